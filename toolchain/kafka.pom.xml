@@ -1,0 +1,19 @@
+<!-- The jars of one Kafka broker. kafka.lock holds their checksums. -->
+<project>
+  <modelVersion>4.0.0</modelVersion>
+  <groupId>flagfall</groupId>
+  <artifactId>local-kafka</artifactId>
+  <version>1</version>
+  <dependencies>
+    <dependency>
+      <groupId>org.apache.kafka</groupId>
+      <artifactId>kafka_2.13</artifactId>
+      <version>4.1.2</version>
+    </dependency>
+    <dependency>
+      <groupId>org.slf4j</groupId>
+      <artifactId>slf4j-simple</artifactId>
+      <version>1.7.36</version>
+    </dependency>
+  </dependencies>
+</project>
