@@ -1,0 +1,69 @@
+# Everything is installed under DEPS and built under BUILD. docs/contributing.md explains the targets.
+DEPS ?= $(CURDIR)/.deps
+BUILD ?= build
+SHARED ?= ../shared
+SANITIZE ?=
+JOBS ?= $(shell nproc)
+
+TOOLS := $(DEPS)/main/bin
+LINTERS := $(DEPS)/lint/bin
+installed = $(foreach part,$(1),$(DEPS)/$(part)/.installed)
+sources = $(wildcard $(shell git ls-files --cached --others --exclude-standard $(1)))
+
+export SHARED
+export FLAGFALL_BUILD := $(abspath $(BUILD))
+
+.PHONY: build demo test test-unit test-integration test-sanitized lint lint-quick tidy format clean
+
+build: $(BUILD)/build.ninja $(call installed,osrm kafka)
+	@$(TOOLS)/ninja -C $(BUILD) -j $(JOBS)
+
+demo: build
+	$(BUILD)/bin/flagfall demo
+
+test: test-unit test-integration
+
+test-unit: build
+	@$(TOOLS)/ninja -C $(BUILD) -j $(JOBS) tests
+	$(TOOLS)/ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error
+
+test-integration: build
+	$(TOOLS)/python -m pytest $(PYTEST_FLAGS)
+
+test-sanitized:
+	$(MAKE) test BUILD=$(BUILD)/sanitized SANITIZE=address,undefined
+
+lint: lint-quick tidy
+
+lint-quick: $(BUILD)/build.ninja $(call installed,lint)
+	$(LINTERS)/clang-format --dry-run --Werror $(call sources,'*.c' '*.cc' '*.h')
+	$(LINTERS)/buf lint
+	$(LINTERS)/buf format --diff --exit-code proto
+	$(LINTERS)/ruff check
+	$(LINTERS)/ruff format --check
+	$(LINTERS)/mypy
+	$(LINTERS)/shellcheck .ci/run $(call sources,'*.sh')
+
+# TIDY narrows it to some folders or files: make tidy TIDY=services/ride
+tidy: $(BUILD)/build.ninja $(call installed,lint)
+	@$(TOOLS)/ninja -C $(BUILD) generated
+	@printf '%s\n' $(filter %.cc %.c,$(call sources,$(TIDY))) | xargs -P $(JOBS) -n 1 $(LINTERS)/clang-tidy --quiet \
+	    -p $(BUILD) --extra-arg=--gcc-toolchain=$(DEPS)/main --extra-arg=-fno-caret-diagnostics \
+	    --extra-arg=-Wno-unknown-warning-option --extra-arg=--sysroot=$(DEPS)/main/x86_64-conda-linux-gnu/sysroot
+
+format: $(call installed,lint)
+	@$(LINTERS)/clang-format -i $(call sources,'*.c' '*.cc' '*.h')
+	@$(LINTERS)/ruff format --quiet
+	@$(LINTERS)/buf format --write proto
+
+clean:
+	rm -rf $(BUILD)
+
+$(BUILD)/build.ninja: $(call installed,main s2)
+	$(TOOLS)/cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING -DDEPS=$(DEPS) -DSANITIZE=$(SANITIZE)
+	@touch $@
+
+$(call installed,osrm kafka): $(call installed,main)
+
+$(DEPS)/%/.installed: toolchain/%.lock
+	@toolchain/install.sh $(DEPS) $*

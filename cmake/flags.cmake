@@ -1,0 +1,25 @@
+# How everything is compiled. Assertions stay on in every build.
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/lib)
+
+add_compile_definitions(_GNU_SOURCE FLAGFALL_VERSION="${PROJECT_VERSION}")
+add_compile_options(-g -fno-omit-frame-pointer -fstack-protector-strong
+                    -Wall -Wextra -Werror -Wshadow -Wformat=2 -Wvla -Wundef
+                    "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes>")
+if(SANITIZE)
+  add_compile_options(-O1 -fsanitize=${SANITIZE} -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=${SANITIZE})
+else()
+  add_compile_options(-O2)
+endif()
+
+include_directories(${CMAKE_SOURCE_DIR})
+add_compile_options("SHELL:-isystem ${PREFIX}/include" "SHELL:-isystem ${PREFIX}/include/glib-2.0"
+                    "SHELL:-isystem ${PREFIX}/lib/glib-2.0/include"
+                    "SHELL:-isystem ${CMAKE_BINARY_DIR}/generated")
+add_link_options(-L${PREFIX}/lib LINKER:--as-needed LINKER:-rpath,${PREFIX}/lib)

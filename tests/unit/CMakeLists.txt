@@ -1,0 +1,18 @@
+# Each test_NAME.c is a program, built by the target `tests`. The linker keeps only the libraries that it uses.
+get_property(libraries GLOBAL PROPERTY flagfall_libraries)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
+file(GLOB support CONFIGURE_DEPENDS support/*.c)
+add_library(test_support STATIC EXCLUDE_FROM_ALL ${support})
+target_link_libraries(test_support PUBLIC ${libraries} check)
+target_compile_definitions(test_support PUBLIC DEPS="${DEPS}")
+
+add_custom_target(tests)
+file(GLOB sources CONFIGURE_DEPENDS test_*.c)
+foreach(source ${sources})
+  cmake_path(GET source STEM name)
+  add_executable(${name} EXCLUDE_FROM_ALL ${source})
+  target_link_libraries(${name} PRIVATE test_support)
+  add_dependencies(tests ${name})
+  add_test(NAME ${name} COMMAND ${name})
+endforeach()
