@@ -1,0 +1,3 @@
+flagfall_library(auth ff_config ssl crypto)
+# gcc reports this in picojson's header once it is inlined, which -isystem does not cover.
+set_source_files_properties(jwt.cc PROPERTIES COMPILE_OPTIONS -Wno-maybe-uninitialized)

@@ -1,0 +1,42 @@
+/* Who is calling: bearer tokens, as HS256 JWTs. */
+#pragma once
+
+#include "common/base/err.h"
+#include "common/base/id.h"
+#include "common/config/settings.h"
+
+#include <stdint.h>
+
+/* Bits, so that a method can allow several. */
+enum role {
+    ROLE_NONE = 0,
+    ROLE_RIDER = 1 << 0,
+    ROLE_DRIVER = 1 << 1,
+    ROLE_OPERATOR = 1 << 2,
+    ROLE_GATEWAY = 1 << 3, /* Flagfall's own services, which sign their tokens themselves. */
+    ROLE_MATCHER = 1 << 4,
+};
+
+/* The `role` claim. ROLE_NONE is "", and so is any name that is not a role. */
+const char *role_name(enum role role);
+enum role role_parse(const char *name);
+
+struct identity {
+    enum role role;
+    char subject[SUBJECT_SIZE];
+    int64_t expire_ms;
+};
+
+struct auth_settings {
+    const char *secret, *issuer, *audience;
+};
+extern const struct setting auth_setting_rows[];
+
+/* Refuses a secret that is short enough to guess. */
+MUST_USE enum err auth_check_settings(const struct auth_settings *settings);
+
+/* Checks the algorithm, signature, issuer, audience and expiry. Fails with ERR_UNAUTHENTICATED. */
+MUST_USE enum err auth_verify(const struct auth_settings *settings, const char *token, struct identity *out);
+/* The caller frees the token with g_free. */
+char *auth_sign(const struct auth_settings *settings, enum role role, const char *subject,
+                int64_t lifetime_s);

@@ -1,0 +1,1 @@
+flagfall_library(base glib-2.0 crypto pthread m)

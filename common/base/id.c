@@ -1,0 +1,22 @@
+#include "common/base/id.h"
+
+#include "common/base/clock.h"
+
+#include <glib.h>
+#include <openssl/rand.h>
+#include <stdint.h>
+
+void uuid_make(char out[UUID_SIZE]) {
+    uint16_t noise[5];
+    if (RAND_bytes((unsigned char *)noise, sizeof noise) != 1) {
+        g_error("the system has no source of randomness");
+    }
+    uint64_t now_ms = (uint64_t)clock_unix_ms();
+    g_snprintf(out, UUID_SIZE, "%08x-%04x-7%03x-%04x-%04x%04x%04x", (unsigned)(now_ms >> 16),
+               (unsigned)(now_ms & 0xffff), noise[0] & 0xfffU, 0x8000U | (noise[1] & 0x3fffU), noise[2],
+               noise[3], noise[4]);
+}
+
+bool uuid_is_valid(const char *text) {
+    return g_uuid_string_is_valid(text);
+}

@@ -1,0 +1,13 @@
+/* The two kinds of id. Both sizes count the final NUL. */
+#pragma once
+
+#include <stdbool.h>
+
+enum {
+    UUID_SIZE = 37,     /* Rides, fares and offers, which Flagfall names. */
+    SUBJECT_SIZE = 129, /* Riders, drivers and operators, which the fleet's tokens name. */
+};
+
+/* A version 7 UUID: these sort by time, which keeps a database's index compact. */
+void uuid_make(char out[UUID_SIZE]);
+bool uuid_is_valid(const char *text);

@@ -1,0 +1,17 @@
+/* Threads that run blocking jobs, in order, from a bounded queue. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+struct pool;
+
+struct pool *pool_new(const char *name, size_t threads, size_t queue_limit);
+/* Runs the queued jobs, then stops the threads. */
+void pool_free(struct pool *pool);
+
+/* From any thread. False, with `context` still the caller's, when the queue is full. */
+bool pool_submit(struct pool *pool, void (*job)(void *context), void *context)
+    __attribute__((warn_unused_result));
+/* Blocks until no job is queued or running. */
+void pool_wait(struct pool *pool);

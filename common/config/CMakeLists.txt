@@ -1,0 +1,1 @@
+flagfall_library(config ff_base)

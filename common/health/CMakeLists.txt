@@ -1,0 +1,1 @@
+flagfall_library(health ff_log ff_metrics)

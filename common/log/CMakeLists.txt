@@ -1,0 +1,1 @@
+flagfall_library(log ff_base jansson)

@@ -1,0 +1,1 @@
+flagfall_library(metrics ff_base)

@@ -1,0 +1,1 @@
+flagfall_library(wire ff_base ff_domain ff_proto)

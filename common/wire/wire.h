@@ -1,0 +1,22 @@
+/* Protobuf messages to and from bytes. Messages live in an arena, so they need no freeing of their own. */
+#pragma once
+
+#include "common/base/arena.h"
+#include "common/base/err.h"
+
+#include <protobuf-c/protobuf-c.h>
+
+enum { WIRE_MAX_TEXT_BYTES = 1024 };
+
+/* An empty message. */
+void *wire_new(struct arena *arena, const ProtobufCMessageDescriptor *type) __attribute__((returns_nonnull));
+
+/* For bytes that Flagfall wrote. NULL if they are not a message of that type. */
+void *wire_unpack(struct arena *arena, const ProtobufCMessageDescriptor *type, const void *bytes,
+                  size_t size);
+
+/* For bytes from a client. protobuf-c accepts broken UTF-8 and cuts text at a NUL; this refuses both, and
+ * text that is too long, with a message that names the field. */
+MUST_USE enum err wire_check_text(const ProtobufCMessageDescriptor *type, const uint8_t *bytes, size_t size);
+
+ProtobufCBinaryData wire_pack(struct arena *arena, const void *message);

@@ -1,0 +1,1 @@
+flagfall_library(domain ff_base)

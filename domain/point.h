@@ -1,0 +1,14 @@
+/* Places on a spherical earth. */
+#pragma once
+
+#include <stdbool.h>
+
+#define EARTH_RADIUS_M 6371010.0
+
+struct point {
+    double lat_deg, lng_deg;
+};
+
+/* In range, and not exactly (0, 0), which is what a phone without a fix reports. */
+bool point_is_valid(struct point point);
+double point_distance_m(struct point from, struct point to);
