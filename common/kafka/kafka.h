@@ -1,0 +1,33 @@
+/* Flagfall's Kafka topics, and librdkafka clients that log as Flagfall does.
+ *
+ * Kafka is the dependency "Kafka". It is checked every second or two, and missing topics are created. */
+#pragma once
+
+#include "common/base/err.h"
+#include "common/config/settings.h"
+
+#include <librdkafka/rdkafka.h>
+
+enum topic { TOPIC_PINGS, TOPIC_REQUESTS, TOPIC_EVENTS, TOPIC_COUNT };
+const char *topic_name(enum topic topic);
+
+struct kafka_settings {
+    const char *brokers;
+    int64_t partitions;
+};
+extern const struct setting kafka_setting_rows[];
+
+struct kafka;
+
+MUST_USE enum err kafka_new(const struct kafka_settings *settings, struct kafka **out);
+void kafka_free(struct kafka *kafka);
+
+/* As last seen. 0 until the topic has been seen. From any thread. */
+int32_t kafka_partition_count(const struct kafka *kafka, enum topic topic);
+
+/* The shared configuration, then `properties`: a name, its value, and so on until NULL. Consumers get a
+ * session timeout of a few seconds, so that a dead one's partitions move soon. Add callbacks to it, and
+ * hand it to kafka_client_new. */
+rd_kafka_conf_t *kafka_conf(const struct kafka *kafka, const char *const *properties);
+/* Takes `conf`, even on failure. The caller polls the client, and frees it with rd_kafka_destroy. */
+MUST_USE enum err kafka_client_new(rd_kafka_type_t type, rd_kafka_conf_t *conf, rd_kafka_t **out);

@@ -1,0 +1,41 @@
+/* Blocking, pipelined Redis commands, from any thread. Connections are pooled and remade as needed.
+ *
+ * Redis is the dependency "Redis", and is checked once a second. While it is away, most calls fail at once
+ * instead of waiting for a timeout. */
+#pragma once
+
+#include "common/base/err.h"
+#include "common/config/settings.h"
+
+#include <glib.h>
+#include <hiredis/hiredis.h>
+
+struct redis_settings {
+    const char *address;
+};
+extern const struct setting redis_setting_rows[];
+
+struct redis;
+
+struct redis *redis_new(const struct redis_settings *settings);
+void redis_free(struct redis *redis);
+
+/* Commands to send in one round trip, and then their replies. Each command should touch one key, so that a
+ * batch can be split over a cluster. */
+typedef struct redis_batch RedisBatch;
+
+struct redis_batch *redis_batch_new(void);
+void redis_batch_free(struct redis_batch *batch);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RedisBatch, redis_batch_free)
+
+/* hiredis's format: %s is text and %b is a pointer and a size_t, and neither can add an argument. */
+void redis_batch_add(struct redis_batch *batch, const char *format, ...);
+void redis_batch_add_argv(struct redis_batch *batch, size_t count, const char **arguments,
+                          const size_t *sizes);
+size_t redis_batch_size(const struct redis_batch *batch);
+
+/* Once a batch. Fails with ERR_UNAVAILABLE if Redis is away or answers any command with an error; some of
+ * the commands may have run all the same. */
+MUST_USE enum err redis_run(struct redis *redis, struct redis_batch *batch);
+/* After redis_run has succeeded. The batch owns the reply. */
+const redisReply *redis_batch_reply(const struct redis_batch *batch, size_t index);

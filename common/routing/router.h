@@ -1,0 +1,44 @@
+/* Road travel from OSRM. Blocking, with a timeout, and for any thread.
+ *
+ * With no OSRM configured, or while it is away, answers are estimated from the straight line, and counted.
+ * A configured OSRM is the dependency "OSRM". */
+#pragma once
+
+#include "common/base/err.h"
+#include "common/config/settings.h"
+#include "domain/travel.h"
+
+#include <glib.h>
+
+struct router_settings {
+    const char *osrm_url; /* "" for none. */
+    int64_t timeout_ms;
+    int64_t max_snap_m; /* A point further than this from any road is off the map. */
+};
+extern const struct setting router_setting_rows[];
+
+struct router;
+
+struct router *router_new(const struct router_settings *settings);
+void router_free(struct router *router);
+
+struct route {
+    struct travel travel;
+    bool estimated;
+};
+
+/* A point on a route, and how long after the start it is reached. */
+struct waypoint {
+    struct point position;
+    double elapsed_s;
+};
+
+/* Fails only with ERR_INVALID, for the reasons PICKUP_OFF_MAP, DESTINATION_OFF_MAP and NO_ROUTE. If `path`
+ * is not NULL, it is set to the route's waypoints: at least two. */
+MUST_USE enum err router_route(struct router *router, struct point pickup, struct point destination,
+                               struct route *out, GArray *path);
+
+/* Sets seconds[s * destination_count + d], for tables of any size. A pair with no route, or with an end off
+ * the map, gets INFINITY. Returns whether any of it was estimated. */
+bool router_table(struct router *router, const struct point *sources, size_t source_count,
+                  const struct point *destinations, size_t destination_count, float *seconds);

@@ -1,0 +1,22 @@
+/* The ride service, as Flagfall's other services call it: with a token of their own, and with its health
+ * watched and reported as the dependency "ride service". */
+#pragma once
+
+#include "common/auth/auth.h"
+#include "common/rpc/client.h"
+
+struct peer_settings {
+    const char *ride_address;
+};
+extern const struct setting peer_setting_rows[];
+
+struct peer;
+
+/* Borrows `auth`. */
+struct peer *peer_new(const struct peer_settings *settings, const struct auth_settings *auth, enum role role);
+void peer_free(struct peer *peer);
+
+/* rpc_client_call and rpc_client_start, with the token filled in. */
+MUST_USE enum err peer_call(struct peer *peer, struct rpc_request request, struct arena *arena, void *reply);
+void peer_start(struct peer *peer, struct loop *loop, struct rpc_request request, void *context,
+                void (*on_done)(void *context, enum err err, const void *reply));
