@@ -1,0 +1,1 @@
+flagfall_library(stack ff_auth jansson)

@@ -1,0 +1,70 @@
+/* The local stack: PostgreSQL, Redis, Kafka, OSRM and the four services, with all state under one folder.
+ *
+ * These calls block while the launcher in deploy/local does the work. Make them from the main thread. The
+ * launcher writes its progress, and the log of whatever failed, to standard error. Ctrl-C makes a start fail
+ * and stop what it had started. */
+#pragma once
+
+#include "common/auth/auth.h"
+#include "common/base/err.h"
+#include "domain/point.h"
+
+#include <glib.h>
+#include <jansson.h>
+
+enum stack_router { STACK_ROUTER_UNCHANGED, STACK_ROUTER_OSRM, STACK_ROUTER_NONE };
+
+/* What is left zero or "" stays as the folder remembers it. A new stack has the generated city and one
+ * replica. */
+struct stack_options {
+    const char *dir;
+    const char *map; /* An OpenStreetMap file. */
+    enum stack_router router;
+    int64_t replicas;
+    const char *const *settings; /* "FLAGFALL_NAME=value", over the environment's. Ends at NULL. */
+    int64_t owner_pid;           /* The stack stops by itself if this process ends, even by SIGKILL. */
+};
+
+/* The texts and `places` belong to the status. */
+typedef struct stack_status {
+    const char *gateway, *ride; /* host:port of the first replica. */
+    const char *osrm_url;       /* "" without a router, as router_settings wants it. */
+    const char *trails;         /* A folder. */
+    struct auth_settings auth;
+    GArray
+        *places;  /* Up to 2,000 `struct point`s on the map's roads, always the same. None with no router. */
+    json_t *json; /* All that `flagfall status --json` prints. */
+} StackStatus;
+
+/* `g_auto(StackStatus) status = {0};` is freed with its scope. */
+void stack_status_clear(struct stack_status *status);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(StackStatus, stack_status_clear)
+
+/* Starts whatever is not running, and returns when all of it is ready. */
+MUST_USE enum err stack_up(const struct stack_options *options, struct stack_status *out);
+MUST_USE enum err stack_read_status(const char *dir, struct stack_status *out);
+/* Stops the services, so that trails are flushed, and then the servers. It keeps the data, and Ctrl-C does
+ * not interrupt it. If `report` is not NULL, the caller owns what `flagfall down --json` prints. */
+MUST_USE enum err stack_down(const char *dir, json_t **report);
+
+/* A new folder for a stack that nobody wants to keep. The caller frees the path with g_free. */
+MUST_USE enum err stack_make_scratch_dir(char **out);
+/* Deletes such a folder, with all that is in it, once its stack is down. */
+MUST_USE enum err stack_remove_scratch_dir(const char *dir);
+
+/* OSRM alone, on a free loopback port. It never outlives this process. */
+typedef struct lone_osrm {
+    char *url;
+    GArray *places; /* As in stack_status. */
+    GPid launcher;
+} LoneOsrm;
+
+/* For a city, contracting takes several times as long to prepare, and then answers twice as fast. Either
+ * way, the prepared map is cached in the build folder. */
+enum osrm_preparation { OSRM_PARTITIONED, OSRM_CONTRACTED };
+
+/* A `map` of NULL or "" is the generated city. */
+MUST_USE enum err lone_osrm_start(const char *map, enum osrm_preparation preparation, struct lone_osrm *out);
+/* Also takes one that is zeroed, so `g_auto(LoneOsrm) osrm = {0};` stops with its scope. */
+void lone_osrm_stop(struct lone_osrm *osrm);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(LoneOsrm, lone_osrm_stop)
