@@ -1,0 +1,77 @@
+/* Blocking methods. The request goes from the loop to a pool, and the answer comes back to the loop. */
+#include "common/log/log.h"
+#include "common/metrics/metrics.h"
+#include "common/rpc/stream.h"
+#include "common/wire/wire.h"
+
+METRIC(HISTOGRAM, rpc_seconds, "How long unary calls took, with their wait for a thread, by method.");
+
+struct blocking_job {
+    struct rpc_stream *stream; /* Held. The pool reads only the parts that no longer change. */
+    struct arena arena;
+    struct rpc_call call;
+    int64_t start_us;
+    atomic_bool abandoned;
+    struct failure outcome;
+};
+
+static void answer(void *context) {
+    struct blocking_job *job = context;
+    struct rpc_stream *stream = job->stream;
+    metric_observe(metric_with(&rpc_seconds, "method", stream->route->method->name),
+                   (double)(g_get_monotonic_time() - job->start_us) / G_USEC_PER_SEC);
+    stream_answer(stream, failure_raise(&job->outcome), job->call.reply);
+    stream->data = NULL;
+    stream_release(stream);
+    arena_clear(&job->arena);
+    g_free(job);
+}
+
+static void run_handler(void *context) {
+    struct blocking_job *job = context;
+    const struct rpc_method *method = job->stream->route->method;
+    /* Under overload, work for callers who have given up would keep the queue long. */
+    enum err err = job->abandoned ? FAIL(ERR_UNAVAILABLE, "ABANDONED", "the caller has gone")
+                                  : method->blocking(&job->call);
+    if (err == ERR_INTERNAL) {
+        log_error("call failed", LOG_TEXT("method", method->name), LOG_ERROR);
+    }
+    job->outcome = failure_capture(err);
+    loop_post(job->stream->set->loop, answer, job);
+}
+
+static enum err on_request(struct rpc_stream *stream, const void *request) {
+    struct blocking_job *job = g_new(struct blocking_job, 1);
+    *job = (struct blocking_job){
+        .stream = stream,
+        .arena = stream->message_arena, /* It holds the request, which must outlive this callback. */
+        .start_us = g_get_monotonic_time(),
+    };
+    stream->message_arena = (struct arena){0};
+    job->call = (struct rpc_call){
+        .context = stream->route->context,
+        .caller = stream->caller,
+        .idempotency_key = stream->idempotency_key == NULL ? "" : stream->idempotency_key,
+        .request = request,
+        .reply = wire_new(&job->arena, stream->route->types->output),
+        .arena = &job->arena,
+    };
+    if (!pool_submit(stream->route->pool, run_handler, job)) {
+        arena_clear(&job->arena);
+        g_free(job);
+        return FAIL(ERR_EXHAUSTED, "OVERLOADED", "too many calls are waiting: try again shortly");
+    }
+    stream_hold(stream);
+    stream->working = true;
+    stream->data = job;
+    return ERR_OK;
+}
+
+static void on_close(struct rpc_stream *stream) {
+    struct blocking_job *job = stream->data;
+    if (job != NULL) {
+        job->abandoned = true;
+    }
+}
+
+const struct rpc_stream_handlers blocking_handlers = {.on_message = on_request, .on_close = on_close};

@@ -1,0 +1,228 @@
+#include "common/rpc/server.h"
+
+#include "common/rpc/options.h"
+#include "common/rpc/standard.h"
+#include "common/rpc/stream.h"
+
+#include <assert.h>
+#include <grpc/credentials.h>
+#include <semaphore.h>
+
+enum { ACCEPTOR_COUNT = 32, SWEEP_PERIOD_MS = 1000 };
+
+static grpc_arg options[] = {
+    CONNECTION_OPTIONS,
+    /* By default a client that pings more often than every five minutes is sent away. */
+    INTEGER_OPTION(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, 4000),
+    INTEGER_OPTION(GRPC_ARG_MAX_RECEIVE_MESSAGE_LENGTH, RPC_MAX_REQUEST_BYTES),
+    /* Room for a whole fleet to reconnect at once. */
+    INTEGER_OPTION("grpc.server.max_pending_requests", 20000),
+    INTEGER_OPTION("grpc.server.max_pending_requests_hard_limit", 30000),
+    /* Or two servers could be given one port, and neither would say so. */
+    INTEGER_OPTION(GRPC_ARG_ALLOW_REUSEPORT, 0),
+};
+
+/* A standing request to gRPC for the next call. */
+struct acceptor {
+    struct rpc_server *server;
+    struct completion accepted;
+    grpc_call *call;
+    grpc_call_details details;
+    grpc_metadata_array headers;
+};
+
+struct rpc_server {
+    grpc_server *grpc;
+    const struct auth_settings *auth;
+    GHashTable *routes; /* From "/package.Service/Method" to a struct route_entry. */
+    GPtrArray *services;
+    struct health_service *health;
+    struct reflection *reflection;
+
+    struct acceptor acceptors[ACCEPTOR_COUNT];
+    struct stream_set open;
+
+    bool started, stopping, shut_down;
+    struct completion shutdown;
+    sem_t stopped;
+};
+
+void rpc_server_add(struct rpc_server *server, const struct rpc_routes *routes) {
+    const char *service = routes->service->name;
+    if (!g_ptr_array_find(server->services, service, NULL)) {
+        g_ptr_array_add(server->services, (char *)service);
+    }
+    for (const struct rpc_method *method = routes->methods; method->name != NULL; method++) {
+        struct route_entry route = {
+            .method = method,
+            .types = protobuf_c_service_descriptor_get_method_by_name(routes->service, method->name),
+            .handlers = method->blocking != NULL ? &blocking_handlers : method->stream,
+            .context = routes->context,
+            .pool = routes->pool,
+        };
+        assert(route.types != NULL && route.handlers != NULL);
+        g_hash_table_insert(server->routes, g_strdup_printf("/%s/%s", service, method->name),
+                            g_memdup2(&route, sizeof route));
+    }
+}
+
+static enum err shutting_down(void) {
+    return FAIL(ERR_UNAVAILABLE, "SHUTTING_DOWN", "this server is shutting down: try another");
+}
+
+static enum err authorize(const struct acceptor *acceptor, const struct rpc_method *method,
+                          struct identity *caller) {
+    static const char scheme[] = "Bearer ";
+    g_auto(Arena) arena = {0};
+    const grpc_slice *header = header_find(&acceptor->headers, "authorization");
+    const char *credentials = header == NULL ? "" : slice_text(&arena, *header);
+    if (g_ascii_strncasecmp(credentials, scheme, strlen(scheme)) != 0) {
+        return FAIL(ERR_UNAUTHENTICATED, "TOKEN_MISSING", "send the header `authorization: Bearer <token>`");
+    }
+    TRY(auth_verify(acceptor->server->auth, credentials + strlen(scheme), caller));
+    if ((method->roles & caller->role) == 0) {
+        return FAIL(ERR_DENIED, "ROLE_NOT_ALLOWED", "the role %s may not call %s", role_name(caller->role),
+                    method->name);
+    }
+    return ERR_OK;
+}
+
+static enum err admit(const struct acceptor *acceptor, struct rpc_stream *stream) {
+    if (acceptor->server->stopping) {
+        return shutting_down();
+    }
+    g_auto(Arena) arena = {0};
+    const char *path = slice_text(&arena, acceptor->details.method);
+    const struct route_entry *route = g_hash_table_lookup(acceptor->server->routes, path);
+    if (route == NULL) {
+        return FAIL(ERR_UNIMPLEMENTED, "UNKNOWN_METHOD", "this server does not serve %s", path);
+    }
+    if (route->method->roles != ROLE_NONE) {
+        TRY(authorize(acceptor, route->method, &stream->caller));
+    }
+    const grpc_slice *key = header_find(&acceptor->headers, "idempotency-key");
+    stream->idempotency_key = key == NULL ? NULL : g_strdup(slice_text(&arena, *key));
+    stream_open(stream, route);
+    return ERR_OK;
+}
+
+static void accept_next(struct acceptor *acceptor) {
+    struct rpc_server *server = acceptor->server;
+    grpc_completion_queue *queue = loop_queue(server->open.loop);
+    grpc_call_details_init(&acceptor->details);
+    grpc_metadata_array_init(&acceptor->headers);
+    grpc_call_error error =
+        grpc_server_request_call(server->grpc, &acceptor->call, &acceptor->details, &acceptor->headers, queue,
+                                 queue, loop_expect(server->open.loop, &acceptor->accepted));
+    assert(error == GRPC_CALL_OK);
+}
+
+static void on_accepted(void *owner, bool succeeded) {
+    struct acceptor *acceptor = owner;
+    if (succeeded) {
+        struct rpc_stream *stream = stream_new(&acceptor->server->open, acceptor->call);
+        enum err err = admit(acceptor, stream);
+        if (err != ERR_OK) {
+            rpc_stream_finish(stream, err);
+        }
+    }
+    grpc_call_details_destroy(&acceptor->details);
+    grpc_metadata_array_destroy(&acceptor->headers);
+    if (!acceptor->server->stopping) {
+        accept_next(acceptor);
+    }
+}
+
+static void begin_accepting(void *context) {
+    struct rpc_server *server = context;
+    for (size_t i = 0; i < ACCEPTOR_COUNT; i++) {
+        struct acceptor *acceptor = &server->acceptors[i];
+        *acceptor = (struct acceptor){.server = server, .accepted = {on_accepted, acceptor}};
+        accept_next(acceptor);
+    }
+}
+
+static void sweep(void *context) {
+    stream_set_sweep(context);
+}
+
+enum err rpc_server_start(struct rpc_server *server, const char *address) {
+    grpc_server_credentials *plaintext = grpc_insecure_server_credentials_create();
+    int port = grpc_server_add_http2_port(server->grpc, address, plaintext);
+    grpc_server_credentials_release(plaintext);
+    if (port == 0) {
+        return FAIL(ERR_UNAVAILABLE, "CANNOT_LISTEN",
+                    "cannot listen on %s: it is in use, or not this machine's", address);
+    }
+    grpc_server_start(server->grpc);
+    server->started = true;
+    loop_run(server->open.loop, begin_accepting, server);
+    loop_every(server->open.loop, SWEEP_PERIOD_MS, sweep, &server->open);
+    return ERR_OK;
+}
+
+/* Stopping takes two things, in either order: our calls all end, and gRPC closes its connections. */
+static void continue_stopping(void *owner, G_GNUC_UNUSED bool succeeded) {
+    struct rpc_server *server = owner;
+    if (!server->stopping || !g_queue_is_empty(&server->open.streams)) {
+        return;
+    }
+    if (server->shut_down) {
+        sem_post(&server->stopped);
+    } else {
+        grpc_server_cancel_all_calls(server->grpc); /* Or it waits for idle clients to say goodbye. */
+    }
+}
+
+static void on_shut_down(void *owner, bool succeeded) {
+    struct rpc_server *server = owner;
+    server->shut_down = true;
+    continue_stopping(server, succeeded);
+}
+
+static void begin_stopping(void *context) {
+    struct rpc_server *server = context;
+    server->stopping = true;
+    grpc_server_shutdown_and_notify(server->grpc, loop_queue(server->open.loop),
+                                    loop_expect(server->open.loop, &server->shutdown));
+    stream_set_finish(&server->open, shutting_down());
+    continue_stopping(server, true);
+}
+
+void rpc_server_stop(struct rpc_server *server) {
+    if (server->started) {
+        loop_post(server->open.loop, begin_stopping, server);
+        TEMP_FAILURE_RETRY(sem_wait(&server->stopped));
+        server->started = false;
+    }
+}
+
+struct rpc_server *rpc_server_new(struct loop *loop, const struct auth_settings *auth) {
+    struct rpc_server *server = g_new(struct rpc_server, 1);
+    *server = (struct rpc_server){
+        .grpc = grpc_server_create(&(grpc_channel_args){G_N_ELEMENTS(options), options}, NULL),
+        .auth = auth,
+        .routes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+        .services = g_ptr_array_new(),
+        .open = {.loop = loop, .emptied = {continue_stopping, server}},
+        .shutdown = {on_shut_down, server},
+    };
+    sem_init(&server->stopped, 0, 0);
+    grpc_server_register_completion_queue(server->grpc, loop_queue(loop), NULL);
+    server->health = health_service_new(server, loop, server->services);
+    server->reflection = reflection_new(server, server->services);
+    return server;
+}
+
+void rpc_server_free(struct rpc_server *server) {
+    if (server == NULL) {
+        return;
+    }
+    grpc_server_destroy(server->grpc);
+    health_service_free(server->health);
+    reflection_free(server->reflection);
+    g_hash_table_unref(server->routes);
+    g_ptr_array_unref(server->services);
+    sem_destroy(&server->stopped);
+    g_free(server);
+}

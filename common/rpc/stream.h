@@ -1,0 +1,64 @@
+/* The server's side of one call, for the rest of common/rpc. Everything here is for the loop. */
+#pragma once
+
+#include "common/rpc/completion.h"
+#include "common/rpc/payload.h"
+#include "common/rpc/server.h"
+#include "common/rpc/status.h"
+
+/* A method, with all that is needed to serve it. */
+struct route_entry {
+    const struct rpc_method *method;
+    const ProtobufCMethodDescriptor *types;
+    const struct rpc_stream_handlers *handlers;
+    void *context;
+    struct pool *pool;
+};
+
+/* The calls that a server has open. */
+struct stream_set {
+    struct loop *loop;
+    GQueue streams;
+    struct completion emptied; /* Called whenever the last one has been freed. */
+};
+
+struct rpc_stream {
+    struct stream_set *set;
+    GList link;
+    grpc_call *call;
+    const struct route_entry *route; /* NULL for a call that was refused. */
+    struct identity caller;
+    char *idempotency_key;
+    void *data;
+
+    /* Operations that gRPC has not handed back, and a blocking job. The last to go frees the stream. */
+    int holds;
+    struct completion read, written, closed;
+    grpc_byte_buffer *incoming;
+    struct arena message_arena;
+    struct send_queue outgoing;
+    struct status status;
+    int cancelled;
+
+    bool working; /* A blocking handler has the request, so its answer is waited for, whatever happens. */
+    bool corked, writing, sent_headers, finishing, sent_status;
+    int64_t patience_end_ms; /* When to stop waiting for the client. 0 while we are not. */
+};
+
+/* Takes `call`. Follow it with stream_open, or with rpc_stream_finish to refuse the call. */
+struct rpc_stream *stream_new(struct stream_set *set, grpc_call *call);
+void stream_open(struct rpc_stream *stream, const struct route_entry *route);
+
+void stream_hold(struct rpc_stream *stream);
+void stream_release(struct rpc_stream *stream);
+
+/* Sends a unary reply, unless `err` is a failure, and the status, in one write. */
+void stream_answer(struct rpc_stream *stream, enum err err, const void *reply);
+
+/* Ends the streams whose token has expired or whose client has stalled. Call it every second or so. */
+void stream_set_sweep(struct stream_set *set);
+/* Finishes, with this thread's failure, all but those that a blocking handler is working on. */
+void stream_set_finish(struct stream_set *set, enum err err);
+
+/* The handlers that run a route's blocking method on its pool. */
+extern const struct rpc_stream_handlers blocking_handlers;
