@@ -1,0 +1,180 @@
+#include "common/kafka/kafka.h"
+
+#include "common/base/worker.h"
+#include "common/health/health.h"
+#include "common/log/log.h"
+
+#include <stdatomic.h>
+
+#define DEPENDENCY "Kafka"
+
+enum { ADMIN_TIMEOUT_MS = 3000, CHECK_PERIOD_MS = 2000, RECHECK_PERIOD_MS = 200, BROKERS_DEFAULT = -1 };
+
+#define FIELD(name) .offset = offsetof(struct kafka_settings, name)
+const struct setting kafka_setting_rows[] = {
+    {"kafka-brokers", SETTING_TEXT, FIELD(brokers), .fallback = "127.0.0.1:9092",
+     .help = "Kafka's bootstrap brokers: host:port, with commas between."},
+    {"kafka-partitions", SETTING_INTEGER, FIELD(partitions), .fallback = "8", .min = 1, .max = 1024,
+     .help = "How many partitions a topic gets if Flagfall has to create it."},
+    {0},
+};
+
+static const struct {
+    const char *name, *retention_ms;
+} topics[TOPIC_COUNT] = {
+    [TOPIC_PINGS] = {"location.pings", "86400000"},
+    [TOPIC_REQUESTS] = {"ride.requests", "86400000"},
+    [TOPIC_EVENTS] = {"ride.events", "604800000"},
+};
+
+/* A name, then its value. librdkafka ignores those that are for the other kind of client. */
+static const char *const shared_properties[][2] = {
+    {"client.id", "flagfall"},
+    {"enable.metrics.push", "false"},
+    {"allow.auto.create.topics", "false"}, /* The broker would make them with its own partition count. */
+    {"reconnect.backoff.max.ms", "1000"},
+    {"socket.nagle.disable", "true"},
+    {"topic.metadata.refresh.interval.ms", "3000"}, /* A consumer may start before its topic exists. */
+    {"metadata.max.age.ms", "900000"},
+    {"partitioner", "murmur2_random"}, /* As Java's clients do. */
+    {"session.timeout.ms", "6000"},    /* The least that a broker allows by default. */
+    {"heartbeat.interval.ms", "1000"},
+};
+
+struct kafka {
+    struct kafka_settings settings;
+    rd_kafka_t *admin;
+    struct worker *checker;
+    _Atomic int32_t partition_counts[TOPIC_COUNT];
+};
+
+const char *topic_name(enum topic topic) {
+    return topics[topic].name;
+}
+
+int32_t kafka_partition_count(const struct kafka *kafka, enum topic topic) {
+    return kafka->partition_counts[topic];
+}
+
+/* In an outage librdkafka repeats itself many times a second. The checker says it once. */
+static void on_log(G_GNUC_UNUSED const rd_kafka_t *client, G_GNUC_UNUSED int level, const char *facility,
+                   const char *text) {
+    log_debug("librdkafka", LOG_TEXT("facility", facility), LOG_TEXT("text", text));
+}
+
+static void set_property(rd_kafka_conf_t *conf, const char *name, const char *value) {
+    char why[256];
+    if (rd_kafka_conf_set(conf, name, value, why, sizeof why) != RD_KAFKA_CONF_OK) {
+        g_error("%s", why);
+    }
+}
+
+rd_kafka_conf_t *kafka_conf(const struct kafka *kafka, const char *const *properties) {
+    rd_kafka_conf_t *conf = rd_kafka_conf_new();
+    rd_kafka_conf_set_log_cb(conf, on_log);
+    set_property(conf, "bootstrap.servers", kafka->settings.brokers);
+    for (size_t i = 0; i < G_N_ELEMENTS(shared_properties); i++) {
+        set_property(conf, shared_properties[i][0], shared_properties[i][1]);
+    }
+    for (; *properties != NULL; properties += 2) {
+        set_property(conf, properties[0], properties[1]);
+    }
+    return conf;
+}
+
+enum err kafka_client_new(rd_kafka_type_t type, rd_kafka_conf_t *conf, rd_kafka_t **out) {
+    char why[256];
+    rd_kafka_t *client = rd_kafka_new(type, conf, why, sizeof why);
+    if (client == NULL) {
+        rd_kafka_conf_destroy(conf);
+        return FAIL(ERR_INVALID, "INVALID_SETTING", "cannot make a Kafka client: %s", why);
+    }
+    *out = client;
+    return ERR_OK;
+}
+
+static const char *creation_problem(rd_kafka_event_t *event) {
+    if (event == NULL) {
+        return "no answer";
+    }
+    if (rd_kafka_event_error(event) != RD_KAFKA_RESP_ERR_NO_ERROR) {
+        return rd_kafka_event_error_string(event);
+    }
+    size_t count = 0;
+    const rd_kafka_topic_result_t **results =
+        rd_kafka_CreateTopics_result_topics(rd_kafka_event_CreateTopics_result(event), &count);
+    rd_kafka_resp_err_t error =
+        count == 1 ? rd_kafka_topic_result_error(results[0]) : RD_KAFKA_RESP_ERR__BAD_MSG;
+    bool exists = error == RD_KAFKA_RESP_ERR_NO_ERROR || error == RD_KAFKA_RESP_ERR_TOPIC_ALREADY_EXISTS;
+    return exists ? "it is being created" : rd_kafka_err2str(error);
+}
+
+/* Always a failure: the topic is ready only when a later check sees it. */
+static enum err create_topic(struct kafka *kafka, enum topic topic) {
+    char why[256];
+    rd_kafka_NewTopic_t *request = rd_kafka_NewTopic_new(topics[topic].name, (int)kafka->settings.partitions,
+                                                         BROKERS_DEFAULT, why, sizeof why);
+    rd_kafka_NewTopic_set_config(request, "retention.ms", topics[topic].retention_ms);
+    rd_kafka_queue_t *queue = rd_kafka_queue_new(kafka->admin);
+    rd_kafka_CreateTopics(kafka->admin, &request, 1, NULL, queue);
+    rd_kafka_event_t *event = rd_kafka_queue_poll(queue, ADMIN_TIMEOUT_MS);
+    enum err err = FAIL(ERR_UNAVAILABLE, "KAFKA_UNAVAILABLE", "Kafka at %s lacks the topic %s: %s",
+                        kafka->settings.brokers, topics[topic].name, creation_problem(event));
+    rd_kafka_event_destroy(event);
+    rd_kafka_queue_destroy(queue);
+    rd_kafka_NewTopic_destroy(request);
+    return err;
+}
+
+static int32_t count_partitions(const rd_kafka_metadata_t *metadata, const char *topic) {
+    for (int i = 0; i < metadata->topic_cnt; i++) {
+        if (strcmp(metadata->topics[i].topic, topic) == 0) {
+            return metadata->topics[i].partition_cnt;
+        }
+    }
+    return 0;
+}
+
+static enum err check_topics(struct kafka *kafka) {
+    const rd_kafka_metadata_t *metadata = NULL;
+    rd_kafka_resp_err_t error = rd_kafka_metadata(kafka->admin, true, NULL, &metadata, ADMIN_TIMEOUT_MS);
+    if (error != RD_KAFKA_RESP_ERR_NO_ERROR) {
+        return FAIL(ERR_UNAVAILABLE, "KAFKA_UNAVAILABLE", "Kafka at %s is unavailable: %s",
+                    kafka->settings.brokers, rd_kafka_err2str(error));
+    }
+    enum err err = ERR_OK;
+    for (enum topic topic = 0; topic < TOPIC_COUNT; topic++) {
+        int32_t count = count_partitions(metadata, topics[topic].name);
+        if (count > 0) {
+            kafka->partition_counts[topic] = count;
+        } else {
+            err = create_topic(kafka, topic);
+        }
+    }
+    rd_kafka_metadata_destroy(metadata);
+    return err;
+}
+
+static int64_t check(void *context) {
+    struct kafka *kafka = context;
+    rd_kafka_poll(kafka->admin, 0);
+    return health_report(DEPENDENCY, check_topics(kafka)) == ERR_OK ? CHECK_PERIOD_MS : RECHECK_PERIOD_MS;
+}
+
+enum err kafka_new(const struct kafka_settings *settings, struct kafka **out) {
+    g_autofree struct kafka *kafka = g_new0(struct kafka, 1);
+    kafka->settings = *settings;
+    TRY(kafka_client_new(RD_KAFKA_PRODUCER, kafka_conf(kafka, (const char *[]){NULL}), &kafka->admin));
+    health_expect(DEPENDENCY);
+    kafka->checker = worker_start("kafka-check", check, kafka);
+    *out = g_steal_pointer(&kafka);
+    return ERR_OK;
+}
+
+void kafka_free(struct kafka *kafka) {
+    if (kafka != NULL) {
+        worker_stop(kafka->checker);
+        rd_kafka_destroy(kafka->admin);
+        g_free(kafka);
+    }
+}

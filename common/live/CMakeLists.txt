@@ -1,0 +1,1 @@
+flagfall_library(live ff_redis)

@@ -1,0 +1,9 @@
+/* One blocking connection to Redis, for the rest of common/redis. */
+#pragma once
+
+#include "common/redis/redis.h"
+
+/* Connecting, and each read and write after it, has a timeout. Free it with redisFree. */
+MUST_USE enum err redis_connect(const struct redis_settings *settings, redisContext **out);
+/* Describes what went wrong with the connection. */
+enum err redis_connection_failure(const struct redis_settings *settings, const redisContext *connection);

@@ -1,0 +1,176 @@
+#include "common/redis/redis.h"
+
+#include "common/base/lock.h"
+#include "common/base/worker.h"
+#include "common/health/health.h"
+#include "common/redis/connection.h"
+
+#include <assert.h>
+
+#define DEPENDENCY "Redis"
+
+enum { CHECK_PERIOD_MS = 1000, RECHECK_PERIOD_MS = 200 };
+
+const struct setting redis_setting_rows[] = {
+    {"redis-address", SETTING_ADDRESS, offsetof(struct redis_settings, address), .fallback = "127.0.0.1:6379",
+     .help = "Redis 8 or Valkey 9, for the geo index, leases and live updates."},
+    {0},
+};
+
+struct redis {
+    struct redis_settings settings;
+    struct worker *checker;
+
+    pthread_mutex_t mutex;
+    GQueue idle;           /* At most one for each thread that has made a call. */
+    struct failure outage; /* Set when a connection fails, and cleared by the checker. */
+};
+
+struct redis_batch {
+    GString *commands;
+    size_t size;
+    GPtrArray *replies;
+};
+
+struct redis_batch *redis_batch_new(void) {
+    struct redis_batch *batch = g_new(struct redis_batch, 1);
+    *batch = (struct redis_batch){.commands = g_string_new(NULL),
+                                  .replies = g_ptr_array_new_with_free_func(freeReplyObject)};
+    return batch;
+}
+
+void redis_batch_free(struct redis_batch *batch) {
+    if (batch != NULL) {
+        g_string_free(batch->commands, true);
+        g_ptr_array_unref(batch->replies);
+        g_free(batch);
+    }
+}
+
+static void add_formatted(struct redis_batch *batch, char *command, long long size) {
+    assert(size > 0);
+    g_string_append_len(batch->commands, command, size);
+    redisFreeCommand(command);
+    batch->size++;
+}
+
+void redis_batch_add(struct redis_batch *batch, const char *format, ...) {
+    char *command = NULL;
+    va_list arguments;
+    va_start(arguments, format);
+    int size = redisvFormatCommand(&command, format, arguments);
+    va_end(arguments);
+    add_formatted(batch, command, size);
+}
+
+void redis_batch_add_argv(struct redis_batch *batch, size_t count, const char **arguments,
+                          const size_t *sizes) {
+    char *command = NULL;
+    long long size = redisFormatCommandArgv(&command, (int)count, arguments, sizes);
+    add_formatted(batch, command, size);
+}
+
+size_t redis_batch_size(const struct redis_batch *batch) {
+    return batch->size;
+}
+
+const redisReply *redis_batch_reply(const struct redis_batch *batch, size_t index) {
+    assert(index < batch->replies->len);
+    return batch->replies->pdata[index];
+}
+
+static enum err take_connection(struct redis *redis, redisContext **out) {
+    {
+        LOCKED(&redis->mutex);
+        *out = g_queue_pop_head(&redis->idle);
+    }
+    return *out != NULL ? ERR_OK : redis_connect(&redis->settings, out);
+}
+
+static enum err exchange(struct redis *redis, struct redis_batch *batch) {
+    redisContext *connection = NULL;
+    TRY(take_connection(redis, &connection));
+    redisAppendFormattedCommand(connection, batch->commands->str, batch->commands->len);
+    while (batch->replies->len < batch->size) {
+        void *reply = NULL;
+        if (redisGetReply(connection, &reply) != REDIS_OK) {
+            enum err err = redis_connection_failure(&redis->settings, connection);
+            redisFree(connection);
+            return err;
+        }
+        g_ptr_array_add(batch->replies, reply);
+    }
+    LOCKED(&redis->mutex);
+    g_queue_push_head(&redis->idle, connection);
+    return ERR_OK;
+}
+
+static enum err check_replies(const struct redis *redis, const struct redis_batch *batch) {
+    for (size_t i = 0; i < batch->size; i++) {
+        const redisReply *reply = redis_batch_reply(batch, i);
+        if (reply->type == REDIS_REPLY_ERROR) {
+            return FAIL(ERR_UNAVAILABLE, "REDIS_UNAVAILABLE", "Redis at %s refused a command: %s",
+                        redis->settings.address, reply->str);
+        }
+    }
+    return ERR_OK;
+}
+
+static void close_connection(void *connection) {
+    redisFree(connection);
+}
+
+static void set_outage(struct redis *redis, enum err err) {
+    LOCKED(&redis->mutex);
+    redis->outage = failure_capture(err);
+    if (err != ERR_OK) {
+        g_queue_clear_full(&redis->idle, close_connection); /* When one has died, so have the rest. */
+    }
+}
+
+static enum err current_outage(struct redis *redis) {
+    LOCKED(&redis->mutex);
+    return redis->outage.err == ERR_OK ? ERR_OK : failure_raise(&redis->outage);
+}
+
+enum err redis_run(struct redis *redis, struct redis_batch *batch) {
+    if (batch->size == 0) {
+        return ERR_OK;
+    }
+    TRY(current_outage(redis));
+    enum err err = exchange(redis, batch);
+    if (err != ERR_OK) {
+        set_outage(redis, err);
+        worker_wake(redis->checker);
+        return err;
+    }
+    return check_replies(redis, batch);
+}
+
+static int64_t check(void *context) {
+    struct redis *redis = context;
+    g_autoptr(RedisBatch) batch = redis_batch_new();
+    redis_batch_add(batch, "PING");
+    enum err err = exchange(redis, batch);
+    if (err == ERR_OK) {
+        err = check_replies(redis, batch);
+    }
+    set_outage(redis, err);
+    return health_report(DEPENDENCY, err) == ERR_OK ? CHECK_PERIOD_MS : RECHECK_PERIOD_MS;
+}
+
+struct redis *redis_new(const struct redis_settings *settings) {
+    struct redis *redis = g_new(struct redis, 1);
+    *redis = (struct redis){.settings = *settings, .mutex = PTHREAD_MUTEX_INITIALIZER};
+    health_expect(DEPENDENCY);
+    redis->checker = worker_start("redis-check", check, redis);
+    return redis;
+}
+
+void redis_free(struct redis *redis) {
+    if (redis != NULL) {
+        worker_stop(redis->checker);
+        g_queue_clear_full(&redis->idle, close_connection);
+        g_free(redis);
+    }
+}
