@@ -1,0 +1,1 @@
+flagfall_library(service ff_rpc event)

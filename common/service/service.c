@@ -1,0 +1,132 @@
+#include "common/service/service.h"
+
+#include "common/health/health.h"
+#include "common/log/log.h"
+#include "common/service/monitor.h"
+
+#include <signal.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+struct shared_settings {
+    const char *listen, *metrics_listen;
+    enum log_level log_level;
+};
+
+static struct shared_settings read_settings(const struct service_definition *definition,
+                                            struct auth_settings *auth, int argc, char **argv) {
+#define FIELD(name) .offset = offsetof(struct shared_settings, name)
+    const struct setting rows[] = {
+        {"listen", SETTING_ADDRESS, FIELD(listen), .fallback = definition->listen,
+         .help = "Where to serve gRPC."},
+        {"metrics-listen", SETTING_ADDRESS, FIELD(metrics_listen), .fallback = definition->metrics_listen,
+         .help = "Where to serve /metrics, /healthz and /readyz."},
+        {"log-level", SETTING_CHOICE, FIELD(log_level), .fallback = "info", .choices = log_level_names,
+         .help = "The least that is logged."},
+        {0},
+    };
+    struct shared_settings shared = {0};
+    const struct setting_table shared_tables[] = {{.rows = rows, .values = &shared},
+                                                  {.rows = auth_setting_rows, .values = auth}};
+    g_autoptr(GArray) tables = g_array_new(true, false, sizeof(struct setting_table));
+    g_array_append_vals(tables, shared_tables, G_N_ELEMENTS(shared_tables));
+    for (const struct setting_table *table = definition->tables; table->rows != NULL; table++) {
+        g_array_append_vals(tables, table, 1);
+    }
+
+    g_autofree char *program = g_path_get_basename(argv[0]);
+    g_autofree char *usage = g_strdup_printf("usage: %s [flags]\n\n%s", program, definition->summary);
+    struct command_line line = {.usage = usage, .tables = (const struct setting_table *)tables->data};
+    settings_parse_or_exit(&line, program, argc, argv);
+    if (auth_check_settings(auth) != ERR_OK) {
+        fprintf(stderr, "%s: %s.\n", program, err_message());
+        exit(2);
+    }
+    return shared;
+}
+
+static sigset_t stop_signals(void) {
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGTERM);
+    sigaddset(&signals, SIGINT);
+    return signals;
+}
+
+static void prepare_process(void) {
+    /* Every thread inherits the mask, so a stop signal waits for service_run. */
+    sigset_t signals = stop_signals();
+    pthread_sigmask(SIG_BLOCK, &signals, NULL);
+    signal(SIGPIPE, SIG_IGN);
+
+    /* A connection is a descriptor, and the usual soft limit is about a thousand. */
+    struct rlimit descriptors;
+    if (getrlimit(RLIMIT_NOFILE, &descriptors) == 0) {
+        descriptors.rlim_cur = descriptors.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &descriptors);
+    }
+}
+
+struct service *service_new(const struct service_definition *definition, int argc, char **argv) {
+    struct auth_settings auth = {0};
+    struct shared_settings shared = read_settings(definition, &auth, argc, argv);
+    log_configure(definition->name, shared.log_level);
+    prepare_process();
+
+    struct service *service = g_new(struct service, 1);
+    *service = (struct service){
+        .auth = auth,
+        .loop = loop_new(),
+        .listen = shared.listen,
+        .metrics_listen = shared.metrics_listen,
+    };
+    service->server = rpc_server_new(service->loop, &service->auth);
+    return service;
+}
+
+static void on_stop_signal(G_GNUC_UNUSED evutil_socket_t fd, G_GNUC_UNUSED short what, void *events) {
+    event_base_loopbreak(events);
+}
+
+static void run_until_signalled(struct event_base *events) {
+    sigset_t signals = stop_signals();
+    int fd = signalfd(-1, &signals, SFD_CLOEXEC);
+    event_base_once(events, fd, EV_READ, on_stop_signal, events, NULL);
+    event_base_dispatch(events);
+    close(fd);
+}
+
+static enum err serve(struct service *service, struct event_base *events) {
+    struct evhttp *monitor = NULL;
+    TRY(rpc_server_start(service->server, service->listen));
+    TRY(monitor_listen(events, service->metrics_listen, &monitor));
+    log_info("listening", LOG_TEXT("address", service->listen), LOG_TEXT("metrics", service->metrics_listen),
+             LOG_TEXT("version", FLAGFALL_VERSION));
+    run_until_signalled(events);
+    log_info("stopping");
+    evhttp_free(monitor);
+    return ERR_OK;
+}
+
+enum err service_run(struct service *service) {
+    struct event_base *events = event_base_new();
+    enum err err = serve(service, events);
+    event_base_free(events);
+    health_begin_shutdown();
+    rpc_server_stop(service->server);
+    return err;
+}
+
+int service_exit(struct service *service, enum err err) {
+    if (err == ERR_OK) {
+        log_info("stopped");
+    } else {
+        log_error("cannot run", LOG_ERROR);
+    }
+    loop_stop(service->loop);
+    rpc_server_free(service->server);
+    loop_free(service->loop);
+    g_free(service);
+    return err == ERR_OK ? EXIT_SUCCESS : EXIT_FAILURE;
+}
