@@ -1,7 +1,8 @@
 /* Road travel from OSRM. Blocking, with a timeout, and for any thread.
  *
  * With no OSRM configured, or while it is away, answers are estimated from the straight line, and counted.
- * A configured OSRM is the dependency "OSRM". */
+ * A configured OSRM is the dependency "OSRM". A point that is well off the road, but still on the map, is
+ * charged for the gap. */
 #pragma once
 
 #include "common/base/err.h"
@@ -14,6 +15,7 @@ struct router_settings {
     const char *osrm_url; /* "" for none. */
     int64_t timeout_ms;
     int64_t max_snap_m; /* A point further than this from any road is off the map. */
+    int64_t table_size; /* OSRM's --max-table-size. 0 means its default. */
 };
 extern const struct setting router_setting_rows[];
 
@@ -39,6 +41,9 @@ MUST_USE enum err router_route(struct router *router, struct point pickup, struc
                                struct route *out, GArray *path);
 
 /* Sets seconds[s * destination_count + d], for tables of any size. A pair with no route, or with an end off
- * the map, gets INFINITY. Returns whether any of it was estimated. */
+ * the map, gets INFINITY. Returns whether any of it was estimated.
+ *
+ * OSRM's work grows with the number of distinct points far more than with the number of pairs, so one table
+ * for neighbouring pickups is much cheaper than one for each. */
 bool router_table(struct router *router, const struct point *sources, size_t source_count,
                   const struct point *destinations, size_t destination_count, float *seconds);

@@ -1,0 +1,181 @@
+#include "common/routing/osrm.h"
+
+#include "common/base/lock.h"
+#include "common/base/worker.h"
+#include "common/health/health.h"
+#include "common/log/log.h"
+#include "common/metrics/metrics.h"
+
+#include <curl/curl.h>
+
+METRIC(HISTOGRAM, osrm_request_seconds, "How long OSRM took to answer, by service.");
+
+#define DEPENDENCY "OSRM"
+
+enum { PROBE_EVERY_MS = 1000, MAX_REPLY_BYTES = 64 * 1024 * 1024 };
+
+struct osrm {
+    char *url;
+    int64_t timeout_ms;
+    struct worker *prober;
+    atomic_bool away;       /* Then only the prober calls, so that nobody else waits for a timeout. */
+    atomic_bool complained; /* Since the last probe. */
+
+    pthread_mutex_t mutex;
+    GPtrArray
+        *idle; /* Of CURL handles, each with its open connection. At most one for each calling thread. */
+};
+
+static size_t append_body(const char *bytes, size_t size, size_t count, void *body) {
+    g_string_append_len(body, bytes, (gssize)(size * count));
+    return size * count;
+}
+
+static CURL *take_handle(struct osrm *osrm) {
+    LOCKED(&osrm->mutex);
+    if (osrm->idle->len > 0) {
+        return g_ptr_array_steal_index(osrm->idle, osrm->idle->len - 1);
+    }
+    CURL *curl = curl_easy_init();
+    curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https");
+    curl_easy_setopt(curl, CURLOPT_PROXY, ""); /* OSRM is part of the deployment, whatever http_proxy says. */
+    curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
+    curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, (long)osrm->timeout_ms);
+    curl_easy_setopt(curl, CURLOPT_MAXFILESIZE, (long)MAX_REPLY_BYTES);
+    curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, (curl_write_callback)append_body);
+    return curl;
+}
+
+static void return_handle(struct osrm *osrm, CURL *curl) {
+    LOCKED(&osrm->mutex);
+    g_ptr_array_add(osrm->idle, curl);
+}
+
+static const char *text_of(const json_t *reply, const char *key) {
+    const char *text = json_string_value(json_object_get(reply, key));
+    return text != NULL ? text : "";
+}
+
+static enum err fetch(struct osrm *osrm, const char *url, json_t **out) {
+    g_autoptr(GString) body = g_string_new(NULL);
+    long status = 0;
+    CURL *curl = take_handle(osrm);
+    curl_easy_setopt(curl, CURLOPT_URL, url);
+    curl_easy_setopt(curl, CURLOPT_WRITEDATA, body);
+    CURLcode result = curl_easy_perform(curl);
+    curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status);
+    return_handle(osrm, curl);
+    if (result != CURLE_OK) {
+        return FAIL(ERR_UNAVAILABLE, "OSRM_UNAVAILABLE", "OSRM did not answer: %s",
+                    curl_easy_strerror(result));
+    }
+    json_auto_t *reply = json_loadb(body->str, body->len, 0, NULL);
+    if (status >= 500 || *text_of(reply, "code") == '\0') {
+        return FAIL(ERR_UNAVAILABLE, "OSRM_UNAVAILABLE", "OSRM's address gave HTTP status %ld and no answer",
+                    status);
+    }
+    *out = json_incref(reply);
+    return ERR_OK;
+}
+
+/* NULL if OSRM is away. */
+static json_t *get(struct osrm *osrm, const char *url) {
+    json_t *reply = NULL;
+    osrm->away = health_report(DEPENDENCY, fetch(osrm, url, &reply)) != ERR_OK;
+    return reply;
+}
+
+static int64_t probe(void *context) {
+    struct osrm *osrm = context;
+    g_autofree char *url = g_strconcat(osrm->url, "/nearest/v1/driving/0,0?generate_hints=false", NULL);
+    json_decref(get(osrm, url));
+    osrm->complained = false;
+    return PROBE_EVERY_MS;
+}
+
+struct osrm *osrm_new(const char *url, int64_t timeout_ms) {
+    curl_global_init(CURL_GLOBAL_DEFAULT);
+    struct osrm *osrm = g_new(struct osrm, 1);
+    *osrm = (struct osrm){
+        .url = g_strndup(url, strlen(url) - g_str_has_suffix(url, "/")),
+        .timeout_ms = timeout_ms,
+        .mutex = PTHREAD_MUTEX_INITIALIZER,
+        .idle = g_ptr_array_new_with_free_func(curl_easy_cleanup),
+    };
+    health_expect(DEPENDENCY);
+    osrm->prober = worker_start("osrm-probe", probe, osrm);
+    return osrm;
+}
+
+void osrm_free(struct osrm *osrm) {
+    if (osrm == NULL) {
+        return;
+    }
+    worker_stop(osrm->prober);
+    g_ptr_array_unref(osrm->idle);
+    g_free(osrm->url);
+    g_free(osrm);
+    curl_global_cleanup();
+}
+
+void osrm_complain(struct osrm *osrm, const char *trouble) {
+    if (!atomic_exchange(&osrm->complained, true)) {
+        log_warn("OSRM's answer is of no use; estimating", LOG_TEXT("error", trouble));
+    }
+}
+
+/* OSRM names the point only in its message: "Could not find a matching segment for coordinate 7". */
+static bool find_unsnapped(const json_t *reply, size_t count, size_t *out) {
+    const char *last_word = strrchr(text_of(reply, "message"), ' ');
+    guint64 index = 0;
+    if (last_word == NULL || !g_ascii_string_to_unsigned(last_word + 1, 10, 0, count - 1, &index, NULL)) {
+        return false;
+    }
+    *out = index;
+    return true;
+}
+
+static struct osrm_reply classify(struct osrm *osrm, json_t *json, size_t count) {
+    struct osrm_reply reply = {.outcome = OSRM_FAILED, .json = json};
+    const char *code = text_of(json, "code");
+    if (strcmp(code, "Ok") == 0) {
+        reply.outcome = OSRM_OK;
+    } else if (strcmp(code, "NoRoute") == 0) {
+        reply.outcome = OSRM_NO_ROUTE;
+    } else if (strcmp(code, "NoSegment") == 0 && find_unsnapped(json, count, &reply.unsnapped)) {
+        reply.outcome = OSRM_NO_SEGMENT;
+    } else if (strcmp(code, "TooBig") == 0) {
+        osrm_complain(osrm, "TooBig: set --osrm-table-size to OSRM's --max-table-size");
+    } else if (json != NULL) {
+        osrm_complain(osrm, code);
+    }
+    return reply;
+}
+
+struct osrm_reply osrm_ask(struct osrm *osrm, const char *service, const struct point *points, size_t count,
+                           const char *options) {
+    if (osrm == NULL || osrm->away) {
+        return (struct osrm_reply){.outcome = OSRM_FAILED};
+    }
+    g_autoptr(GString) url = g_string_new(osrm->url);
+    g_string_append_printf(url, "/%s/v1/driving/", service);
+    for (size_t i = 0; i < count; i++) {
+        g_string_append_printf(url, "%s%.6f,%.6f", i > 0 ? ";" : "", points[i].lng_deg, points[i].lat_deg);
+    }
+    g_string_append_printf(url, "?generate_hints=false&%s", options);
+
+    int64_t began_us = g_get_monotonic_time();
+    json_t *json = get(osrm, url->str);
+    metric_observe(metric_with(&osrm_request_seconds, "service", service),
+                   (double)(g_get_monotonic_time() - began_us) / G_USEC_PER_SEC);
+    return classify(osrm, json, count);
+}
+
+void osrm_reply_clear(struct osrm_reply *reply) {
+    json_decref(reply->json);
+    reply->json = NULL;
+}
+
+double osrm_number(const json_t *value, double otherwise) {
+    return json_is_number(value) ? json_number_value(value) : otherwise;
+}

@@ -1,0 +1,89 @@
+#include "common/routing/internal.h"
+
+#include <math.h>
+
+enum end { PICKUP, DESTINATION, END_COUNT };
+
+static enum err refuse_off_map(const struct router *router, size_t end) {
+    return FAIL(ERR_INVALID, end == PICKUP ? "PICKUP_OFF_MAP" : "DESTINATION_OFF_MAP",
+                "%s is off the map: no road is within %.0f m of it", end == PICKUP ? "pickup" : "destination",
+                router->max_snap_m);
+}
+
+static void draw_straight_path(const struct point ends[END_COUNT], double duration_s, GArray *path) {
+    struct waypoint line[] = {{ends[PICKUP], 0}, {ends[DESTINATION], duration_s}};
+    g_array_append_vals(g_array_set_size(path, 0), line, G_N_ELEMENTS(line));
+}
+
+/* OSRM's times between points leave out the turns, so they are stretched to fill the route's duration. */
+static void read_path(const json_t *route, double duration_s, GArray *path) {
+    const json_t *positions = json_object_get(json_object_get(route, "geometry"), "coordinates");
+    const json_t *leg = json_array_get(json_object_get(route, "legs"), 0);
+    const json_t *steps_s = json_object_get(json_object_get(leg, "annotation"), "duration");
+    size_t count = json_array_size(positions);
+
+    g_array_set_size(path, 0);
+    double elapsed_s = 0;
+    for (size_t i = 0; i < count; i++) {
+        const json_t *position = json_array_get(positions, i);
+        elapsed_s += i > 0 ? osrm_number(json_array_get(steps_s, i - 1), 0) : 0;
+        struct waypoint waypoint = {
+            .position = {.lat_deg = json_number_value(json_array_get(position, 1)),
+                         .lng_deg = json_number_value(json_array_get(position, 0))},
+            .elapsed_s = elapsed_s,
+        };
+        g_array_append_val(path, waypoint);
+    }
+    for (size_t i = 1; i < count; i++) {
+        struct waypoint *waypoint = &g_array_index(path, struct waypoint, i);
+        waypoint->elapsed_s = duration_s * (elapsed_s > 0 ? waypoint->elapsed_s / elapsed_s : 1);
+    }
+}
+
+/* The travel is NaN if the reply lacks it. */
+static enum err read_travel(const struct router *router, const json_t *reply, const json_t *route,
+                            struct travel *out) {
+    struct travel travel = {.distance_m = osrm_number(json_object_get(route, "distance"), NAN),
+                            .duration_s = osrm_number(json_object_get(route, "duration"), NAN)};
+    for (size_t end = PICKUP; end < END_COUNT; end++) {
+        struct travel gap = router_gap(router, json_array_get(json_object_get(reply, "waypoints"), end));
+        if (isinf(gap.distance_m)) {
+            return refuse_off_map(router, end);
+        }
+        travel.distance_m += gap.distance_m;
+        travel.duration_s += gap.duration_s;
+    }
+    *out = travel;
+    return ERR_OK;
+}
+
+enum err router_route(struct router *router, struct point pickup, struct point destination, struct route *out,
+                      GArray *path) {
+    const struct point ends[END_COUNT] = {pickup, destination};
+    const char *options =
+        path != NULL ? "overview=full&geometries=geojson&annotations=duration" : "overview=false";
+    g_auto(OsrmReply) reply = osrm_ask(router->osrm, "route", ends, END_COUNT, options);
+    const json_t *route = json_array_get(json_object_get(reply.json, "routes"), 0);
+
+    struct travel travel = {NAN, NAN};
+    switch (reply.outcome) {
+    case OSRM_OK:         TRY(read_travel(router, reply.json, route, &travel)); break;
+    case OSRM_NO_ROUTE:   return FAIL(ERR_INVALID, "NO_ROUTE", "no road leads from pickup to destination");
+    case OSRM_NO_SEGMENT: return refuse_off_map(router, reply.unsnapped);
+    case OSRM_FAILED:     break;
+    }
+
+    bool estimated = !(travel.distance_m >= 0 && travel.duration_s >= 0);
+    if (estimated) {
+        travel = travel_estimate(pickup, destination);
+        router_count_estimate("route");
+    }
+    if (path != NULL) {
+        read_path(route, travel.duration_s, path);
+    }
+    if (path != NULL && (estimated || path->len < 2)) {
+        draw_straight_path(ends, travel.duration_s, path);
+    }
+    *out = (struct route){.travel = travel, .estimated = estimated};
+    return ERR_OK;
+}
