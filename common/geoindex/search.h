@@ -12,11 +12,14 @@ struct geoindex_view *geoindex_view_new(struct redis *redis, int64_t now_ms);
 void geoindex_view_free(struct geoindex_view *view);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GeoindexView, geoindex_view_free)
 
+enum { GEOINDEX_MAX_RADIUS_M = 100000 };
+
 struct geoindex_query {
     struct point center;
-    double radius_m;
+    double radius_m; /* More than GEOINDEX_MAX_RADIUS_M is ERR_INVALID. */
     size_t limit;
-    /* Which cars count. NULL means all that have not been forgotten. */
+    /* Which cars count. NULL means all that have not been forgotten. It is asked in no order, now and then
+     * twice, and at least about every car that is nearer than the last hit. */
     bool (*accepts)(const struct car *car, void *context);
     void *context;
 };
@@ -26,7 +29,9 @@ struct geoindex_hit {
     double distance_m;
 };
 
-/* Fills up to query->limit hits, nearest first: the same as looking at every car on earth would. */
+/* Fills up to query->limit hits, nearest first and then by driver id: the same as looking at every car on
+ * earth would. Of a driver's records, the view keeps the highest epoch that it has read, so a later search
+ * can update the car of an earlier hit. */
 MUST_USE enum err geoindex_nearest(struct geoindex_view *view, const struct geoindex_query *query,
                                    struct geoindex_hit *hits, size_t *count);
 

@@ -1,0 +1,1 @@
+flagfall_library(geoindex ff_domain ff_geo ff_redis)

@@ -1,0 +1,82 @@
+#include "common/geoindex/layout.h"
+
+#include <assert.h>
+#include <glib.h>
+#include <math.h>
+
+static_assert(G_BYTE_ORDER == G_LITTLE_ENDIAN, "records are stored as they lie in memory");
+static_assert(sizeof(struct record) <= 64, "Redis keeps a hash compact only while its values are this short");
+
+enum { FLAG_ON_DUTY = 1, FLAG_ENGAGED = 2, FLAG_HAS_DROPOFF = 4 };
+enum { NAME_HEAD_SIZE = offsetof(struct record_name, driver_id) };
+
+static int32_t to_e7(double degrees) {
+    return (int32_t)lrint(degrees * 1e7);
+}
+
+static struct point from_e7(int32_t lat_e7, int32_t lng_e7) {
+    return (struct point){.lat_deg = lat_e7 / 1e7, .lng_deg = lng_e7 / 1e7};
+}
+
+void cell_key(cell_id cell, char out[CELL_KEY_SIZE]) {
+    cell_token(cell, stpcpy(out, CELL_KEY_PREFIX));
+}
+
+void record_name_of(const struct car *car, struct record_name *out) {
+    out->epoch = car->epoch;
+    out->polls = car->polls;
+    memcpy(out->driver_id, car->driver_id, sizeof out->driver_id);
+}
+
+size_t record_name_size(const struct record_name *name) {
+    return NAME_HEAD_SIZE + strlen(name->driver_id);
+}
+
+struct record record_of(const struct car *car) {
+    return (struct record){
+        .lat_e7 = to_e7(car->position.lat_deg),
+        .lng_e7 = to_e7(car->position.lng_deg),
+        .dropoff_lat_e7 = car->has_dropoff ? to_e7(car->dropoff.lat_deg) : 0,
+        .dropoff_lng_e7 = car->has_dropoff ? to_e7(car->dropoff.lng_deg) : 0,
+        .seen_ms = car->seen_ms,
+        .vehicle_kind = car->vehicle_kind,
+        .heading_deg = car->heading_deg,
+        .rating = car->rating,
+        .ping_interval_ms = (uint16_t)CLAMP(car->ping_interval_ms, 0, UINT16_MAX),
+        .seats = car->seats,
+        .flags = (car->on_duty ? FLAG_ON_DUTY : 0) | (car->engaged ? FLAG_ENGAGED : 0) |
+                 (car->has_dropoff ? FLAG_HAS_DROPOFF : 0),
+    };
+}
+
+struct point record_position(const struct record *record) {
+    return from_e7(record->lat_e7, record->lng_e7);
+}
+
+bool record_read(const char *field, size_t field_size, const char *value, size_t value_size,
+                 struct car *out) {
+    struct record_name name;
+    struct record record;
+    if (field_size <= NAME_HEAD_SIZE || field_size >= sizeof name || value_size < sizeof record) {
+        return false;
+    }
+    memcpy(&name, field, NAME_HEAD_SIZE);
+    memcpy(&record, value, sizeof record);
+    *out = (struct car){
+        .epoch = name.epoch,
+        .polls = name.polls != 0,
+        .position = record_position(&record),
+        .heading_deg = record.heading_deg,
+        .seen_ms = record.seen_ms,
+        .ping_interval_ms = record.ping_interval_ms,
+        .on_duty = (record.flags & FLAG_ON_DUTY) != 0,
+        .engaged = (record.flags & FLAG_ENGAGED) != 0,
+        .has_dropoff = (record.flags & FLAG_HAS_DROPOFF) != 0,
+        .dropoff = from_e7(record.dropoff_lat_e7, record.dropoff_lng_e7),
+        .vehicle_kind = record.vehicle_kind,
+        .seats = record.seats,
+        .rating = record.rating,
+    };
+    memcpy(out->driver_id, field + NAME_HEAD_SIZE, field_size - NAME_HEAD_SIZE);
+    return true;
+}
