@@ -32,6 +32,8 @@ typedef struct trip_list {
     size_t rows_read; /* All rows below the header that are not blank: the trips, and those skipped. */
     size_t rows_skipped;
     size_t skipped[TRIP_SKIP_COUNT];
+    char first_skipped[TRIP_SKIP_COUNT][256]; /* For people: where, and what was wrong there. */
+    bool date_order_assumed;                  /* Month first, in a file where it makes no difference. */
 } TripList;
 
 void trip_list_clear(struct trip_list *list);
@@ -39,7 +41,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(TripList, trip_list_clear)
 
 /* A new object such as {"bad_pickup": 120}, of the reasons that occurred. */
 json_t *trip_list_skips_json(const struct trip_list *list);
-/* One line for people: "15242 rows, 121 skipped (1 wrong_field_count, 120 bad_pickup)". Free with g_free. */
+/* For people: "15242 rows, 121 skipped", then a line for each reason. The caller frees it with g_free. */
 char *trip_list_describe(const struct trip_list *list);
 
 enum date_order { DATE_ORDER_AUTO, DATE_ORDER_MONTH_FIRST, DATE_ORDER_DAY_FIRST };

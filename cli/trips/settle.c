@@ -1,0 +1,137 @@
+#include "cli/trips/settle.h"
+
+#include <inttypes.h>
+
+#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
+
+static int compare_trips(const void *left, const void *right) {
+    const struct trip *a = left, *b = right;
+    const int orders[] = {
+        ORDER(a->request_ms, b->request_ms),           ORDER(a->pickup.lat_deg, b->pickup.lat_deg),
+        ORDER(a->pickup.lng_deg, b->pickup.lng_deg),   ORDER(a->dropoff.lat_deg, b->dropoff.lat_deg),
+        ORDER(a->dropoff.lng_deg, b->dropoff.lng_deg), ORDER(a->duration_s, b->duration_s),
+        ORDER(a->passengers, b->passengers),
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(orders); i++) {
+        if (orders[i] != 0) {
+            return orders[i];
+        }
+    }
+    return 0;
+}
+
+void trips_sort(GArray *trips) {
+    g_array_sort(trips, compare_trips);
+}
+
+static const struct draft *draft_at(const struct drafts *drafts, size_t i) {
+    return &g_array_index(drafts->all, struct draft, i);
+}
+
+static enum err refuse_empty(const struct trip_list *counts) {
+    enum trip_skip commonest = 0;
+    for (enum trip_skip reason = 0; reason < TRIP_SKIP_COUNT; reason++) {
+        commonest = counts->skipped[reason] > counts->skipped[commonest] ? reason : commonest;
+    }
+    if (counts->rows_read == 0) {
+        return FAIL(ERR_INVALID, "NO_TRIPS", "has column names, but no rows of trips");
+    }
+    return FAIL(ERR_INVALID, "NO_TRIPS", "none of its %zu rows is a trip. See %s", counts->rows_read,
+                counts->first_skipped[commonest]);
+}
+
+static int compare_month_first(const void *left, const void *right) {
+    const struct moment *a = left, *b = right;
+    return ORDER(a->unix_ms[READING_MONTH_FIRST], b->unix_ms[READING_MONTH_FIRST]);
+}
+
+/* Whether both readings give the same demand, but for the length of gaps of over a day. */
+static bool readings_agree(const struct drafts *drafts) {
+    g_autoptr(GArray) times = g_array_sized_new(false, false, sizeof(struct moment), drafts->all->len);
+    for (size_t i = 0; i < drafts->all->len; i++) {
+        g_array_append_val(times, draft_at(drafts, i)->request);
+    }
+    g_array_sort(times, compare_month_first);
+    for (size_t i = 1; i < times->len; i++) {
+        const struct moment *time = &g_array_index(times, struct moment, i), *before = time - 1;
+        int64_t gap_ms = time->unix_ms[READING_MONTH_FIRST] - before->unix_ms[READING_MONTH_FIRST];
+        int64_t other_gap_ms = time->unix_ms[READING_DAY_FIRST] - before->unix_ms[READING_DAY_FIRST];
+        if (gap_ms != other_gap_ms && MIN(gap_ms, other_gap_ms) <= DAY_MS) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static enum err settle_reading(const struct drafts *drafts, enum reading *out, bool *assumed) {
+    static const char fix[] = "pass --date-order month-first or --date-order day-first";
+    const struct sighting *month = &drafts->only[READING_MONTH_FIRST], *day = &drafts->only[READING_DAY_FIRST];
+    if (month->line != 0 && day->line != 0) {
+        return FAIL(ERR_INVALID, "DATES_AMBIGUOUS",
+                    "%s %" PRId64 " has the month first in %s, but %s %" PRId64 " has the day first in %s: %s",
+                    drafts->line_word, month->line, month->value, drafts->line_word, day->line, day->value, fix);
+    }
+    *assumed = month->line == 0 && day->line == 0 && drafts->either.line != 0;
+    if (*assumed && !readings_agree(drafts)) {
+        return FAIL(ERR_INVALID, "DATES_AMBIGUOUS",
+                    "%s %" PRId64 ": the date in %s is ambiguous, as it could have the month or the day first: %s",
+                    drafts->line_word, drafts->either.line, drafts->either.value, fix);
+    }
+    *out = day->line != 0 ? READING_DAY_FIRST : READING_MONTH_FIRST;
+    return ERR_OK;
+}
+
+/* The unit in which most trips go at a car's speed. Units are at least 60 times apart, so only one can. */
+static enum err settle_unit(const struct drafts *drafts, double *unit_s) {
+    static const double units_s[] = {0.001, 1, 60, 3600};
+    static const double slowest_kmh = 3, fastest_kmh = 130;
+    for (size_t u = 0; u < G_N_ELEMENTS(units_s); u++) {
+        size_t stated = 0, plausible = 0;
+        for (size_t i = 0; i < drafts->all->len; i++) {
+            const struct draft *draft = draft_at(drafts, i);
+            if (draft->unitless_duration > 0) {
+                double duration_s = draft->unitless_duration * units_s[u];
+                double kmh = point_distance_m(draft->pickup, draft->dropoff) / duration_s * 3.6;
+                stated++;
+                plausible += kmh >= slowest_kmh && kmh <= fastest_kmh;
+            }
+        }
+        if (stated == 0 || plausible * 2 > stated) {
+            *unit_s = units_s[u];
+            return ERR_OK;
+        }
+    }
+    const char *name = drafts->columns.name[FIELD_DURATION];
+    return FAIL(ERR_INVALID, "DURATION_AMBIGUOUS",
+                "%s %" PRId64 ": %s is %s, in a unit that the distances do not tell: pass --column "
+                "duration_s=%s or --column duration_min=%s",
+                drafts->line_word, drafts->unitless.line, name, drafts->unitless.value, name, name);
+}
+
+enum err drafts_settle(const struct drafts *drafts, struct trip_list *out) {
+    if (drafts->all == NULL) {
+        return refuse_empty(&drafts->counts);
+    }
+    struct trip_list list = drafts->counts;
+    enum reading reading = READING_MONTH_FIRST;
+    double unit_s = 1;
+    TRY(settle_reading(drafts, &reading, &list.date_order_assumed));
+    TRY(settle_unit(drafts, &unit_s));
+
+    list.trips = g_array_sized_new(false, false, sizeof(struct trip), drafts->all->len);
+    for (size_t i = 0; i < drafts->all->len; i++) {
+        const struct draft *draft = draft_at(drafts, i);
+        struct trip trip = {
+            .request_ms = draft->request.unix_ms[reading],
+            .pickup = draft->pickup,
+            .dropoff = draft->dropoff,
+            .duration_s = draft->unitless_duration > 0 ? believed_duration_s(draft->unitless_duration * unit_s)
+                                                       : draft->duration_s[reading],
+            .passengers = draft->passengers,
+        };
+        g_array_append_val(list.trips, trip);
+    }
+    trips_sort(list.trips);
+    *out = list;
+    return ERR_OK;
+}
