@@ -1,0 +1,44 @@
+#include "services/location-gateway/beacon.h"
+
+enum { TRIP_EVERY_MS = 2000 };
+
+/* A phone that polls may be talking to another gateway by now, whose newer position ours must not replace.
+ * That a driver cannot take offers is worth saying a little longer. */
+static bool has_latest_position(const struct car *car, int64_t now_ms) {
+    int64_t age_ms = now_ms - car->seen_ms;
+    if (!car->polls) {
+        return age_ms < CAR_FORGOTTEN_AFTER_MS;
+    }
+    return car_is_available(car, now_ms) ? age_ms <= car->ping_interval_ms : car_is_fresh(car, now_ms);
+}
+
+void beacon_tick(struct beacon *beacon, int64_t now_ms) {
+    const struct car *car = beacon->car;
+    bool has_news = beacon->ride_id[0] != '\0' && car->seen_ms != beacon->trip_seen_ms;
+    if (has_news && now_ms - beacon->trip_sent_ms >= TRIP_EVERY_MS && has_latest_position(car, now_ms)) {
+        live_feed_put_trip(beacon->feed, beacon->ride_id, car);
+        beacon->trip_sent_ms = now_ms;
+        beacon->trip_seen_ms = car->seen_ms;
+    }
+}
+
+void beacon_update(struct beacon *beacon, const char *ride_id, int64_t now_ms) {
+    if (strcmp(ride_id, beacon->ride_id) != 0) {
+        g_strlcpy(beacon->ride_id, ride_id, UUID_SIZE);
+        beacon->trip_sent_ms = 0;
+        beacon->trip_seen_ms = 0;
+    }
+    if (has_latest_position(beacon->car, now_ms)) {
+        live_feed_put_car(beacon->feed, beacon->car);
+        beacon->indexed = true;
+    }
+    beacon_tick(beacon, now_ms);
+}
+
+void beacon_withdraw(struct beacon *beacon) {
+    if (beacon->indexed) {
+        live_feed_remove_car(beacon->feed, beacon->car);
+    }
+    beacon->indexed = false;
+    beacon->ride_id[0] = '\0';
+}

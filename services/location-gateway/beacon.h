@@ -1,0 +1,22 @@
+/* Decides when one car goes to the index, and when to its ride's channel. */
+#pragma once
+
+#include "services/location-gateway/live_feed.h"
+
+/* Borrows what the first two point to. The rest starts zeroed. */
+struct beacon {
+    struct live_feed *feed;
+    const struct car *car;
+
+    bool indexed;
+    char ride_id[UUID_SIZE];
+    int64_t trip_sent_ms;
+    int64_t trip_seen_ms; /* Of the position that was sent. */
+};
+
+/* The car has changed. `ride_id` is empty without a ride. */
+void beacon_update(struct beacon *beacon, const char *ride_id, int64_t now_ms);
+/* Sends a position that came too soon after the one before. */
+void beacon_tick(struct beacon *beacon, int64_t now_ms);
+/* Takes the car out of the index, until the next update. */
+void beacon_withdraw(struct beacon *beacon);

@@ -1,0 +1,28 @@
+/* A gateway's copy of what the ride service knows about one driver. */
+#pragma once
+
+#include "common/base/arena.h"
+#include "domain/car.h"
+#include "domain/ping_stamp.h"
+#include "services/location-gateway/errands.h"
+
+/* Starts zeroed. */
+struct driver_state {
+    bool known;
+    int64_t version;
+    char offer_id[UUID_SIZE], ride_id[UUID_SIZE]; /* Empty without one. */
+    int64_t offer_expire_ms;
+    struct ride_span *rides; /* Newest first. */
+    size_t ride_count;
+    ProtobufCBinaryData packed; /* The DriverState, which is several times smaller this way. */
+};
+
+void driver_state_clear(struct driver_state *state);
+
+/* Takes in a snapshot, and copies to `car` what the index should know of it. False, with nothing changed,
+ * unless it is newer. */
+bool driver_state_update(struct driver_state *state, const DriverSnapshot *snapshot, struct car *car);
+
+/* What the phone should see at this moment. */
+Flagfall__V1__DriverState *driver_state_message(const struct driver_state *state, struct arena *arena,
+                                                int32_t ping_interval_ms, int64_t now_ms);

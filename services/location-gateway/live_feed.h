@@ -1,0 +1,17 @@
+/* Writes positions to Redis from a thread of its own: every car to the index, and a ride's car to the ride's
+ * channel. Only the newest of each waits, so a slow Redis costs no more memory. None of this blocks. */
+#pragma once
+
+#include "common/redis/redis.h"
+#include "domain/car.h"
+
+struct live_feed;
+
+/* Borrows `redis`. */
+struct live_feed *live_feed_new(struct redis *redis);
+/* Makes one last try at sending what waits. */
+void live_feed_free(struct live_feed *feed);
+
+void live_feed_put_car(struct live_feed *feed, const struct car *car);
+void live_feed_remove_car(struct live_feed *feed, const struct car *car);
+void live_feed_put_trip(struct live_feed *feed, const char *ride_id, const struct car *car);

@@ -1,0 +1,111 @@
+/* The location gateway: drivers' positions come in, and their state goes out. */
+#include "common/base/clock.h"
+#include "common/service/service.h"
+#include "services/location-gateway/polls.h"
+#include "services/location-gateway/streams.h"
+
+enum { TICK_MS = 200 };
+
+struct settings {
+    double max_speed_kmh;
+    int64_t ping_buffer_bytes;
+    struct redis_settings redis;
+    struct kafka_settings kafka;
+    struct peer_settings peer;
+};
+
+#define FIELD(name) .offset = offsetof(struct settings, name)
+static const struct setting setting_rows[] = {
+    {"max-speed-kmh", SETTING_NUMBER, FIELD(max_speed_kmh), .fallback = "200", .min = 1, .max = 1000000,
+     .help = "A ping that implies a higher speed is refused as a jump."},
+    {"ping-buffer-bytes", SETTING_INTEGER, FIELD(ping_buffer_bytes), .fallback = "67108864", .min = 1024,
+     .max = 1 << 30, .help = "How much may wait for Kafka. Idle drivers' pings are dropped from half of it."},
+    {0},
+};
+
+struct parts {
+    struct gateway gateway;
+    struct streams *streams;
+    struct polls *polls;
+};
+
+/* One pass over every session costs less than a timer for each, and gathers their work into batches. */
+static void tick(void *context) {
+    struct parts *parts = context;
+    int64_t now_ms = clock_unix_ms();
+    streams_tick(parts->streams, now_ms);
+    polls_tick(parts->polls, now_ms);
+    ping_log_flush(parts->gateway.ping_log);
+    errand_queue_send(parts->gateway.receipts);
+    errand_queue_send(parts->gateway.opens);
+    errand_queue_send(parts->gateway.reads);
+}
+
+static void forget_pollers(void *polls) {
+    polls_forget_all(polls);
+}
+
+static enum err serve(struct service *service, const struct settings *settings, struct ping_log *ping_log) {
+    struct redis *redis = redis_new(&settings->redis);
+    struct peer *peer = peer_new(&settings->peer, &service->auth, ROLE_GATEWAY);
+    struct parts parts = {
+        .gateway.max_speed_kmh = settings->max_speed_kmh,
+        .gateway.listener = listener_new(&settings->redis, service->loop),
+        .gateway.opens = errand_queue_new(ERRAND_OPEN, peer, service->loop),
+        .gateway.reads = errand_queue_new(ERRAND_READ, peer, service->loop),
+        .gateway.receipts = errand_queue_new(ERRAND_RECEIPT, peer, service->loop),
+        .gateway.live_feed = live_feed_new(redis),
+        .gateway.ping_log = ping_log,
+    };
+    parts.streams = streams_new(&parts.gateway, service->server);
+    parts.polls = polls_new(&parts.gateway, service->server);
+    loop_every(service->loop, TICK_MS, tick, &parts);
+
+    struct failure outcome = failure_capture(service_run(service));
+
+    loop_run(service->loop, forget_pollers, parts.polls);
+    listener_stop(parts.gateway.listener);
+    loop_stop(service->loop);
+    polls_free(parts.polls);
+    streams_free(parts.streams);
+    live_feed_free(parts.gateway.live_feed);
+    errand_queue_free(parts.gateway.receipts);
+    errand_queue_free(parts.gateway.reads);
+    errand_queue_free(parts.gateway.opens);
+    listener_free(parts.gateway.listener);
+    peer_free(peer);
+    redis_free(redis);
+    return failure_raise(&outcome);
+}
+
+int main(int argc, char **argv) {
+    struct settings settings = {0};
+    const struct setting_table tables[] = {
+        {.rows = setting_rows, .values = &settings},
+        {.rows = redis_setting_rows, .values = &settings.redis},
+        {.rows = kafka_setting_rows, .values = &settings.kafka},
+        {.rows = peer_setting_rows, .values = &settings.peer},
+        {0},
+    };
+    struct service_definition definition = {
+        .name = "location-gateway",
+        .summary = "Takes drivers' positions, and tells them of their offers and rides.",
+        .listen = "127.0.0.1:7401",
+        .metrics_listen = "127.0.0.1:9401",
+        .tables = tables,
+    };
+    struct service *service = service_new(&definition, argc, argv);
+
+    struct kafka *kafka = NULL;
+    struct ping_log *ping_log = NULL;
+    enum err err = kafka_new(&settings.kafka, &kafka);
+    if (err == ERR_OK) {
+        err = ping_log_new(kafka, (size_t)settings.ping_buffer_bytes, &ping_log);
+    }
+    if (err == ERR_OK) {
+        err = serve(service, &settings, ping_log);
+    }
+    ping_log_free(ping_log);
+    kafka_free(kafka);
+    return service_exit(service, err);
+}

@@ -1,0 +1,19 @@
+/* LocationService.ReportLocation: the drivers who have called this gateway lately.
+ *
+ * The first call waits for the driver's state. The session then stays subscribed, so that later calls are
+ * answered at once and cost the ride service nothing. */
+#pragma once
+
+#include "common/rpc/server.h"
+#include "services/location-gateway/gateway.h"
+
+struct polls;
+
+/* Adds the route. Borrows `gateway`. */
+struct polls *polls_new(struct gateway *gateway, struct rpc_server *server);
+/* On the loop, after the server has stopped. */
+void polls_forget_all(struct polls *polls);
+void polls_free(struct polls *polls);
+
+/* On the loop, several times a second. */
+void polls_tick(struct polls *polls, int64_t now_ms);

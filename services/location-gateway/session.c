@@ -1,0 +1,255 @@
+#include "services/location-gateway/session.h"
+
+#include "common/base/clock.h"
+#include "common/live/channels.h"
+#include "common/wire/wire.h"
+#include "domain/ping_clock.h"
+#include "domain/ping_filter.h"
+#include "domain/ping_pace.h"
+#include "services/location-gateway/beacon.h"
+#include "services/location-gateway/intake.h"
+#include "services/location-gateway/recorder.h"
+
+enum {
+    WAIT_FOR_SUBSCRIPTION_MS = 300, /* Drivers get their state even while Redis is away. */
+    REREAD_EVERY_MS = 10000,
+    OFFER_CLOSES_WITHIN_MS = 1000,
+};
+
+enum phase { PHASE_SUBSCRIBING, PHASE_ASKING, PHASE_READY };
+
+struct session {
+    struct gateway *gateway;
+    const struct session_handlers *handlers;
+    void *context;
+
+    enum phase phase;
+    int64_t ask_at_ms; /* When to ask for the state unprompted. */
+    struct recorder recorder;
+    struct beacon beacon;
+
+    struct car car; /* Its seen_ms is 0 until it has a position. */
+    struct ping_filter filter;
+    struct ping_clock clock;
+    struct pace pace;
+
+    struct driver_state state;
+    uint32_t newest_epoch;
+    struct subscription *subscription;
+    struct errand open, read, receipt;
+    char received_offer_id[UUID_SIZE];
+};
+
+static void publish_car(struct session *session, int64_t now_ms) {
+    session->car.ping_interval_ms = session->pace.allowed_ms;
+    if (session->phase == PHASE_READY) {
+        beacon_update(&session->beacon, session->state.ride_id, now_ms);
+    }
+}
+
+enum err session_replaced(void) {
+    return FAIL(ERR_STALE, "STREAM_REPLACED", "a newer stream has opened for this driver");
+}
+
+enum err session_not_ready(void) {
+    return FAIL(ERR_UNAVAILABLE, "RIDE_SERVICE_UNAVAILABLE",
+                "the ride service has not answered with this driver's state: try again");
+}
+
+static void plan_reread(struct session *session, int64_t now_ms) {
+    int64_t offer_closed_ms = session->state.offer_expire_ms + OFFER_CLOSES_WITHIN_MS;
+    bool offer_is_open = session->state.offer_id[0] != '\0' && offer_closed_ms > now_ms;
+    session->ask_at_ms = MIN(now_ms + REREAD_EVERY_MS, offer_is_open ? offer_closed_ms : INT64_MAX);
+}
+
+/* False if the snapshot is no news. */
+static bool learn(struct session *session, const DriverSnapshot *snapshot) {
+    session->newest_epoch = MAX(session->newest_epoch, snapshot->epoch);
+    return driver_state_update(&session->state, snapshot, &session->car);
+}
+
+/* The driver has opened a stream since the last poll, so that poll's position no longer counts. */
+static void adopt_newest_epoch(struct session *session) {
+    beacon_withdraw(&session->beacon);
+    session->car.epoch = session->newest_epoch;
+    session->car.seen_ms = 0;
+}
+
+static void announce(struct session *session) {
+    if (session->newest_epoch > session->car.epoch && !session->car.polls) {
+        session->handlers->on_end(session->context, session_replaced());
+        return;
+    }
+    if (session->newest_epoch > session->car.epoch) {
+        adopt_newest_epoch(session);
+    }
+    int64_t now_ms = clock_unix_ms();
+    pace_on_ride(&session->pace, session->state.ride_id[0] != '\0');
+    plan_reread(session, now_ms);
+    publish_car(session, now_ms);
+    session->handlers->on_state(session->context);
+}
+
+static void on_snapshot(void *context, const DriverSnapshot *snapshot) {
+    struct session *session = context;
+    if (snapshot == NULL) {
+        recorder_discard(&session->recorder);
+        beacon_withdraw(&session->beacon);
+        session->handlers->on_end(session->context,
+                                  FAIL(ERR_DENIED, "DRIVER_NOT_REGISTERED",
+                                       "the driver \"%s\" is not registered", session->car.driver_id));
+    } else if (learn(session, snapshot) && session->phase == PHASE_READY) {
+        announce(session);
+    }
+}
+
+static void on_first_snapshot(void *context, const DriverSnapshot *snapshot) {
+    struct session *session = context;
+    if (snapshot == NULL || snapshot->state == NULL) {
+        on_snapshot(session, NULL);
+        return;
+    }
+    learn(session, snapshot);
+    session->car.epoch = session->car.polls ? session->newest_epoch : snapshot->epoch;
+    session->phase = PHASE_READY;
+    announce(session);
+}
+
+static void on_message(void *context, const void *bytes, size_t size) {
+    g_auto(Arena) arena = {0};
+    const DriverSnapshot *snapshot =
+        wire_unpack(&arena, &flagfall__internal__v1__driver_snapshot__descriptor, bytes, size);
+    if (snapshot != NULL) {
+        on_snapshot(context, snapshot);
+    }
+}
+
+static void on_subscribed(void *context) {
+    struct session *session = context;
+    struct errand *errand = session->phase == PHASE_SUBSCRIBING ? &session->open : &session->read;
+    session->phase = MAX(session->phase, PHASE_ASKING);
+    errand_ask(errand);
+    errand_queue_send(errand->queue);
+}
+
+static const struct subscription_handlers channel_handlers = {on_subscribed, on_message};
+
+struct session *session_new(struct gateway *gateway, const char *driver_id, enum session_kind kind,
+                            void *context, const struct session_handlers *handlers) {
+    struct session *session = g_new(struct session, 1);
+    bool polls = kind == SESSION_POLLS;
+    const char *id = session->car.driver_id;
+    *session = (struct session){
+        .gateway = gateway,
+        .handlers = handlers,
+        .context = context,
+        .ask_at_ms = clock_unix_ms() + WAIT_FOR_SUBSCRIPTION_MS,
+        .recorder = {.gateway = gateway, .driver_id = id, .state = &session->state},
+        .beacon = {.feed = gateway->live_feed, .car = &session->car},
+        .car.polls = polls,
+        .filter = {.max_speed_kmh = gateway->max_speed_kmh, .sequence_may_restart = polls},
+        .pace = pace_start(polls),
+        .open = {polls ? gateway->reads : gateway->opens, id, .on_answer = on_first_snapshot,
+                 .context = session},
+        .read = {gateway->reads, id, .on_answer = on_snapshot, .context = session},
+        .receipt = {gateway->receipts, id, .offer_id = session->received_offer_id},
+    };
+    g_strlcpy(session->car.driver_id, driver_id, SUBJECT_SIZE);
+    g_autofree char *channel = g_strdup_printf(CHANNEL_DRIVER, driver_id);
+    session->subscription = listener_subscribe(gateway->listener, channel, session, &channel_handlers);
+    return session;
+}
+
+void session_free(struct session *session) {
+    listener_unsubscribe(session->subscription);
+    errand_cancel(&session->open);
+    errand_cancel(&session->read);
+    errand_cancel(&session->receipt);
+    if (!session->car.polls) { /* Another gateway may be keeping up the record of one that polls. */
+        beacon_withdraw(&session->beacon);
+    }
+    recorder_flush(&session->recorder);
+    driver_state_clear(&session->state);
+    g_free(session);
+}
+
+/* Returns whether the phone should change its pace. */
+static bool move_car(struct session *session, const struct ping *ping, int64_t now_ms) {
+    int64_t taken_ms = ping_clock_observe(&session->clock, ping->phone_ms, now_ms);
+    recorder_add(&session->recorder,
+                 &(struct fix){.ping = *ping, .taken_ms = taken_ms, .received_ms = now_ms});
+
+    session->car.position = ping->position;
+    session->car.heading_deg = ping->heading_deg;
+    session->car.seen_ms = now_ms;
+    bool pace_changed = pace_on_ping(&session->pace, ping->position, now_ms);
+    publish_car(session, now_ms);
+    return pace_changed;
+}
+
+void session_take_ping(struct session *session, const Flagfall__V1__Ping *message, GArray *refusals) {
+    int64_t now_ms = clock_unix_ms();
+    struct ping ping = intake_read_ping(message);
+    enum ping_verdict verdict = ping_filter_judge(&session->filter, &ping, now_ms);
+    intake_report(refusals, ping.sequence, verdict);
+
+    bool pace_changed = verdict == PING_ACCEPTED ? move_car(session, &ping, now_ms)
+                                                 : verdict == PING_JUMP && pace_on_jump(&session->pace);
+    if (pace_changed && session->phase == PHASE_READY) {
+        session->handlers->on_state(session->context);
+    }
+}
+
+void session_take_backlog(struct session *session, GArray *entries, GArray *refusals) {
+    struct backlog_terms terms = {
+        .now_ms = clock_unix_ms(),
+        .clock_offset_ms = session->clock.offset_ms,
+        .max_speed_kmh = session->gateway->max_speed_kmh,
+    };
+    backlog_judge((struct backlog_entry *)entries->data, entries->len, &terms);
+    for (size_t i = 0; i < entries->len; i++) {
+        const struct backlog_entry *entry = &g_array_index(entries, struct backlog_entry, i);
+        intake_report(refusals, entry->ping.sequence, entry->verdict);
+        if (entry->verdict == PING_ACCEPTED) {
+            recorder_add(&session->recorder,
+                         &(struct fix){entry->ping, entry->taken_ms, terms.now_ms, .late = true});
+        }
+    }
+}
+
+/* The phone can only have seen the offer that is open. If it has gone, the receipt is too late. */
+void session_take_receipt(struct session *session, const char *offer_id) {
+    bool is_open = session->phase != PHASE_READY || strcmp(offer_id, session->state.offer_id) == 0;
+    if (is_open && uuid_is_valid(offer_id) && strcmp(offer_id, session->received_offer_id) != 0) {
+        g_strlcpy(session->received_offer_id, offer_id, UUID_SIZE);
+        errand_ask(&session->receipt);
+        errand_queue_send(session->receipt.queue);
+    }
+}
+
+void session_tick(struct session *session, int64_t now_ms) {
+    recorder_tick(&session->recorder, now_ms);
+    beacon_tick(&session->beacon, now_ms);
+    if (now_ms < session->ask_at_ms) {
+        return;
+    }
+    if (session->phase == PHASE_SUBSCRIBING) {
+        session->phase = PHASE_ASKING;
+        errand_ask(&session->open);
+    } else if (session->phase == PHASE_READY && (session->car.engaged || !session->car.on_duty)) {
+        errand_ask(&session->read); /* A lost message would keep this driver from offers for ever. */
+    }
+    plan_reread(session, now_ms);
+}
+
+bool session_is_ready(const struct session *session) {
+    return session->phase == PHASE_READY;
+}
+
+bool session_knows_clock(const struct session *session) {
+    return session->clock.known;
+}
+
+Flagfall__V1__DriverState *session_state(const struct session *session, struct arena *arena) {
+    return driver_state_message(&session->state, arena, session->pace.asked_ms, clock_unix_ms());
+}
