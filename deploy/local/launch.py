@@ -1,0 +1,91 @@
+"""What cli/stack runs for `flagfall up`, `status` and `down`, and for a lone OSRM.
+
+The answer is one line of JSON on standard output: the result, or {"error": message}. Everything else goes to
+standard error. cli/flagfall has checked the arguments.
+"""
+
+import argparse
+import asyncio
+import json
+import signal
+import sys
+import tempfile
+from collections.abc import Coroutine
+from pathlib import Path
+
+from launcher import lifecycle, status
+from launcher.failure import Failure
+from launcher.layout import Build, Folder
+from launcher.plan import Request
+
+INTERRUPTS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("build", type=Path)
+    parser.add_argument("command", choices=["up", "status", "down", "osrm"])
+    parser.add_argument("--dir", type=Path)
+    parser.add_argument("--map", type=Path)
+    parser.add_argument("--router", choices=["osrm", "none"])
+    parser.add_argument("--replicas", type=int)
+    parser.add_argument("--without", action="append", default=[])
+    parser.add_argument("--owner-pid", type=int)
+    parser.add_argument("--contract", action="store_true")
+    return parser.parse_args()
+
+
+def answer(result: object) -> None:
+    print(json.dumps(result), flush=True)
+
+
+async def interruptible(work: Coroutine[None, None, None]) -> None:
+    task = asyncio.create_task(work)
+    for number in INTERRUPTS:
+        asyncio.get_running_loop().add_signal_handler(number, task.cancel)
+    await task
+
+
+async def serve_osrm(build: Build, map_file: Path | None, contract: bool) -> None:
+    """Runs until it is interrupted."""
+    with tempfile.TemporaryDirectory(prefix="flagfall-osrm-") as scratch:
+        async with lifecycle.lone_osrm(build, Folder(Path(scratch)), map_file, contract) as description:
+            answer(description)
+            await asyncio.Event().wait()
+
+
+def run(given: argparse.Namespace) -> None:
+    build = Build(given.build)
+    if given.command == "osrm":
+        asyncio.run(interruptible(serve_osrm(build, given.map, given.contract)))
+        return
+    folder = Folder.at(given.dir)
+    if given.command == "down":
+        for number in INTERRUPTS:
+            signal.signal(number, signal.SIG_IGN)
+        answer(asyncio.run(lifecycle.down(folder)))
+        return
+    if given.command == "up":
+        request = Request(given.map, given.router, given.replicas, given.without, given.owner_pid)
+        asyncio.run(interruptible(lifecycle.up(build, folder, request)))
+    answer(status.describe(build, folder))
+
+
+def main() -> int:
+    try:
+        run(parse_arguments())
+        return 0
+    except Failure as failure:
+        failure.show_log()
+        message = str(failure)
+    except OSError as error:
+        message = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+    except (asyncio.CancelledError, KeyboardInterrupt):
+        message = "interrupted"
+    # A file's name need not be UTF-8, but the answer must.
+    answer({"error": message.encode(errors="replace").decode()})
+    return 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,1 @@
+"""The local stack. docs/local-stack.md says what it promises."""

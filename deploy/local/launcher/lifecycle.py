@@ -1,0 +1,124 @@
+"""Brings a stack up and takes it down."""
+
+import dataclasses
+import os
+import sys
+from collections.abc import AsyncIterator, Collection, Mapping
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+from launcher import osrm, ports, programs, servers, services
+from launcher.failure import Failure
+from launcher.keeper import Identity, Record
+from launcher.layout import Build, Folder, locked
+from launcher.plan import SERVERS, SERVICES, Plan, Request
+from launcher.programs import Program, Starter
+
+# Each stage can still hand what it holds to the next: the last pings to the trail writer, and trails to disk.
+STOP_ORDER = (("location-gateway", "matching"), ("ride", "trail-writer"), SERVERS)
+
+
+async def up(build: Build, folder: Folder, request: Request) -> None:
+    Plan().amended(request)  # A mistake in the arguments should not leave a folder behind.
+    if request.owner_pid and not Identity.of(request.owner_pid).is_alive():
+        raise Failure(f"--owner-pid is {request.owner_pid}, but there is no such process")
+    folder.create()
+    async with locked(folder.root) as lock:
+        was_running = any(record.process.is_alive() for record in programs.read_records(folder).values())
+        old = Plan.load(folder) if folder.plan.exists() else Plan()
+        plan = old.amended(request).with_ports(may_move=not was_running)
+        if was_running:
+            _check_change(folder, old, plan)
+        try:
+            plan.save(folder)
+            await _start(build, Starter(folder, lock, request.owner_pid), plan, request.without)
+        except BaseException:
+            # A bad map or setting must not spoil the next try, and a failed repair stops nothing that worked.
+            dataclasses.replace(old, ports=plan.ports).with_ports(may_move=False).save(folder)
+            _stop_all_but(folder, [member.label for member in old.members()] if was_running else [])
+            raise
+
+
+def _check_change(folder: Folder, old: Plan, new: Plan) -> None:
+    if changes := old.changes_that_need_down(new, folder):
+        raise Failure(
+            f"the stack is running, so {' and '.join(changes)} can change only after `flagfall down`"
+        )
+    if changes := {name for name, _ in old.settings.items() ^ new.settings.items()}:
+        print(f"Processes that are running keep their old {', '.join(sorted(changes))}.", file=sys.stderr)
+
+
+def _servers(build: Build, folder: Folder, plan: Plan) -> list[Program]:
+    required = [
+        servers.kafka(build, plan.ports["kafka"], plan.ports["kafka/controller"]),
+        servers.postgres(build, plan.ports["postgres"], plan.postgres_password),
+        servers.redis(build, plan.ports["redis"]),
+    ]
+    if plan.router == "none":
+        return required
+    return [*required, osrm.program(plan.roads(build, folder), plan.ports["osrm"])]
+
+
+async def _start(build: Build, starter: Starter, plan: Plan, without: Collection[str]) -> None:
+    folder = starter.folder
+    health_path = "/healthz" if "ride" in without else "/readyz"  # The others are not ready without it.
+    ours = [
+        services.program(build, folder, plan, member, health_path)
+        for member in plan.members()
+        if member.name in SERVICES and member.name not in without
+    ]
+    _stop_all_but(folder, [member.label for member in plan.members()])
+    await starter.bring_up([*_servers(build, folder, plan), *ours])
+    # A service may have answered before it noticed that a server, now restarted, had died.
+    await starter.bring_up(ours)
+
+
+def _name(label: str) -> str:
+    return label if label in SERVERS else label.rpartition("-")[0]
+
+
+def _stop_all_but(folder: Folder, kept: Collection[str]) -> Mapping[str, Record]:
+    """Returns the last records of those that it stopped or found dead, and forgets them."""
+    records = {label: record for label, record in programs.read_records(folder).items() if label not in kept}
+    for stage in STOP_ORDER:
+        programs.stop({label: record for label, record in records.items() if _name(label) in stage})
+    ended = {label: record for label, record in programs.read_records(folder).items() if label in records}
+    for label in ended:
+        programs.record_path(folder, label).unlink()
+    return ended
+
+
+async def down(folder: Folder) -> dict[str, object]:
+    if not folder.records.exists():
+        print(f"There is no stack in {folder.root}.", file=sys.stderr)
+        return {"stopped": []}
+    async with locked(folder.root):
+        ended = _stop_all_but(folder, [])
+        if folder.plan.exists():
+            Plan.load(folder).after_down().save(folder)
+    for label, record in ended.items():
+        if _name(label) in SERVICES and record.exit_status:
+            how = programs.describe_exit(record.exit_status)
+            print(f"{label} {how}. Its log is {folder.log(label)}", file=sys.stderr)
+    return {
+        "stopped": [
+            {"name": _name(label), "pid": record.process.pid, "exit_status": record.exit_status}
+            for label, record in ended.items()
+        ]
+    }
+
+
+@asynccontextmanager
+async def lone_osrm(
+    build: Build, scratch: Folder, map_file: Path | None, contract: bool
+) -> AsyncIterator[dict[str, str]]:
+    roads = osrm.Map(build, map_file, osrm.fingerprint(map_file), build.map_cache, contract)
+    port = ports.choose()
+    scratch.create()
+    roads.cache.mkdir(exist_ok=True)
+    try:
+        async with locked(scratch.root if roads.prepared.exists() else roads.cache) as lock:
+            await Starter(scratch, lock, owner_pid=os.getpid()).bring_up([osrm.program(roads, port)])
+        yield {"url": f"http://{ports.HOST}:{port}", "places": str(roads.prepared / osrm.PLACES_FILE)}
+    finally:
+        _stop_all_but(scratch, [])

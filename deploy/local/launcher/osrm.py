@@ -1,0 +1,108 @@
+"""OSRM, and the preparation of a map for it."""
+
+import hashlib
+import json
+import math
+import struct
+import tarfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from launcher import city, probes
+from launcher.failure import Failure
+from launcher.layout import Build, staged
+from launcher.ports import HOST
+from launcher.programs import Command, Program, Starter
+
+PLACES_FILE = "places.json"
+PLACES_LIMIT = 2000
+
+
+def fingerprint(map_file: Path | None) -> str:
+    """Of the map's contents. None is the generated city."""
+    if map_file is None:
+        return hashlib.sha256(city.osm_xml().encode()).hexdigest()[:16]
+    if not map_file.is_file():
+        raise Failure(f"the map {map_file} {'is not a file' if map_file.exists() else 'does not exist'}")
+    with map_file.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:16]
+
+
+@dataclass(frozen=True)
+class Map:
+    build: Build
+    file: Path | None
+    fingerprint: str
+    cache: Path
+    contract: bool = False
+
+    @property
+    def algorithm(self) -> str:
+        return "CH" if self.contract else "MLD"
+
+    @property
+    def prepared(self) -> Path:
+        """One release of OSRM cannot read another's files."""
+        release = hashlib.sha256((self.build.osrm.parent / ".installed").read_bytes()).hexdigest()[:8]
+        return self.cache / f"{self.fingerprint}-{self.algorithm}-{release}"
+
+    async def prepare(self, starter: Starter) -> None:
+        if self.prepared.exists():
+            return
+        self.cache.mkdir(exist_ok=True)
+        complaint = (
+            f"OSRM cannot use the map {self.file or 'of the generated city'}. It must be a whole "
+            "OpenStreetMap file with roads for cars, and its name must end in .osm.pbf, .osm or .osm.bz2"
+        )
+        with staged(self.prepared) as folder:
+            extract = [
+                "osrm-extract",
+                "--profile=profiles/car.lua",
+                "--output=map",
+                self._link_inputs(folder),
+            ]
+            tools = ["osrm-contract"] if self.contract else ["osrm-partition", "osrm-customize"]
+            for tool, *arguments in [extract, *([tool, "map.osrm"] for tool in tools)]:
+                command: Command = [self.build.osrm / "bin" / tool, "--verbosity=WARNING", *arguments]
+                await starter.run_step("osrm", complaint, command, cwd=folder)
+            (folder / PLACES_FILE).write_text(json.dumps(_sample_places(folder)))
+
+    def _link_inputs(self, folder: Path) -> str:
+        """OSRM refuses any path with a space in it, so it gets short names. Returns the map's."""
+        (folder / "profiles").symlink_to(self.build.osrm / "share/profiles")
+        if self.file is None:
+            (folder / "city.osm").write_text(city.osm_xml())
+            return "city.osm"
+        name = "source" + "".join(suffix for suffix in self.file.suffixes[-2:] if suffix[1:].isalnum())
+        (folder / name).symlink_to(self.file.absolute())
+        return name
+
+
+def _sample_places(folder: Path) -> list[tuple[float, float]]:
+    """Latitudes and longitudes of road nodes, which OSRM keeps in a tar file, in millionths of a degree."""
+    with tarfile.open(folder / "map.osrm.nbg_nodes") as archive:
+        member = archive.extractfile("/common/nbn_data/coordinates")
+        assert member is not None
+        packed = member.read()
+    node = struct.Struct("<ii")
+    stride = node.size * math.ceil(len(packed) / node.size / PLACES_LIMIT)
+    nodes = (node.unpack_from(packed, offset) for offset in range(0, len(packed), stride))
+    return [(latitude / 1e6, longitude / 1e6) for longitude, latitude in nodes]
+
+
+def program(roads: Map, port: int) -> Program:
+    return Program(
+        label="osrm",
+        command=[
+            roads.build.osrm / "bin/osrm-routed",
+            f"--ip={HOST}",
+            f"--port={port}",
+            f"--algorithm={roads.algorithm}",
+            "--verbosity=WARNING",  # Any more, and it logs every rider's coordinates.
+            "map.osrm",
+        ],
+        cwd=roads.prepared,
+        ports=[port],
+        probe=lambda: probes.http(port, "/nearest/v1/car/0,0"),
+        prepare=roads.prepare,
+    )

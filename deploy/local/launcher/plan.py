@@ -1,0 +1,137 @@
+"""What a stack's folder remembers, and how a new `up` changes it."""
+
+import dataclasses
+import json
+import os
+import secrets
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from launcher import osrm, ports
+from launcher.failure import Failure
+from launcher.layout import Build, Folder
+
+SERVICES = ("location-gateway", "matching", "ride", "trail-writer")
+SERVERS = ("redis", "kafka", "postgres", "osrm")
+
+TOKEN_SETTINGS = ("FLAGFALL_JWT_SECRET", "FLAGFALL_JWT_ISSUER", "FLAGFALL_JWT_AUDIENCE")
+# These outlast `down`, because tokens and trails do. Any other setting is for one run of the stack.
+LASTING_SETTINGS = (*TOKEN_SETTINGS, "FLAGFALL_TRAIL_DIR")
+
+
+@dataclass(frozen=True)
+class Request:
+    """The arguments of `up`. None keeps what is remembered."""
+
+    map_file: Path | None
+    router: str | None
+    replicas: int | None
+    without: Sequence[str]
+    owner_pid: int | None
+
+
+@dataclass(frozen=True)
+class Member:
+    """One process of the stack."""
+
+    name: str
+    label: str
+    replica: int = 0
+
+    @property
+    def port_names(self) -> list[str]:
+        second = "metrics" if self.name in SERVICES else "controller" if self.name == "kafka" else None
+        return [self.label, f"{self.label}/{second}"] if second else [self.label]
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Stored as JSON, so a new field needs a default."""
+
+    jwt_secret: str = field(default_factory=lambda: secrets.token_hex(32))
+    postgres_password: str = field(default_factory=lambda: secrets.token_hex(16))
+    ports: dict[str, int] = field(default_factory=dict)
+    router: str = "osrm"
+    map_file: str | None = None
+    map_fingerprint: str = ""
+    replicas: int = 1
+    settings: dict[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def load(cls, folder: Folder) -> "Plan":
+        try:
+            return cls(**json.loads(folder.plan.read_bytes()))
+        except FileNotFoundError:
+            raise Failure(f"there is no stack in {folder.root}. Start one with `flagfall up`") from None
+        except (ValueError, TypeError) as error:
+            raise Failure(f"{folder.plan} is not a stack's file, or is damaged: {error}") from None
+
+    def save(self, folder: Folder) -> None:
+        unfinished = folder.plan.with_suffix(".unfinished")
+        with open(os.open(unfinished, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "w") as file:
+            print(json.dumps(dataclasses.asdict(self), indent=2), file=file, flush=True)
+            os.fsync(file.fileno())
+        unfinished.rename(folder.plan)
+
+    def members(self) -> Iterator[Member]:
+        # The slowest to start come first.
+        for name in ("kafka", "postgres", "redis", "osrm"):
+            if name != "osrm" or self.router == "osrm":
+                yield Member(name, name)
+        for name in SERVICES:
+            for replica in range(self.replicas):
+                yield Member(name, f"{name}-{replica + 1}", replica)
+
+    def address(self, port_name: str) -> str:
+        return f"{ports.HOST}:{self.ports[port_name]}"
+
+    def roads(self, build: Build, folder: Folder) -> osrm.Map:
+        file = Path(self.map_file) if self.map_file else None
+        return osrm.Map(build, file, self.map_fingerprint or osrm.fingerprint(None), folder.maps)
+
+    def lasting_settings(self, folder: Folder) -> dict[str, str]:
+        defaults = (self.jwt_secret, "flagfall", "flagfall", str(folder.root / "trails"))
+        pairs = zip(LASTING_SETTINGS, defaults, strict=True)
+        return {name: self.settings.get(name, default) for name, default in pairs}
+
+    def after_down(self) -> "Plan":
+        kept = {name: value for name, value in self.settings.items() if name in LASTING_SETTINGS}
+        return dataclasses.replace(self, settings=kept)
+
+    def amended(self, request: Request) -> "Plan":
+        """With the request's arguments, and the environment's settings. An empty setting is forgotten."""
+        for name in request.without:
+            if name not in SERVICES:
+                raise Failure(f'--without is "{name}", but must be {" | ".join(SERVICES)}')
+        if request.map_file and request.router == "none":
+            raise Failure("--map needs a router, so it cannot go with --router none")
+        given = {name: value for name, value in os.environ.items() if name.startswith("FLAGFALL_")}
+        plan = dataclasses.replace(
+            self,
+            router=request.router or self.router,
+            replicas=request.replicas or self.replicas,
+            settings={name: value for name, value in (self.settings | given).items() if value},
+        )
+        if request.map_file is None:
+            return plan
+        map_file, fingerprint = str(request.map_file.absolute()), osrm.fingerprint(request.map_file)
+        return dataclasses.replace(plan, router="osrm", map_file=map_file, map_fingerprint=fingerprint)
+
+    def with_ports(self, may_move: bool) -> "Plan":
+        """With a port for everything. If they `may_move`, those that have been taken are replaced."""
+        chosen = dict(self.ports)
+        for name in (name for member in self.members() for name in member.port_names):
+            if may_move or name not in chosen:
+                chosen[name] = ports.choose(preferred=chosen.get(name), avoid=chosen.values())
+        return dataclasses.replace(self, ports=chosen)
+
+    def changes_that_need_down(self, new: "Plan", folder: Folder) -> Collection[str]:
+        """What the processes that are running and those that would be started could not disagree about."""
+
+        def essentials(plan: Plan) -> dict[str, str]:
+            return {"the router": plan.router, "the map": plan.map_fingerprint} | plan.lasting_settings(
+                folder
+            )
+
+        return [name for name, value in essentials(self).items() if essentials(new)[name] != value]

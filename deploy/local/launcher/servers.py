@@ -1,0 +1,128 @@
+"""PostgreSQL, Redis and Kafka, sized for one machine. Each runs in the stack's folder."""
+
+import os
+import signal
+import uuid
+
+from launcher import probes
+from launcher.layout import Build, staged
+from launcher.ports import HOST
+from launcher.programs import Command, Program, Starter, bare_environment
+
+POSTGRES_USER = "flagfall"
+
+# Without this, Java cannot name a file in a folder whose name is not ASCII.
+JAVA_ENVIRONMENT = {"LC_ALL": "C.UTF-8"}
+JAVA_OPTIONS = [
+    "-Xmx512m",
+    "-XX:+UseSerialGC",
+    "-XX:TieredStopAtLevel=1",
+    "-XX:-UsePerfData",
+    "-Djava.net.preferIPv4Stack=true",
+    "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn",
+    "-Dorg.slf4j.simpleLogger.showDateTime=true",
+    "-Dorg.slf4j.simpleLogger.dateTimeFormat=yyyy-MM-dd'T'HH:mm:ss.SSSXXX",
+]
+KAFKA_PROPERTIES = """\
+# Written afresh each time that Kafka starts.
+process.roles=broker,controller
+node.id=1
+listeners=PLAINTEXT://{host}:{port},CONTROLLER://{host}:{controller_port}
+advertised.listeners=PLAINTEXT://{host}:{port},CONTROLLER://{host}:{controller_port}
+controller.listener.names=CONTROLLER
+controller.quorum.voters=1@{host}:{controller_port}
+log.dirs={data}
+auto.create.topics.enable=false
+offsets.topic.replication.factor=1
+offsets.topic.num.partitions=2
+transaction.state.log.replication.factor=1
+transaction.state.log.min.isr=1
+group.initial.rebalance.delay.ms=0
+group.min.session.timeout.ms=1000
+log.cleaner.dedupe.buffer.size=4194304
+num.network.threads=2
+num.io.threads=2
+# After a crash, the broker has to wait out its own old session.
+broker.heartbeat.interval.ms=500
+broker.session.timeout.ms=4000
+"""
+
+
+def postgres_url(port: int, password: str) -> str:
+    return f"postgresql://{POSTGRES_USER}:{password}@{HOST}:{port}/postgres"
+
+
+def _not_as_root(command: Command) -> Command:
+    """PostgreSQL refuses root. In a user namespace it sees itself as nobody, and still owns root's files."""
+    return ["unshare", "--map-user=65534", "--map-group=65534", *command] if os.geteuid() == 0 else command
+
+
+def postgres(build: Build, port: int, password: str) -> Program:
+    async def initialise(starter: Starter) -> None:
+        data = starter.folder.root / "postgres"
+        if data.exists():
+            return
+        complaint = "PostgreSQL could not make its database"
+        if os.geteuid() == 0:
+            complaint += ". Under root it needs user namespaces: if they are forbidden, run as another user"
+        with staged(data) as folder:
+            (folder / "password").write_text(password)
+            options = ["--pwfile=password", "--auth=scram-sha-256", "--no-locale", "--encoding=UTF8"]
+            initdb = _not_as_root([build.tool("initdb"), f"--username={POSTGRES_USER}", *options, "data"])
+            await starter.run_step("postgres", complaint, initdb, cwd=folder)
+            (folder / "password").unlink()
+
+    async def prepare(starter: Starter) -> None:
+        await initialise(starter)
+        # The server that wrote this has ended, but PostgreSQL would believe its pid, whoever has it now.
+        (starter.folder.root / "postgres/data/postmaster.pid").unlink(missing_ok=True)
+
+    settings = [f"--listen_addresses={HOST}", f"--port={port}", "--unix_socket_directories="]
+    settings += ["--max_connections=400", "--jit=off"]
+    return Program(
+        label="postgres",
+        command=_not_as_root([build.tool("postgres"), "-D", "postgres/data", *settings]),
+        ports=[port],
+        probe=lambda: probes.postgres(port, POSTGRES_USER),
+        prepare=prepare,
+        stop_signal=signal.SIGINT,  # After SIGTERM, it would wait for every client to leave.
+    )
+
+
+def redis(build: Build, port: int) -> Program:
+    """Without persistence: all that Flagfall keeps in Redis can be lost."""
+    return Program(
+        label="redis",
+        command=[build.tool("redis-server"), "--bind", HOST, "--port", str(port), "--save", ""],
+        ports=[port],
+        probe=lambda: probes.redis(port),
+    )
+
+
+def kafka(build: Build, port: int, controller_port: int) -> Program:
+    java: Command = [build.java, *JAVA_OPTIONS, "-cp", build.kafka / "*"]
+
+    def properties(data: str) -> str:
+        # The path is relative, because Kafka would split a folder's name at its commas.
+        return KAFKA_PROPERTIES.format(host=HOST, port=port, controller_port=controller_port, data=data)
+
+    async def prepare(starter: Starter) -> None:
+        home = starter.folder.root / "kafka"
+        if not home.exists():
+            with staged(home) as folder:
+                (folder / "server.properties").write_text(properties("data"))
+                options = ["--config=server.properties", f"--cluster-id={uuid.uuid4().hex[:22]}"]
+                command = [*java, "kafka.tools.StorageTool", "format", *options]
+                complaint = "Kafka could not format its storage"
+                await starter.run_step("kafka", complaint, command, folder, JAVA_ENVIRONMENT)
+        (home / "server.properties").write_text(properties("kafka/data"))
+
+    return Program(
+        label="kafka",
+        # Its compression libraries unpack themselves into the temporary folder.
+        command=[*java, "-Djava.io.tmpdir=kafka", "kafka.Kafka", "kafka/server.properties"],
+        ports=[port, controller_port],
+        probe=lambda: probes.kafka(port),
+        prepare=prepare,
+        environment=bare_environment() | JAVA_ENVIRONMENT,
+    )

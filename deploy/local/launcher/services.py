@@ -1,0 +1,59 @@
+"""Flagfall's own services, wired to the stack's servers."""
+
+import os
+
+from launcher import probes, servers
+from launcher.failure import Failure
+from launcher.layout import Build, Folder
+from launcher.plan import Member, Plan
+from launcher.ports import HOST
+from launcher.programs import Program
+
+
+def endpoints(plan: Plan) -> dict[str, str | None]:
+    return {
+        "gateway": plan.address("location-gateway-1"),
+        "ride": plan.address("ride-1"),
+        "redis": plan.address("redis"),
+        "kafka": plan.address("kafka"),
+        "postgres": servers.postgres_url(plan.ports["postgres"], plan.postgres_password),
+        "osrm": f"http://{plan.address('osrm')}" if plan.router == "osrm" else None,
+        "http": None,
+    }
+
+
+def _environment(folder: Folder, plan: Plan, member: Member) -> dict[str, str]:
+    """The user's settings come last, so that a service can be pointed at another server."""
+    at = endpoints(plan)
+    # A replica calls the ride service of its own number while that one lives, and otherwise the next.
+    rides = [plan.address(f"ride-{(member.replica + i) % plan.replicas + 1}") for i in range(plan.replicas)]
+    wiring = {
+        "FLAGFALL_REDIS_ADDRESS": at["redis"],
+        "FLAGFALL_KAFKA_BROKERS": at["kafka"],
+        "FLAGFALL_POSTGRES_URL": at["postgres"],
+        "FLAGFALL_OSRM_URL": at["osrm"],
+        "FLAGFALL_RIDE_ADDRESS": f"ipv4:{','.join(rides)}",
+    }
+    # gRPC and libcurl would send even loopback calls to a proxy, and libpq obeys PGSSLMODE and the like.
+    unproxied = os.environ.get("no_proxy") or os.environ.get("NO_PROXY")
+    return {
+        **{name: value for name, value in os.environ.items() if not name.startswith("PG")},
+        "no_proxy": f"{unproxied},{HOST}" if unproxied else HOST,
+        **{name: value for name, value in wiring.items() if value},
+        **plan.lasting_settings(folder),
+        **plan.settings,
+    }
+
+
+def program(build: Build, folder: Folder, plan: Plan, member: Member, health_path: str) -> Program:
+    executable = build.service(member.name)
+    if not executable.exists():
+        raise Failure(f"{executable} is missing. Run `make build`")
+    grpc, metrics = member.port_names
+    return Program(
+        label=member.label,
+        command=[executable, "--listen", plan.address(grpc), "--metrics-listen", plan.address(metrics)],
+        ports=[plan.ports[grpc], plan.ports[metrics]],
+        probe=lambda: probes.http(plan.ports[metrics], health_path),
+        environment=_environment(folder, plan, member),
+    )

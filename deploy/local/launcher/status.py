@@ -1,0 +1,39 @@
+"""What `flagfall status --json` prints. Scripts depend on every key."""
+
+from launcher import osrm, programs, services
+from launcher.keeper import Record
+from launcher.layout import Build, Folder
+from launcher.plan import SERVERS, SERVICES, TOKEN_SETTINGS, Member, Plan
+
+
+def _process(folder: Folder, plan: Plan, member: Member, record: Record | None) -> dict[str, object]:
+    return {
+        "name": member.name,
+        "pid": record.process.pid if record and record.process.is_alive() else None,
+        "exit_status": record.exit_status if record else None,
+        "address": plan.address(member.label),
+        "metrics": f"http://{plan.address(member.port_names[1])}" if member.name in SERVICES else None,
+        "log": str(folder.log(member.label)),
+    }
+
+
+def describe(build: Build, folder: Folder) -> dict[str, object]:
+    plan = Plan.load(folder)
+    members = list(plan.members())
+    records = programs.read_records(folder)
+    pids = {label: record.process.pid for label, record in records.items() if record.process.is_alive()}
+    settings = plan.lasting_settings(folder)
+    places = plan.roads(build, folder).prepared / osrm.PLACES_FILE
+    return {
+        "running": all(member.label in pids for member in members),
+        "endpoints": services.endpoints(plan),
+        "pids": {
+            name: [pids[member.label] for member in members if member.name == name and member.label in pids]
+            for name in SERVICES + SERVERS
+        },
+        "logs": str(folder.logs),
+        "trails": settings["FLAGFALL_TRAIL_DIR"],
+        "jwt": dict(zip(("secret", "issuer", "audience"), map(settings.get, TOKEN_SETTINGS), strict=True)),
+        "places": str(places) if plan.router == "osrm" and places.exists() else None,
+        "processes": [_process(folder, plan, member, records.get(member.label)) for member in members],
+    }
