@@ -21,6 +21,7 @@ struct stack_options {
     const char *map; /* An OpenStreetMap file. */
     enum stack_router router;
     int64_t replicas;
+    struct setting_list without; /* Services not to start this time. */
     const char *const *settings; /* "FLAGFALL_NAME=value", over the environment's. Ends at NULL. */
     int64_t owner_pid;           /* The stack stops by itself if this process ends, even by SIGKILL. */
 };

@@ -1,0 +1,108 @@
+/* up, status and down. */
+#include "cli/flagfall/commands.h"
+#include "cli/stack/stack.h"
+#include "cli/stack/terminal.h"
+
+#include <stdio.h>
+
+struct flags {
+    struct stack_options stack;
+    bool json;
+};
+
+#define FIELD(name) .offset = offsetof(struct flags, name)
+static const struct setting shared_rows[] = {
+    {"dir", SETTING_TEXT, FIELD(stack.dir), .help = "The folder that holds all of the stack's state."},
+    {"json", SETTING_SWITCH, FIELD(json), .help = "Print one JSON object."},
+    {0},
+};
+
+static const struct setting up_rows[] = {
+    {"map", SETTING_TEXT, FIELD(stack.map), .fallback = "",
+     .help = "An OpenStreetMap file, such as city.osm.pbf. Without one, a small city is generated."},
+    {"router", SETTING_CHOICE, FIELD(stack.router), .fallback = "unchanged",
+     .choices = (const char *const[]){"unchanged", "osrm", "none", NULL},
+     .help = "A new stack has OSRM. With none, travel is estimated, and any place on earth works."},
+    {"replicas", SETTING_INTEGER, FIELD(stack.replicas), .fallback = "0", .max = 8,
+     .help = "How many of each service to run. 0 keeps the number, which is 1 in a new stack."},
+    {"without", SETTING_LIST, FIELD(stack.without),
+     .help = "A service not to start this time: location-gateway, matching, ride or trail-writer."},
+    {"owner-pid", SETTING_INTEGER, FIELD(stack.owner_pid), .fallback = "0", .max = INT32_MAX,
+     .help = "Stop what this starts when that process ends, such as a script's $$. 0 is never."},
+    {0},
+};
+
+static struct flags parse(const char *command, const char *usage, const struct setting *own_rows, int argc,
+                          char **argv) {
+    struct flags flags = {0};
+    const struct setting_table tables[] = {
+        {shared_rows, &flags, .flags_only = true}, {own_rows, &flags, .flags_only = true}, {0}};
+    settings_parse_or_exit(&(struct command_line){.usage = usage, .tables = tables}, command, argc, argv);
+    return flags;
+}
+
+static void print_process(json_t *process) {
+    json_int_t pid = json_integer_value(json_object_get(process, "pid"));
+    bool failed = json_integer_value(json_object_get(process, "exit_status")) != 0;
+    g_autofree char *state = pid != 0 ? g_strdup_printf("%lld", pid) : g_strdup(failed ? "died" : "stopped");
+    const char *metrics = json_string_value(json_object_get(process, "metrics"));
+    printf("%-18s%-9s%s", json_string_value(json_object_get(process, "name")), state,
+           json_string_value(json_object_get(process, "address")));
+    if (metrics != NULL) {
+        printf("  %s/metrics", metrics);
+    }
+    putchar('\n');
+}
+
+static void print_status(const struct stack_status *status, bool json) {
+    if (json) {
+        terminal_print_json(status->json);
+        return;
+    }
+    printf("%-18s%-9s%s\n", "PROCESS", "PID", "ADDRESS");
+    const json_t *processes = json_object_get(status->json, "processes");
+    for (size_t i = 0; i < json_array_size(processes); i++) {
+        print_process(json_array_get(processes, i));
+    }
+    printf("\nLogs:   %s\nTrails: %s\n", json_string_value(json_object_get(status->json, "logs")),
+           status->trails);
+}
+
+enum err command_up(int argc, char **argv) {
+    struct flags flags =
+        parse("flagfall up",
+              "Usage: flagfall up --dir FOLDER [FLAGS]\n\n"
+              "Starts the whole stack on free loopback ports, and returns when it is ready.\n"
+              "Run again, it restarts only what is dead, on the same ports.\n"
+              "FLAGFALL_* settings in the environment reach the services.",
+              up_rows, argc, argv);
+    g_auto(StackStatus) status = {0};
+    TRY(stack_up(&flags.stack, &status));
+    print_status(&status, flags.json);
+    return ERR_OK;
+}
+
+enum err command_status(int argc, char **argv) {
+    struct flags flags = parse("flagfall status",
+                               "Usage: flagfall status --dir FOLDER [--json]\n\n"
+                               "Shows a stack's processes. The JSON also has its passwords and keys.",
+                               NULL, argc, argv);
+    g_auto(StackStatus) status = {0};
+    TRY(stack_read_status(flags.stack.dir, &status));
+    print_status(&status, flags.json);
+    return ERR_OK;
+}
+
+enum err command_down(int argc, char **argv) {
+    struct flags flags =
+        parse("flagfall down",
+              "Usage: flagfall down --dir FOLDER [--json]\n\n"
+              "Stops the services, which flushes trails, and then the servers. The data stays.",
+              NULL, argc, argv);
+    json_auto_t *report = NULL;
+    TRY(stack_down(flags.stack.dir, &report));
+    if (flags.json) {
+        terminal_print_json(report);
+    }
+    return ERR_OK;
+}

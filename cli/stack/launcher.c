@@ -1,0 +1,109 @@
+#include "cli/stack/launcher.h"
+
+#include "cli/stack/terminal.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+char *build_path(const char *relative) {
+    g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
+    g_assert(program != NULL);
+    g_autofree char *path = g_build_filename(program, "..", "..", relative, NULL);
+    return g_canonicalize_filename(path, NULL);
+}
+
+void launch_add_flag(struct launch *launch, const char *name, const char *value) {
+    if (value != NULL && *value != '\0') {
+        g_strv_builder_take(launch->flags, g_strdup_printf("--%s=%s", name, value));
+    }
+}
+
+static char **arguments_of(const struct launch *launch) {
+    g_autofree char *python = build_path("deps/main/bin/python");
+    g_autofree char *script = build_path("local/launch.py");
+    g_autofree char *build = build_path(".");
+    g_auto(GStrv) flags = g_strv_builder_end(launch->flags);
+
+    /* The same Python, whatever the user's PYTHONPATH, site packages and locale. */
+    g_autoptr(GStrvBuilder) arguments = g_strv_builder_new();
+    g_strv_builder_add_many(arguments, python, "-E", "-S", "-Xutf8", script, build, launch->command, NULL);
+    g_strv_builder_addv(arguments, (const char **)flags);
+    return g_strv_builder_end(arguments);
+}
+
+static char **environment_of(const struct launch *launch) {
+    char **environment = g_get_environ();
+    for (const char *const *setting = launch->settings; setting != NULL && *setting != NULL; setting++) {
+        g_auto(GStrv) parts = g_strsplit(*setting, "=", 2);
+        environment = g_environ_setenv(environment, parts[0], parts[1], TRUE);
+    }
+    return environment;
+}
+
+/* Runs in the child, between fork and exec. */
+static void set_up_signals(void *context) {
+    const struct launch *launch = context;
+    if (launch->steadfast) {
+        setsid();
+        return;
+    }
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+    prctl(PR_SET_PDEATHSIG, SIGTERM);
+}
+
+/* Closes `output`. */
+static enum err read_answer(int output, json_t **answer) {
+    g_autoptr(GIOChannel) channel = g_io_channel_unix_new(output);
+    g_io_channel_set_close_on_unref(channel, TRUE);
+    g_autofree char *line = NULL;
+    g_io_channel_read_line(channel, &line, NULL, NULL, NULL);
+
+    json_auto_t *object = line != NULL ? json_loads(line, 0, NULL) : NULL;
+    if (object == NULL) {
+        return FAIL(ERR_INTERNAL, "STACK_FAILED", "the launcher ended without an answer");
+    }
+    const char *error = json_string_value(json_object_get(object, "error"));
+    if (error != NULL) {
+        return FAIL(ERR_UNAVAILABLE, "STACK_FAILED", "%s", error);
+    }
+    *answer = json_incref(object);
+    return ERR_OK;
+}
+
+enum err launcher_start(const struct launch *launch, GPid *pid, json_t **answer) {
+    g_auto(GStrv) arguments = arguments_of(launch);
+    g_auto(GStrv) environment = environment_of(launch);
+    g_autoptr(GError) error = NULL;
+    GPid child = 0;
+    int output = -1;
+
+    terminal_clear_progress();
+    if (!g_spawn_async_with_pipes(NULL, arguments, environment, G_SPAWN_DO_NOT_REAP_CHILD, set_up_signals,
+                                  (void *)launch, &child, NULL, &output, NULL, &error)) {
+        return FAIL(ERR_UNAVAILABLE, "STACK_FAILED", "%s. Run `make build`", error->message);
+    }
+    enum err err = read_answer(output, answer);
+    if (err != ERR_OK) {
+        launcher_wait(child);
+        return err;
+    }
+    *pid = child;
+    return ERR_OK;
+}
+
+void launcher_wait(GPid pid) {
+    TEMP_FAILURE_RETRY(waitpid(pid, NULL, 0));
+}
+
+enum err launcher_run(const struct launch *launch, json_t **answer) {
+    GPid pid = 0;
+    TRY(launcher_start(launch, &pid, answer));
+    launcher_wait(pid);
+    return ERR_OK;
+}

@@ -1,0 +1,141 @@
+#include "cli/stack/stack.h"
+
+#include "cli/stack/launcher.h"
+
+#include <errno.h>
+#include <ftw.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <stdio.h>
+
+/* "" for null. */
+static const char *text_at(const json_t *object, const char *key) {
+    const char *text = json_string_value(json_object_get(object, key));
+    return text != NULL ? text : "";
+}
+
+/* The answer's `places` names a file of [latitude, longitude] pairs, or is null. */
+static GArray *read_places(const json_t *answer) {
+    json_auto_t *pairs = json_load_file(text_at(answer, "places"), 0, NULL);
+    GArray *places = g_array_new(FALSE, FALSE, sizeof(struct point));
+    for (size_t i = 0; i < json_array_size(pairs); i++) {
+        struct point place;
+        if (json_unpack(json_array_get(pairs, i), "[FF]", &place.lat_deg, &place.lng_deg) == 0) {
+            g_array_append_val(places, place);
+        }
+    }
+    return places;
+}
+
+static enum err launch_for_status(const struct launch *launch, struct stack_status *out) {
+    json_t *answer = NULL;
+    TRY(launcher_run(launch, &answer));
+    const json_t *endpoints = json_object_get(answer, "endpoints");
+    const json_t *jwt = json_object_get(answer, "jwt");
+    *out = (struct stack_status){
+        .gateway = text_at(endpoints, "gateway"),
+        .ride = text_at(endpoints, "ride"),
+        .osrm_url = text_at(endpoints, "osrm"),
+        .trails = text_at(answer, "trails"),
+        .auth = {text_at(jwt, "secret"), text_at(jwt, "issuer"), text_at(jwt, "audience")},
+        .places = read_places(answer),
+        .json = answer,
+    };
+    return ERR_OK;
+}
+
+void stack_status_clear(struct stack_status *status) {
+    g_clear_pointer(&status->places, g_array_unref);
+    json_decref(status->json);
+    *status = (struct stack_status){0};
+}
+
+static enum err add_dir(struct launch *launch, const char *dir) {
+    if (dir == NULL || *dir == '\0') {
+        return FAIL(ERR_INVALID, "INVALID_SETTING", "--dir must name a folder");
+    }
+    launch_add_flag(launch, "dir", dir);
+    return ERR_OK;
+}
+
+static void add_count(struct launch *launch, const char *name, int64_t count) {
+    g_autofree char *text = count > 0 ? g_strdup_printf("%" PRId64, count) : NULL;
+    launch_add_flag(launch, name, text);
+}
+
+enum err stack_up(const struct stack_options *options, struct stack_status *out) {
+    static const char *const routers[] = {[STACK_ROUTER_OSRM] = "osrm", [STACK_ROUTER_NONE] = "none"};
+    g_autoptr(GStrvBuilder) flags = g_strv_builder_new();
+    struct launch launch = {.command = "up", .flags = flags, .settings = options->settings};
+    TRY(add_dir(&launch, options->dir));
+    launch_add_flag(&launch, "map", options->map);
+    launch_add_flag(&launch, "router", routers[options->router]);
+    add_count(&launch, "replicas", options->replicas);
+    add_count(&launch, "owner-pid", options->owner_pid);
+    for (size_t i = 0; i < options->without.count; i++) {
+        launch_add_flag(&launch, "without", options->without.items[i]);
+    }
+    return launch_for_status(&launch, out);
+}
+
+enum err stack_read_status(const char *dir, struct stack_status *out) {
+    g_autoptr(GStrvBuilder) flags = g_strv_builder_new();
+    struct launch launch = {.command = "status", .flags = flags};
+    TRY(add_dir(&launch, dir));
+    return launch_for_status(&launch, out);
+}
+
+enum err stack_down(const char *dir, json_t **report) {
+    g_autoptr(GStrvBuilder) flags = g_strv_builder_new();
+    struct launch launch = {.command = "down", .flags = flags, .steadfast = true};
+    TRY(add_dir(&launch, dir));
+    json_auto_t *unwanted = NULL;
+    return launcher_run(&launch, report != NULL ? report : &unwanted);
+}
+
+enum err stack_make_scratch_dir(char **out) {
+    g_autoptr(GError) error = NULL;
+    char *dir = g_dir_make_tmp("flagfall-XXXXXX", &error);
+    if (dir == NULL) {
+        return FAIL(ERR_UNAVAILABLE, "STACK_FAILED", "%s", error->message);
+    }
+    *out = dir;
+    return ERR_OK;
+}
+
+static int remove_entry(const char *path, G_GNUC_UNUSED const struct stat *status, G_GNUC_UNUSED int type,
+                        G_GNUC_UNUSED struct FTW *position) {
+    return remove(path);
+}
+
+enum err stack_remove_scratch_dir(const char *dir) {
+    enum { OPEN_FOLDER_LIMIT = 16 };
+    if (nftw(dir, remove_entry, OPEN_FOLDER_LIMIT, FTW_DEPTH | FTW_PHYS) != 0) {
+        return FAIL(ERR_UNAVAILABLE, "STACK_FAILED", "cannot delete %s: %s", dir, g_strerror(errno));
+    }
+    return ERR_OK;
+}
+
+enum err lone_osrm_start(const char *map, enum osrm_preparation preparation, struct lone_osrm *out) {
+    g_autoptr(GStrvBuilder) flags = g_strv_builder_new();
+    struct launch launch = {.command = "osrm", .flags = flags};
+    launch_add_flag(&launch, "map", map);
+    if (preparation == OSRM_CONTRACTED) {
+        g_strv_builder_add(flags, "--contract");
+    }
+    json_auto_t *answer = NULL;
+    TRY(launcher_start(&launch, &out->launcher, &answer));
+    out->url = g_strdup(text_at(answer, "url"));
+    out->places = read_places(answer);
+    return ERR_OK;
+}
+
+void lone_osrm_stop(struct lone_osrm *osrm) {
+    if (osrm->launcher != 0) {
+        kill(osrm->launcher, SIGTERM);
+        launcher_wait(osrm->launcher);
+    }
+    g_free(osrm->url);
+    g_clear_pointer(&osrm->places, g_array_unref);
+    *osrm = (struct lone_osrm){0};
+}
