@@ -1,0 +1,124 @@
+"""The integration tests: stock grpcio against real stacks, started by the `flagfall` of $FLAGFALL_BUILD.
+
+    make test-integration                                             # all, on four workers
+    .deps/main/bin/python -m pytest tests/integration/test_rides.py   # one file, against build/
+
+A test takes a stack, and makes its own users:
+
+    from support import pb, refused, wait_until
+
+    def test_a_ride(world, here):
+        driver = world.driver(here.moved(north_m=300))    # registered, connected, pinging and indexed
+        rider = world.rider()
+        ride = rider.book(here, here.moved(east_m=2000))
+        driver.accept(driver.await_offer())
+        rider.await_state(ride, pb.RIDE_STATE_ACCEPTED)
+        with refused("NOT_FOUND"):
+            world.rider().GetRide(ride_id=ride.ride_id)   # any method, with its request or its fields
+
+| Fixture       | What it is                                                                                |
+|---------------|-------------------------------------------------------------------------------------------|
+| `world`       | A stack with no router, which other tests are using at the same time. Stay near `here`.   |
+| `here`        | This test's own place on earth.                                                           |
+| `city`        | A stack with OSRM and the generated city, for one test at a time. See `in_city`.          |
+| `start_stack` | Starts a private stack, for other settings or for faults. It costs seconds of CPU, so     |
+|               | share one within a file where you can: `start_module_stack` is for a module's fixture.    |
+
+Stacks have the short timers of support.stack.TIMERS. The run fails if a service leaves a sanitizer's report,
+or exits with any status but 0 unless the test killed it. A file's tests run in order, on one worker.
+"""
+
+import os
+
+import pytest
+
+pytest.register_assert_rewrite("support")
+
+from support import Point, Stack, shared  # noqa: E402
+from support.stack import StackFaults  # noqa: E402
+
+
+def pytest_configure(config):
+    if not hasattr(config, "workerinput"):
+        shared.begin_run()
+
+
+def pytest_sessionfinish(session):
+    if hasattr(session.config, "workerinput"):
+        return
+    try:
+        shared.end_run(keep_logs=session.testsfailed > 0)
+    except StackFaults as faults:
+        session.config.get_terminal_writer().line(f"\n{faults}", red=True)
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    """Adds what the services complained of to a failure's report."""
+    report = yield
+    if report.failed:
+        for value in getattr(item, "funcargs", {}).values():
+            for stack in value.started if isinstance(value, StackStarter) else [value]:
+                if isinstance(stack, Stack):
+                    report.sections.append((f"Warnings in {stack.folder}/logs", stack.recent_warnings()))
+    return report
+
+
+@pytest.fixture
+def here(request):
+    return Point.anywhere(seed=request.node.nodeid)
+
+
+@pytest.fixture
+def world():
+    with shared.stack("world", "--router", "none") as stack:
+        yield stack
+
+
+@pytest.fixture
+def city():
+    with shared.exclusive("city-turn"), shared.stack("city") as stack:
+        yield stack
+        stack.clear_streets()
+
+
+class StackStarter:
+    """start_stack(OFFER_WINDOW_MS=500, replicas=2, without=["matching"], router="osrm", map=path)
+
+    Names in capitals are settings, without their FLAGFALL_. The router is "none" unless there is a map.
+    """
+
+    def __init__(self, tmp_path_factory):
+        self._tmp_path_factory = tmp_path_factory
+        self.started = []
+
+    def __call__(self, *, router=None, map=None, replicas=1, without=(), folder=None, **settings):
+        flags = ["--router", router or ("osrm" if map else "none"), "--replicas", str(replicas)]
+        flags += ["--map", os.fspath(map)] if map else []
+        stack = Stack(folder or self._tmp_path_factory.mktemp("stack"), flags, settings, without)
+        self.started.append(stack)
+        stack.up()
+        return stack
+
+    def stop_all(self):
+        # Every stack goes down, even if one of them raises.
+        if self.started:
+            try:
+                self.started.pop().down()
+            finally:
+                self.stop_all()
+
+
+@pytest.fixture
+def start_stack(tmp_path_factory):
+    starter = StackStarter(tmp_path_factory)
+    yield starter
+    starter.stop_all()
+
+
+@pytest.fixture(scope="module")
+def start_module_stack(tmp_path_factory):
+    starter = StackStarter(tmp_path_factory)
+    yield starter
+    starter.stop_all()
