@@ -1,0 +1,235 @@
+/* The life of a record in a real Redis: written, moved, outranked, forgotten, lost and written again. */
+#include "common/geoindex/search.h"
+#include "common/geoindex/writer.h"
+#include "tests/unit/support/fleet.h"
+#include "tests/unit/support/redis_server.h"
+#include "tests/unit/support/unit.h"
+
+enum { MAX_HITS = 1000, CROWD = 500 };
+
+static const struct point sydney = {-33.8688, 151.2093}, perth = {-31.9523, 115.8613};
+
+static struct geoindex_writer *writer, *other_writer;
+static int64_t now_ms = 1800000000000;
+static struct car nearest; /* From the latest search. */
+
+static void setup(void) {
+    redis_server_setup();
+    writer = geoindex_writer_new(redis);
+    other_writer = geoindex_writer_new(redis);
+}
+
+static void teardown(void) {
+    geoindex_writer_free(writer);
+    geoindex_writer_free(other_writer);
+    redis_server_teardown();
+}
+
+static void publish(struct geoindex_writer *through, struct car car) {
+    geoindex_put(through, &car);
+    ck_assert_ok(geoindex_flush(through, now_ms));
+}
+
+static void publish_crowd(int64_t seen_ms) {
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    for (int i = 0; i < CROWD; i++) {
+        struct car car = car_at(100 + i, point_within(random, sydney, 300), seen_ms);
+        geoindex_put(writer, &car);
+    }
+    ck_assert_ok(geoindex_flush(writer, now_ms));
+}
+
+static size_t count_near(struct point center) {
+    static struct geoindex_hit hits[MAX_HITS];
+    g_autoptr(GeoindexView) view = geoindex_view_new(redis, now_ms);
+    struct geoindex_query query = {.center = center, .radius_m = 30000, .limit = MAX_HITS};
+    size_t count = 0;
+    ck_assert_ok(geoindex_nearest(view, &query, hits, &count));
+    nearest = count > 0 ? *hits[0].car : (struct car){0};
+    return count;
+}
+
+static int64_t fed_since_ms(void) {
+    int64_t since_ms = -1;
+    ck_assert_ok(geoindex_fed_since(redis, &since_ms));
+    return since_ms;
+}
+
+START_TEST(a_record_keeps_every_field) {
+    struct car car = {.epoch = UINT32_MAX,
+                      .polls = true,
+                      .position = sydney,
+                      .heading_deg = 271.5f,
+                      .seen_ms = now_ms - 7,
+                      .ping_interval_ms = 15000,
+                      .engaged = true,
+                      .has_dropoff = true,
+                      .dropoff = perth,
+                      .vehicle_kind = car_vehicle_kind("xl"),
+                      .seats = 7,
+                      .rating = 4.7f};
+    memset(car.driver_id, '{', SUBJECT_SIZE - 1);
+    publish(writer, car);
+
+    ck_assert_uint_eq(count_near(sydney), 1);
+    ck_assert_str_eq(nearest.driver_id, car.driver_id);
+    ck_assert(nearest.epoch == UINT32_MAX && nearest.polls);
+    ck_assert(point_distance_m(nearest.position, sydney) < 0.02 && nearest.heading_deg == 271.5f);
+    ck_assert(nearest.seen_ms == now_ms - 7 && nearest.ping_interval_ms == 15000);
+    ck_assert(!nearest.on_duty && nearest.engaged);
+    ck_assert(nearest.has_dropoff && point_distance_m(nearest.dropoff, perth) < 0.02);
+    ck_assert(nearest.vehicle_kind == car.vehicle_kind && nearest.seats == 7 && nearest.rating == 4.7f);
+}
+END_TEST
+
+START_TEST(a_car_that_changes_cell_leaves_the_old_one) {
+    publish(writer, car_at(1, sydney, now_ms));
+    publish(writer, car_at(1, perth, now_ms));
+    ck_assert_uint_eq(count_near(sydney), 0);
+    ck_assert_uint_eq(count_near(perth), 1);
+}
+END_TEST
+
+START_TEST(the_last_change_of_a_tick_wins) {
+    struct car car = car_at(1, sydney, now_ms);
+    publish(writer, car);
+    geoindex_remove(writer, &car);
+    publish(writer, car);
+    ck_assert_uint_eq(count_near(sydney), 1);
+
+    car.position = perth;
+    geoindex_put(writer, &car);
+    geoindex_remove(writer, &car);
+    ck_assert_ok(geoindex_flush(writer, now_ms));
+    ck_assert_uint_eq(count_near(sydney) + count_near(perth), 0);
+}
+END_TEST
+
+static const double reconnected_after_m[] = {0, 20000}; /* The same cell, and another. */
+
+START_TEST(an_old_stream_neither_hides_nor_removes_the_new_one) {
+    struct car new = car_at(1, point_toward(sydney, 0, reconnected_after_m[_i]), now_ms - 1000);
+    new.epoch = 2;
+    struct car old = car_at(1, sydney, now_ms);
+    publish(writer, new);
+    publish(other_writer, old);
+    for (int i = 0; i < 2; i++) { /* Whichever is read first. */
+        ck_assert_uint_eq(count_near(i == 0 ? old.position : new.position), 1);
+        ck_assert_uint_eq(nearest.epoch, 2);
+    }
+
+    geoindex_remove(other_writer, &old);
+    ck_assert_ok(geoindex_flush(other_writer, now_ms));
+    ck_assert_uint_eq(count_near(sydney), 1);
+    ck_assert_uint_eq(nearest.epoch, 2);
+}
+END_TEST
+
+START_TEST(within_an_epoch_the_newest_record_wins) {
+    struct car polled = car_at(1, sydney, now_ms);
+    polled.polls = true;
+    publish(writer, polled);
+    publish(other_writer, car_at(1, sydney, now_ms - 1000));
+    ck_assert_uint_eq(count_near(sydney), 1);
+    ck_assert(nearest.polls);
+}
+END_TEST
+
+START_TEST(silent_drivers_leave_the_index_and_its_memory) {
+    publish(writer, car_at(1, sydney, now_ms));
+    publish_crowd(now_ms - CAR_FORGOTTEN_AFTER_MS + 1500);
+    publish(writer, car_at(1, sydney, now_ms)); /* It goes on, in the same cell as some of them. */
+    ck_assert_uint_eq(count_near(sydney), CROWD + 1);
+    int64_t crowded_bytes = redis_server_info("used_memory_dataset");
+
+    /* Nothing reads the cells meanwhile, so Redis has to free them unasked. */
+    while (redis_server_info("expired_subkeys") < CROWD) {
+        g_usleep(50 * G_TIME_SPAN_MILLISECOND);
+    }
+    ck_assert_int_lt(redis_server_info("used_memory_dataset"), crowded_bytes - CROWD * 50);
+    ck_assert_uint_eq(count_near(sydney), 1);
+    ck_assert_str_eq(nearest.driver_id, "driver-1");
+}
+END_TEST
+
+START_TEST(a_forgotten_car_is_neither_found_nor_written_again) {
+    publish(writer, car_at(1, sydney, now_ms));
+    now_ms += CAR_FORGOTTEN_AFTER_MS;
+    ck_assert_uint_eq(count_near(sydney), 0);
+
+    redis_server_run("FLUSHALL");
+    ck_assert_ok(geoindex_flush(writer, now_ms));
+    now_ms -= CAR_FORGOTTEN_AFTER_MS;
+    ck_assert_uint_eq(count_near(sydney), 0);
+}
+END_TEST
+
+START_TEST(a_wiped_index_refills_without_waiting_for_pings) {
+    ck_assert_int_eq(fed_since_ms(), 0);
+    int64_t began_ms = now_ms;
+    publish_crowd(now_ms);
+    now_ms += 100;
+    publish(other_writer, car_at(1, perth, now_ms));
+    ck_assert_int_eq(fed_since_ms(), began_ms);
+    int64_t ttl_ms = redis_server_run("PTTL geo:fed-since");
+    ck_assert(ttl_ms > 0 && ttl_ms <= 5000);
+
+    redis_server_run("FLUSHALL");
+    ck_assert_int_eq(fed_since_ms(), 0);
+    now_ms += 100;
+    ck_assert_ok(geoindex_flush(other_writer, now_ms));
+    ck_assert_ok(geoindex_flush(writer, now_ms));
+    ck_assert_int_eq(fed_since_ms(), now_ms);
+    ck_assert_uint_eq(count_near(sydney), CROWD);
+    ck_assert_uint_eq(count_near(perth), 1);
+}
+END_TEST
+
+START_TEST(changes_wait_out_an_outage) {
+    publish(writer, car_at(1, sydney, now_ms));
+    server_kill(&redis_server);
+    struct car moved = car_at(1, perth, now_ms);
+    geoindex_put(writer, &moved);
+    ck_assert_int_eq(geoindex_flush(writer, now_ms), ERR_UNAVAILABLE);
+
+    g_autoptr(GeoindexView) view = geoindex_view_new(redis, now_ms);
+    struct geoindex_query query = {.center = perth, .radius_m = 3000, .limit = 1};
+    ck_assert_int_eq(geoindex_nearest(view, &query, &(struct geoindex_hit){0}, &(size_t){0}),
+                     ERR_UNAVAILABLE);
+
+    redis_server_restart();
+    ck_assert_ok(geoindex_flush(writer, now_ms));
+    ck_assert_uint_eq(count_near(sydney), 0);
+    ck_assert_uint_eq(count_near(perth), 1);
+}
+END_TEST
+
+static const bool comes_back[] = {false, true};
+
+START_TEST(a_move_that_half_ran_is_finished_later) {
+    publish(writer, car_at(1, sydney, now_ms));
+    redis_server_run("ACL SETUSER default -hdel");
+    struct car car = car_at(1, perth, now_ms);
+    geoindex_put(writer, &car);
+    ck_assert_int_eq(geoindex_flush(writer, now_ms), ERR_UNAVAILABLE);
+
+    redis_server_run("ACL SETUSER default +hdel");
+    publish(writer, car_at(1, comes_back[_i] ? sydney : perth, now_ms));
+    ck_assert_uint_eq(count_near(sydney), comes_back[_i]);
+    ck_assert_uint_eq(count_near(perth), !comes_back[_i]);
+}
+END_TEST
+
+void add_tests(TCase *tests) {
+    tcase_add_checked_fixture(tests, setup, teardown);
+    tcase_add_test(tests, a_record_keeps_every_field);
+    tcase_add_test(tests, a_car_that_changes_cell_leaves_the_old_one);
+    tcase_add_test(tests, the_last_change_of_a_tick_wins);
+    add_row_test(tests, an_old_stream_neither_hides_nor_removes_the_new_one, reconnected_after_m);
+    tcase_add_test(tests, within_an_epoch_the_newest_record_wins);
+    tcase_add_test(tests, silent_drivers_leave_the_index_and_its_memory);
+    tcase_add_test(tests, a_forgotten_car_is_neither_found_nor_written_again);
+    tcase_add_test(tests, a_wiped_index_refills_without_waiting_for_pings);
+    tcase_add_test(tests, changes_wait_out_an_outage);
+    add_row_test(tests, a_move_that_half_ran_is_finished_later, comes_back);
+}

@@ -1,0 +1,221 @@
+/* The router against a real OSRM, on a grid of streets with an island that no bridge reaches. */
+#include "common/health/health.h"
+#include "common/routing/router.h"
+#include "tests/unit/support/fleet.h"
+#include "tests/unit/support/server.h"
+#include "tests/unit/support/unit.h"
+
+#include <math.h>
+
+#define OSRM DEPS "/osrm/osrm"
+
+enum { SIDE = 8, BLOCK_M = 200, ISLAND_COLUMN = SIDE + 10 };
+
+static const struct point origin = {-33.45, -70.66};
+
+static char *folder, *map;
+static struct server osrm;
+static struct router *router;
+
+static struct point junction(double row, double column) {
+    return point_toward(point_toward(origin, 0, row * BLOCK_M), M_PI / 2, column * BLOCK_M);
+}
+
+static void add_node(GString *xml, int row, int column) {
+    struct point at = junction(row, column);
+    g_string_append_printf(xml, "<node id='%d' lat='%.7f' lon='%.7f'/>", 1 + row * 100 + column, at.lat_deg,
+                           at.lng_deg);
+}
+
+static void add_street(GString *xml, int id, int first_node, int step, int nodes, bool one_way) {
+    g_string_append_printf(xml, "<way id='%d'>", id);
+    for (int i = 0; i < nodes; i++) {
+        g_string_append_printf(xml, "<nd ref='%d'/>", 1 + first_node + i * step);
+    }
+    g_string_append_printf(xml, "<tag k='highway' v='residential'/><tag k='oneway' v='%s'/></way>",
+                           one_way ? "yes" : "no");
+}
+
+static void run(const char *const *argv) {
+    int status = -1;
+    ck_assert(g_spawn_sync(NULL, (char **)argv, NULL, G_SPAWN_SEARCH_PATH | G_SPAWN_STDOUT_TO_DEV_NULL, NULL,
+                           NULL, NULL, NULL, &status, NULL));
+    ck_assert_msg(status == 0, "%s failed", argv[0]);
+}
+
+static void build_map(void) {
+    g_autoptr(GString) xml = g_string_new("<osm version='0.6'>");
+    for (int i = 0; i < SIDE * SIDE; i++) {
+        add_node(xml, i / SIDE, i % SIDE);
+    }
+    add_node(xml, 0, ISLAND_COLUMN);
+    add_node(xml, 1, ISLAND_COLUMN);
+    for (int i = 0; i < SIDE; i++) {
+        add_street(xml, 1 + 2 * i, i * 100, 1, SIDE, i == 1); /* Row 1 runs only east. */
+        add_street(xml, 2 + 2 * i, i, 100, SIDE, false);
+    }
+    add_street(xml, 100, ISLAND_COLUMN, 100, 2, false);
+    g_string_append(xml, "</osm>");
+
+    folder = g_dir_make_tmp("flagfall-router-XXXXXX", NULL);
+    map = g_build_filename(folder, "grid.osrm", NULL);
+    g_autofree char *source = g_build_filename(folder, "grid.osm", NULL);
+    ck_assert(g_file_set_contents(source, xml->str, -1, NULL));
+    const char *profile = OSRM "/share/profiles/car.lua", *extract = OSRM "/bin/osrm-extract";
+    run((const char *[]){extract, "--small-component-size=1", "--profile", profile, source, NULL});
+    run((const char *[]){OSRM "/bin/osrm-contract", map, NULL});
+}
+
+static void remove_map(void) {
+    run((const char *[]){"rm", "-r", folder, NULL});
+    g_free(folder);
+    g_free(map);
+}
+
+static void start_osrm(const char *flag) {
+    const char *program = OSRM "/bin/osrm-routed";
+    server_start(&osrm, (const char *[]){program, "--ip=127.0.0.1", "--port", osrm.port, map, flag, NULL});
+}
+
+/* `flag` is for OSRM, and may be NULL. */
+static void start(const char *flag, int64_t table_size) {
+    server_reserve(&osrm);
+    start_osrm(flag);
+    g_autofree char *url = g_strdup_printf("http://%s/", osrm.address);
+    router = router_new(&(struct router_settings){url, 60000, .max_snap_m = 500, .table_size = table_size});
+}
+
+static void stop(void) {
+    router_free(router);
+    server_release(&osrm);
+}
+
+static struct route route_between(struct point from, struct point to, GArray *path) {
+    struct route route;
+    ck_assert_ok(router_route(router, from, to, &route, path));
+    return route;
+}
+
+START_TEST(a_route_follows_the_streets) {
+    start(NULL, 0);
+    struct point west = junction(1, 2.25), east = junction(1, 2.75);
+    g_autoptr(GArray) path = g_array_new(false, false, sizeof(struct waypoint));
+    ck_assert_double_eq_tol(route_between(west, east, NULL).travel.distance_m, 100, 5);
+    struct route around = route_between(east, west, path);
+    ck_assert(!around.estimated);
+    ck_assert_double_eq_tol(around.travel.distance_m, 700, 10);
+
+    const struct waypoint *waypoints = (const struct waypoint *)path->data, *last = &waypoints[path->len - 1];
+    ck_assert_uint_eq(path->len, 6);
+    ck_assert(point_distance_m(waypoints->position, east) < 2 && point_distance_m(last->position, west) < 2);
+    ck_assert(waypoints->elapsed_s == 0 && last->elapsed_s == around.travel.duration_s);
+    for (size_t i = 1; i < path->len; i++) {
+        ck_assert_double_gt(waypoints[i].elapsed_s, waypoints[i - 1].elapsed_s);
+    }
+
+    ck_assert_double_eq(route_between(west, west, path).travel.duration_s, 0);
+    ck_assert_uint_ge(path->len, 2);
+}
+END_TEST
+
+/* By default OSRM snaps from any distance. With a radius, it fails the whole request. */
+static const char *const snapping_flags[] = {NULL, "--default-radius=1000"};
+
+START_TEST(a_place_without_roads_is_refused_by_name) {
+    start(snapping_flags[_i], 0);
+    struct point corner = junction(0, 0), far = junction(-25, -1), island = junction(0.5, ISLAND_COLUMN);
+    struct route route;
+    ck_assert_int_eq(router_route(router, far, corner, &route, NULL), ERR_INVALID);
+    ck_assert_str_eq(err_reason(), "PICKUP_OFF_MAP");
+    ck_assert_contains(err_message(), "pickup");
+    ck_assert_int_eq(router_route(router, corner, far, &route, NULL), ERR_INVALID);
+    ck_assert_str_eq(err_reason(), "DESTINATION_OFF_MAP");
+    ck_assert_int_eq(router_route(router, corner, island, &route, NULL), ERR_INVALID);
+    ck_assert_str_eq(err_reason(), "NO_ROUTE");
+}
+END_TEST
+
+START_TEST(neither_null_nor_a_far_snap_is_taken_for_zero) {
+    start(snapping_flags[_i], 0);
+    struct point pickup = junction(0, 0);
+    struct point drivers[] = {junction(0.5, ISLAND_COLUMN), junction(-25, -1), {NAN, 0},
+                              junction(-2, -0.1),           junction(0, 1),    junction(0, 5)};
+    float seconds[G_N_ELEMENTS(drivers)];
+    ck_assert(!router_table(router, drivers, G_N_ELEMENTS(drivers), &pickup, 1, seconds));
+    ck_assert(isinf(seconds[0]) && isinf(seconds[1]) && isinf(seconds[2]));
+    ck_assert(seconds[4] > 0 && seconds[4] < seconds[5] && isfinite(seconds[5]));
+
+    /* 400 m from the road, though it snaps onto the pickup, is further than 200 m along it. */
+    ck_assert(seconds[3] > seconds[4] && isfinite(seconds[3]));
+    ck_assert_double_gt(route_between(drivers[3], pickup, NULL).travel.distance_m, 300);
+}
+END_TEST
+
+static const struct {
+    const char *flag;
+    int64_t table_size;
+    size_t drivers, riders;
+} big_tables[] = {
+    {NULL, 0, 200, 120},
+    {"--default-radius=1000", 0, 200, 120},
+    {NULL, 0, 1500, 4},
+    {"--max-table-size=7", 7, 30, 40},
+};
+
+START_TEST(a_big_table_is_split_and_one_lost_driver_spoils_only_a_row) {
+    enum { LOST_DRIVER = 17, LOST_RIDER = 2 };
+    start(big_tables[_i].flag, big_tables[_i].table_size);
+    size_t rows = big_tables[_i].drivers, columns = big_tables[_i].riders;
+    g_autoptr(GRand) random = g_rand_new_with_seed(_i);
+    g_autofree struct point *drivers = g_new0(struct point, rows + columns);
+    struct point *riders = drivers + rows;
+    for (size_t i = 0; i < rows + columns; i++) {
+        drivers[i] = i % 10 == 9 ? drivers[i - 4] : point_within(random, junction(3.5, 3.5), 3 * BLOCK_M);
+    }
+    drivers[LOST_DRIVER] = junction(-25, 3);
+    riders[LOST_RIDER] = junction(40, 3);
+
+    g_autofree float *seconds = g_malloc_n(rows * columns, sizeof(float));
+    ck_assert(!router_table(router, drivers, rows, riders, columns, seconds));
+    size_t wrong = 0;
+    for (size_t i = 0; i < rows * columns; i++) {
+        size_t driver = i / columns, rider = i % columns;
+        bool lost = driver == LOST_DRIVER || rider == LOST_RIDER;
+        wrong += lost == (bool)isfinite(seconds[i]);
+        if (!lost && i % 151 == 0) {
+            float alone = NAN;
+            ck_assert(!router_table(router, &drivers[driver], 1, &riders[rider], 1, &alone));
+            ck_assert_float_eq(seconds[i], alone);
+        }
+    }
+    ck_assert_uint_eq(wrong, 0);
+}
+END_TEST
+
+START_TEST(it_estimates_while_osrm_is_away_and_then_finds_it_again) {
+    start(NULL, 0);
+    struct point from = junction(0, 0), to = junction(5, 5);
+    ck_assert(!route_between(from, to, NULL).estimated);
+
+    server_kill(&osrm);
+    ck_assert(route_between(from, to, NULL).estimated);
+
+    start_osrm(NULL);
+    while (route_between(from, to, NULL).estimated) {
+        g_usleep(20 * G_TIME_SPAN_MILLISECOND);
+    }
+    g_autoptr(GString) health = g_string_new(NULL);
+    health_describe(health);
+    ck_assert_str_eq(health->str, "OSRM: up\n");
+}
+END_TEST
+
+void add_tests(TCase *tests) {
+    tcase_add_unchecked_fixture(tests, build_map, remove_map);
+    tcase_add_checked_fixture(tests, NULL, stop);
+    tcase_add_test(tests, a_route_follows_the_streets);
+    add_row_test(tests, a_place_without_roads_is_refused_by_name, snapping_flags);
+    add_row_test(tests, neither_null_nor_a_far_snap_is_taken_for_zero, snapping_flags);
+    add_row_test(tests, a_big_table_is_split_and_one_lost_driver_spoils_only_a_row, big_tables);
+    tcase_add_test(tests, it_estimates_while_osrm_is_away_and_then_finds_it_again);
+}
