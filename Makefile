@@ -10,6 +10,7 @@ LINTERS := $(DEPS)/lint/bin
 installed = $(foreach part,$(1),$(DEPS)/$(part)/.installed)
 sources = $(wildcard $(shell git ls-files --cached --others --exclude-standard $(1)))
 
+override SHARED := $(abspath $(SHARED))
 export SHARED
 export FLAGFALL_BUILD := $(abspath $(BUILD))
 
