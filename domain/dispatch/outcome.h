@@ -1,0 +1,40 @@
+/* What became of a driver whom dispatch considered for a ride. docs/matching.md explains each. */
+#pragma once
+
+enum outcome {
+    OUTCOME_ELIGIBLE, /* Still in the running. No round ends with this. */
+
+    /* Dropped before routing. */
+    OUTCOME_REFUSED_EARLIER,
+    OUTCOME_STALE_POSITION,
+    OUTCOME_NOT_ON_DUTY,
+    OUTCOME_BUSY,
+    OUTCOME_WRONG_VEHICLE,
+    OUTCOME_TOO_FEW_SEATS,
+    OUTCOME_LOW_RATING,
+    OUTCOME_LEASED,
+    OUTCOME_NOT_ROUTED,
+
+    /* Dropped after routing. */
+    OUTCOME_NO_ROUTE,
+    OUTCOME_TOO_FAR,
+    OUTCOME_UNREACHED_EARLIER,
+
+    /* Ranked. */
+    OUTCOME_OUTRANKED,
+    OUTCOME_GIVEN_TO_OTHER_RIDE,
+    OUTCOME_HELD_FOR_BATCH,
+    OUTCOME_HELD_FOR_DROPOFF,
+    OUTCOME_OFFERED,
+
+    /* Chosen, but the offer was not made. */
+    OUTCOME_LEASE_LOST,
+    OUTCOME_DRIVER_UNAVAILABLE,
+    OUTCOME_RIDE_MOVED_ON,
+    OUTCOME_PROPOSAL_FAILED,
+
+    OUTCOME_COUNT,
+};
+
+/* The stable name, such as "TOO_FAR". */
+const char *outcome_code(enum outcome outcome);

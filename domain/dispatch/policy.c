@@ -1,0 +1,131 @@
+#include "domain/dispatch/policy.h"
+
+#include "domain/dispatch/assignment.h"
+
+#include <math.h>
+
+/* A drop-off can run late, and the rider takes a moment to get out. So a finishing car must win by this. */
+static const double dropoff_margin_s = 15;
+
+/* What the round makes of one car. */
+struct interest {
+    bool taken;
+    size_t favourite_of; /* How many rides would have it, if each were alone. */
+};
+
+/* INFINITY for a candidate that was dropped. */
+static double cost_of(const struct round *round, const struct plan *plan, const struct candidate *candidate) {
+    if (candidate->outcome != OUTCOME_ELIGIBLE) {
+        return INFINITY;
+    }
+    if (round->rules->policy == POLICY_NEAREST) {
+        return point_distance_m(candidate->car->position, plan->request->pickup);
+    }
+    return candidate_eta_s(candidate) + (candidate->car->engaged ? dropoff_margin_s : 0);
+}
+
+/* Of those that are not taken. NULL if there is none. */
+static struct candidate *cheapest(const struct round *round, const struct plan *plan,
+                                  const struct interest *cars) {
+    struct candidate *best = NULL;
+    double best_cost = INFINITY;
+    for (size_t i = 0; i < plan->candidate_count; i++) {
+        struct candidate *candidate = &plan->candidates[i];
+        double cost = cost_of(round, plan, candidate);
+        if (cost < best_cost && !cars[candidate->car_number].taken) {
+            best = candidate;
+            best_cost = cost;
+        }
+    }
+    return best;
+}
+
+static void take(struct plan *plan, struct candidate *candidate, struct interest *cars) {
+    plan->chosen = candidate;
+    if (candidate != NULL) {
+        cars[candidate->car_number].taken = true;
+    }
+}
+
+static void choose_in_turn(struct round *round, struct interest *cars) {
+    for (struct plan *plan = round->plans; plan < round->plans + round->plan_count; plan++) {
+        take(plan, cheapest(round, plan, cars), cars);
+    }
+}
+
+/* Going without costs more than any pickup, and more the longer the rider has waited. So the time waited
+ * decides who is served when cars are short, and has no say in who gets which car. */
+static struct assignment_ride pose_ride(struct round *round, const struct plan *plan) {
+    const struct dispatch_rules *rules = round->rules;
+    struct assignment_option *options =
+        arena_array(&round->arena, struct assignment_option, plan->candidate_count);
+    for (size_t i = 0; i < plan->candidate_count; i++) {
+        const struct candidate *candidate = &plan->candidates[i];
+        options[i] = (struct assignment_option){candidate->car_number, cost_of(round, plan, candidate)};
+    }
+    double dearest_s = (double)(rules->max_pickup_s + rules->lookahead_s) + dropoff_margin_s;
+    return (struct assignment_ride){
+        .options = options,
+        .option_count = plan->candidate_count,
+        .unserved_cost = dearest_s + 1 + dispatch_head_start_s(rules, plan->request, round->now_ms),
+    };
+}
+
+static void choose_jointly(struct round *round, struct interest *cars) {
+    struct assignment_ride *rides = arena_array(&round->arena, struct assignment_ride, round->plan_count);
+    for (size_t i = 0; i < round->plan_count; i++) {
+        rides[i] = pose_ride(round, &round->plans[i]);
+    }
+    assignment_solve(rides, round->plan_count, round->car_count);
+    for (size_t i = 0; i < round->plan_count; i++) {
+        struct plan *plan = &round->plans[i];
+        take(plan, rides[i].chosen == ASSIGNMENT_NONE ? NULL : &plan->candidates[rides[i].chosen], cars);
+    }
+}
+
+/* Where rides want the same car, the next request is likely to change the best answer too, so they wait for
+ * it. A ride that has its favourite to itself has nothing to gain. */
+static bool waits_for_batch(const struct round *round, const struct plan *plan,
+                            const struct candidate *favourite, const struct interest *cars) {
+    const struct dispatch_rules *rules = round->rules;
+    bool competes = plan->chosen != favourite || cars[favourite->car_number].favourite_of > 1;
+    int64_t next_round_ms = round->now_ms + rules->tick_ms;
+    return dispatch_is_joint(rules) && competes &&
+           request_waited_ms(plan->request, next_round_ms) <= rules->batch_window_ms;
+}
+
+static void record_outcomes(const struct round *round, struct plan *plan, const struct candidate *favourite,
+                            const struct interest *cars) {
+    double chosen_cost = plan->chosen == NULL ? INFINITY : cost_of(round, plan, plan->chosen);
+    for (size_t i = 0; i < plan->candidate_count; i++) {
+        struct candidate *candidate = &plan->candidates[i];
+        if (candidate == plan->chosen) {
+            candidate->outcome = candidate->car->engaged                         ? OUTCOME_HELD_FOR_DROPOFF
+                                 : waits_for_batch(round, plan, favourite, cars) ? OUTCOME_HELD_FOR_BATCH
+                                                                                 : OUTCOME_OFFERED;
+        } else if (candidate->outcome == OUTCOME_ELIGIBLE) {
+            bool was_better = cost_of(round, plan, candidate) < chosen_cost;
+            candidate->outcome = was_better ? OUTCOME_GIVEN_TO_OTHER_RIDE : OUTCOME_OUTRANKED;
+        }
+    }
+}
+
+void policy_choose(struct round *round) {
+    struct interest *cars = arena_array(&round->arena, struct interest, round->car_count);
+    struct candidate **favourites = arena_array(&round->arena, struct candidate *, round->plan_count);
+    for (size_t i = 0; i < round->plan_count; i++) {
+        favourites[i] = cheapest(round, &round->plans[i], cars);
+        if (favourites[i] != NULL) {
+            cars[favourites[i]->car_number].favourite_of++;
+        }
+    }
+
+    if (dispatch_is_joint(round->rules)) {
+        choose_jointly(round, cars);
+    } else {
+        choose_in_turn(round, cars);
+    }
+    for (size_t i = 0; i < round->plan_count; i++) {
+        record_outcomes(round, &round->plans[i], favourites[i], cars);
+    }
+}

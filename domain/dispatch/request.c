@@ -1,0 +1,27 @@
+#include "domain/dispatch/request.h"
+
+void request_clear(struct request *request) {
+    g_clear_pointer(&request->refused, g_strfreev);
+    g_clear_pointer(&request->unreached, g_strfreev);
+    g_clear_pointer(&request->known_drives, g_array_unref);
+}
+
+int64_t request_waited_ms(const struct request *request, int64_t now_ms) {
+    return now_ms - MIN(request->booked_ms, request->received_ms);
+}
+
+size_t request_refusal_count(const struct request *request) {
+    return request->refused == NULL ? 0 : g_strv_length(request->refused);
+}
+
+static bool lists(GStrv driver_ids, const char *driver_id) {
+    return driver_ids != NULL && g_strv_contains((const char *const *)driver_ids, driver_id);
+}
+
+bool request_was_refused_by(const struct request *request, const char *driver_id) {
+    return lists(request->refused, driver_id);
+}
+
+bool request_failed_to_reach(const struct request *request, const char *driver_id) {
+    return lists(request->unreached, driver_id);
+}

@@ -1,0 +1,198 @@
+#include "domain/dispatch/round.h"
+
+#include "domain/dispatch/drives.h"
+#include "domain/dispatch/policy.h"
+
+#include <assert.h>
+#include <math.h>
+
+enum {
+    /* A wide search also takes more cars, or it would find the same ones again when those cannot be used. */
+    WIDE_LIMIT_FACTOR = 2,
+    MAX_FINISHING_CARS = 8,
+};
+
+/* One ride's search, and the cars that it has found. */
+struct search {
+    const struct round *round;
+    const struct city *city;
+    struct plan *plan;
+    const struct car *cars[WIDE_LIMIT_FACTOR * DISPATCH_MAX_CANDIDATES + MAX_FINISHING_CARS];
+    size_t count;
+};
+
+double plan_radius_m(const struct dispatch_rules *rules, const struct plan *plan) {
+    return (double)(plan->request->widened ? MAX(rules->wide_radius_m, rules->radius_m) : rules->radius_m);
+}
+
+struct candidate *plan_offer(const struct plan *plan) {
+    return plan->chosen != NULL && plan->chosen->outcome == OUTCOME_OFFERED ? plan->chosen : NULL;
+}
+
+static bool is_free(const struct car *car, void *context) {
+    const struct search *search = context;
+    const struct round *round = search->round;
+    return !car->engaged &&
+           dispatch_screen(round->rules, search->plan->request, car, round->now_ms) == OUTCOME_ELIGIBLE;
+}
+
+static bool is_finishing(const struct car *car, void *context) {
+    const struct search *search = context;
+    return dispatch_can_await(search->round->rules, search->plan->request, car, search->round->now_ms);
+}
+
+static enum err find_more(struct search *search, size_t limit, bool (*accepts)(const struct car *, void *)) {
+    struct car_search query = {
+        .center = search->plan->request->pickup,
+        .radius_m = plan_radius_m(search->round->rules, search->plan),
+        .limit = limit,
+        .accepts = accepts,
+        .context = search,
+    };
+    size_t found = 0;
+    TRY(search->city->find_cars(search->city->context, &query, search->cars + search->count, &found));
+    search->count += found;
+    return ERR_OK;
+}
+
+static bool found_somebody(const struct search *search) {
+    for (size_t i = 0; i < search->count; i++) {
+        if (!request_failed_to_reach(search->plan->request, search->cars[i]->driver_id)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static enum err find_free_cars(struct search *search) {
+    const struct dispatch_rules *rules = search->round->rules;
+    struct request *request = search->plan->request;
+    size_t limit = (size_t)rules->candidates;
+
+    request->widened |= request_refusal_count(request) >= (size_t)rules->widen_after_refusals;
+    if (!request->widened) {
+        TRY(find_more(search, limit, is_free));
+        request->widened = !found_somebody(search);
+    }
+    if (request->widened) {
+        search->count = 0;
+        limit *= WIDE_LIMIT_FACTOR;
+        TRY(find_more(search, limit, is_free));
+    }
+    search->plan->search_was_full = search->count == limit;
+    return ERR_OK;
+}
+
+static size_t number_car(GHashTable *numbers, const struct car *car) {
+    void *number = GSIZE_TO_POINTER(g_hash_table_size(numbers));
+    if (!g_hash_table_lookup_extended(numbers, car, NULL, &number)) {
+        g_hash_table_insert(numbers, (void *)car, number);
+    }
+    return GPOINTER_TO_SIZE(number);
+}
+
+static enum err find_candidates(struct round *round, const struct city *city, struct plan *plan,
+                                GHashTable *car_numbers) {
+    struct search search = {.round = round, .city = city, .plan = plan};
+    TRY(find_free_cars(&search));
+    if (round->rules->policy == POLICY_LOOKAHEAD) {
+        TRY(find_more(&search, MAX_FINISHING_CARS, is_finishing));
+    }
+
+    plan->candidates = arena_array(&round->arena, struct candidate, search.count);
+    plan->candidate_count = search.count;
+    for (size_t i = 0; i < search.count; i++) {
+        const struct car *car = search.cars[i];
+        plan->candidates[i] = (struct candidate){
+            .car = car,
+            .car_number = number_car(car_numbers, car),
+            .free_in_s = car->engaged ? dispatch_free_in_s(round->rules, car) : 0,
+            .drive_s = NAN,
+        };
+    }
+    return ERR_OK;
+}
+
+static enum outcome judge_drive(const struct dispatch_rules *rules, const struct candidate *candidate) {
+    if (isnan(candidate->drive_s)) {
+        return OUTCOME_NOT_ROUTED;
+    }
+    if (isinf(candidate->drive_s)) {
+        return OUTCOME_NO_ROUTE;
+    }
+    return candidate->drive_s > (double)rules->max_pickup_s ? OUTCOME_TOO_FAR : OUTCOME_ELIGIBLE;
+}
+
+static void drop_unfit(const struct dispatch_rules *rules, struct plan *plan) {
+    bool has_somebody = false;
+    for (size_t i = 0; i < plan->candidate_count; i++) {
+        struct candidate *candidate = &plan->candidates[i];
+        candidate->outcome = judge_drive(rules, candidate);
+        bool may_do = candidate->outcome == OUTCOME_ELIGIBLE || candidate->outcome == OUTCOME_NOT_ROUTED;
+        has_somebody |= may_do && !candidate->car->engaged &&
+                        !request_failed_to_reach(plan->request, candidate->car->driver_id);
+    }
+    plan->request->widened |= !has_somebody;
+
+    for (size_t i = 0; has_somebody && i < plan->candidate_count; i++) {
+        struct candidate *candidate = &plan->candidates[i];
+        if (request_failed_to_reach(plan->request, candidate->car->driver_id)) {
+            candidate->outcome = OUTCOME_UNREACHED_EARLIER;
+        }
+    }
+}
+
+static bool was_crowded_out(const struct plan *plan) {
+    for (size_t i = 0; i < plan->candidate_count; i++) {
+        enum outcome outcome = plan->candidates[i].outcome;
+        if (outcome != OUTCOME_GIVEN_TO_OTHER_RIDE && outcome != OUTCOME_NOT_ROUTED) {
+            return false;
+        }
+    }
+    return plan->search_was_full;
+}
+
+static bool is_crowded(const struct round *round) {
+    bool offered = false, crowded_out = false;
+    for (size_t i = 0; i < round->plan_count; i++) {
+        offered |= plan_offer(&round->plans[i]) != NULL;
+        crowded_out |= was_crowded_out(&round->plans[i]);
+    }
+    return offered && crowded_out;
+}
+
+static int by_booking(const void *left, const void *right, G_GNUC_UNUSED void *context) {
+    int64_t left_ms = ((const struct plan *)left)->request->booked_ms;
+    int64_t right_ms = ((const struct plan *)right)->request->booked_ms;
+    return (left_ms > right_ms) - (left_ms < right_ms);
+}
+
+enum err round_plan(const struct dispatch_rules *rules, const struct city *city,
+                    struct request *const *requests, size_t request_count, int64_t now_ms,
+                    struct round *out) {
+    assert(rules->candidates <= DISPATCH_MAX_CANDIDATES);
+    *out = (struct round){.rules = rules, .now_ms = now_ms, .plan_count = request_count};
+    out->plans = arena_array(&out->arena, struct plan, request_count);
+    for (size_t i = 0; i < request_count; i++) {
+        out->plans[i].request = requests[i];
+    }
+    g_sort_array(out->plans, request_count, sizeof *out->plans, by_booking, NULL);
+
+    g_autoptr(GHashTable) car_numbers = g_hash_table_new(NULL, NULL);
+    for (size_t i = 0; i < request_count; i++) {
+        TRY(find_candidates(out, city, &out->plans[i], car_numbers));
+    }
+    out->car_count = g_hash_table_size(car_numbers);
+
+    drives_time(out, &city->roads);
+    for (size_t i = 0; i < request_count; i++) {
+        drop_unfit(rules, &out->plans[i]);
+    }
+    policy_choose(out);
+    out->crowded = is_crowded(out);
+    return ERR_OK;
+}
+
+void round_clear(struct round *round) {
+    arena_clear(&round->arena);
+}

@@ -1,0 +1,64 @@
+#include "domain/dispatch/rules.h"
+
+#include "domain/travel.h"
+
+#include <math.h>
+
+const char *const policy_names[] = {"nearest", "greedy", "batch", "lookahead", NULL};
+
+bool dispatch_is_joint(const struct dispatch_rules *rules) {
+    return rules->policy == POLICY_BATCH || rules->policy == POLICY_LOOKAHEAD;
+}
+
+/* All but whether the car is busy. The reasons that last longest come first, since they explain most. */
+static enum outcome screen_when_free(const struct dispatch_rules *rules, const struct request *request,
+                                     const struct car *car, int64_t now_ms) {
+    if (car->vehicle_kind != request->vehicle_kind) {
+        return OUTCOME_WRONG_VEHICLE;
+    }
+    if (car->seats < request->passengers) {
+        return OUTCOME_TOO_FEW_SEATS;
+    }
+    if (car->rating != 0 && car->rating < (float)rules->min_rating) {
+        return OUTCOME_LOW_RATING;
+    }
+    if (request_was_refused_by(request, car->driver_id)) {
+        return OUTCOME_REFUSED_EARLIER;
+    }
+    if (!car->on_duty) {
+        return OUTCOME_NOT_ON_DUTY;
+    }
+    return car_is_fresh(car, now_ms) ? OUTCOME_ELIGIBLE : OUTCOME_STALE_POSITION;
+}
+
+enum outcome dispatch_screen(const struct dispatch_rules *rules, const struct request *request,
+                             const struct car *car, int64_t now_ms) {
+    enum outcome outcome = screen_when_free(rules, request, car, now_ms);
+    return outcome == OUTCOME_ELIGIBLE && car->engaged ? OUTCOME_BUSY : outcome;
+}
+
+/* Over the last few hundred metres, a route is no better than this, and would be out of date at each ping. */
+double dispatch_free_in_s(const struct dispatch_rules *rules, const struct car *car) {
+    if (!car->engaged || !car->has_dropoff) {
+        return INFINITY;
+    }
+    return travel_estimate(car->position, car->dropoff).duration_s * rules->travel_scale;
+}
+
+/* A ride keeps the last quarter of its time for another driver, in case the awaited one is late or declines. */
+static double patience_s(const struct request *request, int64_t now_ms) {
+    int64_t reserve_ms = (request->deadline_ms - request->received_ms) / 4;
+    return (double)(request->deadline_ms - reserve_ms - now_ms) / 1000;
+}
+
+bool dispatch_can_await(const struct dispatch_rules *rules, const struct request *request,
+                        const struct car *car, int64_t now_ms) {
+    return dispatch_free_in_s(rules, car) <= fmin((double)rules->lookahead_s, patience_s(request, now_ms)) &&
+           screen_when_free(rules, request, car, now_ms) == OUTCOME_ELIGIBLE &&
+           !request_failed_to_reach(request, car->driver_id);
+}
+
+double dispatch_head_start_s(const struct dispatch_rules *rules, const struct request *request,
+                             int64_t now_ms) {
+    return rules->waited_weight * (double)request_waited_ms(request, now_ms) / 1000;
+}

@@ -1,0 +1,52 @@
+/* The choices that an operator makes about dispatch, and who may be offered a ride. */
+#pragma once
+
+#include "domain/car.h"
+#include "domain/dispatch/outcome.h"
+#include "domain/dispatch/request.h"
+
+enum policy {
+    POLICY_NEAREST,   /* In order of booking, each ride takes the nearest car in a straight line. */
+    POLICY_GREEDY,    /* In order of booking, each ride takes the quickest car. */
+    POLICY_BATCH,     /* All rides together, for the least waiting in sum. */
+    POLICY_LOOKAHEAD, /* As batch, also counting cars that are about to drop off. */
+    POLICY_COUNT,
+};
+/* In the order of the enum, then NULL. */
+extern const char *const policy_names[];
+
+enum { DISPATCH_MAX_CANDIDATES = 100 };
+
+struct dispatch_rules {
+    enum policy policy;
+    int64_t tick_ms;
+
+    int64_t candidates; /* For one ride in one round. At most DISPATCH_MAX_CANDIDATES. */
+    int64_t radius_m, wide_radius_m;
+    int64_t widen_after_refusals;
+    int64_t max_pickup_s;
+    double min_rating;
+
+    int64_t batch_window_ms;
+    double waited_weight; /* The seconds of driving that one second already waited makes up for. */
+    int64_t lookahead_s;
+
+    double travel_scale; /* How many times longer than the router says a drive takes. */
+};
+
+/* Whether the policy plans for all rides together, rather than for each in turn. */
+bool dispatch_is_joint(const struct dispatch_rules *rules);
+
+/* OUTCOME_ELIGIBLE if the car could be offered the ride now. Otherwise, why not. */
+enum outcome dispatch_screen(const struct dispatch_rules *rules, const struct request *request,
+                             const struct car *car, int64_t now_ms);
+
+/* Until the car drops its rider off, by an estimate. INFINITY if it has no rider aboard. */
+double dispatch_free_in_s(const struct dispatch_rules *rules, const struct car *car);
+/* Whether the car is about to drop off, in time for this ride, and will then be eligible for it. */
+bool dispatch_can_await(const struct dispatch_rules *rules, const struct request *request,
+                        const struct car *car, int64_t now_ms);
+
+/* The head start that a ride has earned by waiting, in seconds of driving. */
+double dispatch_head_start_s(const struct dispatch_rules *rules, const struct request *request,
+                             int64_t now_ms);
