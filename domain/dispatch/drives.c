@@ -1,6 +1,6 @@
-/* Two savings. A ride remembers its drives, so a car that has not moved is routed to it once. And when cars are
- * scarce, and hundreds of rides list the one that has just come free, it is routed only to the few with the
- * best claim. If it is still free in the next round, it is routed to the next few. */
+/* Two savings. A ride remembers its drives, so a car that has not moved is routed to it once. And when cars
+ * are scarce, and hundreds of rides list the one that has just come free, it is routed only to the few with
+ * the best claim. If it is still free in the next round, it is routed to the next few. */
 #include "domain/dispatch/drives.h"
 
 #include "domain/travel.h"
@@ -31,7 +31,8 @@ static bool is_same_place(struct point one, struct point other) {
     return identical || point_distance_m(one, other) <= SAME_PLACE_M;
 }
 
-/* Moves the candidate's drive, if it is known, to just after the `kept` that other candidates have claimed. */
+/* Moves the candidate's drive, if it is known, to just after the `kept` that other candidates have claimed.
+ */
 static bool recall_drive(GArray *known, size_t kept, struct candidate *candidate, int64_t now_ms) {
     struct known_drive *drives = (struct known_drive *)known->data;
     unsigned driver_hash = g_str_hash(candidate->car->driver_id);

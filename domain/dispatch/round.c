@@ -21,10 +21,6 @@ struct search {
     size_t count;
 };
 
-double plan_radius_m(const struct dispatch_rules *rules, const struct plan *plan) {
-    return (double)(plan->request->widened ? MAX(rules->wide_radius_m, rules->radius_m) : rules->radius_m);
-}
-
 struct candidate *plan_offer(const struct plan *plan) {
     return plan->chosen != NULL && plan->chosen->outcome == OUTCOME_OFFERED ? plan->chosen : NULL;
 }
@@ -44,7 +40,7 @@ static bool is_finishing(const struct car *car, void *context) {
 static enum err find_more(struct search *search, size_t limit, bool (*accepts)(const struct car *, void *)) {
     struct car_search query = {
         .center = search->plan->request->pickup,
-        .radius_m = plan_radius_m(search->round->rules, search->plan),
+        .radius_m = search->plan->radius_m,
         .limit = limit,
         .accepts = accepts,
         .context = search,
@@ -71,10 +67,12 @@ static enum err find_free_cars(struct search *search) {
 
     request->widened |= request_refusal_count(request) >= (size_t)rules->widen_after_refusals;
     if (!request->widened) {
+        search->plan->radius_m = (double)rules->radius_m;
         TRY(find_more(search, limit, is_free));
         request->widened = !found_somebody(search);
     }
     if (request->widened) {
+        search->plan->radius_m = (double)MAX(rules->wide_radius_m, rules->radius_m);
         search->count = 0;
         limit *= WIDE_LIMIT_FACTOR;
         TRY(find_more(search, limit, is_free));

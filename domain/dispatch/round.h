@@ -38,6 +38,7 @@ struct plan {
     struct request *request;
     struct candidate *candidates;
     size_t candidate_count;
+    double radius_m;          /* Of the search. */
     bool search_was_full;     /* There may be more cars beyond these. */
     struct candidate *chosen; /* NULL, or one that is OFFERED or HELD. No two plans choose one car. */
 };
@@ -50,7 +51,8 @@ typedef struct round {
     struct plan *plans; /* One for each request, the longest waiting first. */
     size_t plan_count;
     size_t car_count;
-    bool crowded; /* Some ride lost all its candidates to this round's offers. Another round will find more. */
+    bool
+        crowded; /* Some ride lost all its candidates to this round's offers. Another round will find more. */
 } Round;
 
 void round_clear(struct round *round);
@@ -61,8 +63,6 @@ MUST_USE enum err round_plan(const struct dispatch_rules *rules, const struct ci
                              struct request *const *requests, size_t request_count, int64_t now_ms,
                              struct round *out);
 
-/* How far from the pickup this ride's searches reach. */
-double plan_radius_m(const struct dispatch_rules *rules, const struct plan *plan);
 /* The candidate to make an offer to now, or NULL. */
 struct candidate *plan_offer(const struct plan *plan);
 

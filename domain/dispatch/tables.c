@@ -1,7 +1,7 @@
 /* OSRM answers a table with one row or one column, a star, by a single local search. Any other table takes a
- * search of the whole map for each point. So each leg joins the star of its busier end: a new ride with its 20
- * cars, or a newly free car with its 20 rides. Neighbouring stars share a table where they overlap enough, so
- * the work in a hot spot grows with the cars and rides there, not with their product. */
+ * search of the whole map for each point. So each leg joins the star of its busier end: a new ride with its
+ * 20 cars, or a newly free car with its 20 rides. Neighbouring stars share a table where they overlap enough,
+ * so the work in a hot spot grows with the cars and rides there, not with their product. */
 #include "domain/dispatch/tables.h"
 
 #include "common/base/arena.h"
@@ -66,7 +66,8 @@ static struct spoke *sort_into_stars(struct arena *arena, struct leg *legs, size
         bool hub_is_car = car_legs[legs[i].car.number] > ride_legs[legs[i].ride.number];
         struct leg_end hub = hub_is_car ? legs[i].car : legs[i].ride;
         long tile = lround(hub.point.lat_deg / tile_deg) * 100000 + lround(hub.point.lng_deg / tile_deg);
-        spokes[i] = (struct spoke){.leg = &legs[i], .hub_is_car = hub_is_car, .tile = tile, .hub = hub.number};
+        spokes[i] =
+            (struct spoke){.leg = &legs[i], .hub_is_car = hub_is_car, .tile = tile, .hub = hub.number};
     }
     g_sort_array(spokes, count, sizeof *spokes, by_star, NULL);
     return spokes;

@@ -1,0 +1,1 @@
+flagfall_library(dispatch ff_config ff_domain ff_routing)

@@ -1,0 +1,54 @@
+#include "common/dispatch/roads.h"
+
+#include "common/base/pool.h"
+
+#include <stdatomic.h>
+
+enum { SPARE_THREADS = 3 };
+
+struct table_work {
+    struct router *router;
+    struct pool *pool;
+
+    struct travel_table *tables;
+    size_t count;
+    _Atomic size_t next;
+};
+
+static void take_tables(void *context) {
+    struct table_work *work = context;
+    for (size_t i = work->next++; i < work->count; i = work->next++) {
+        struct travel_table *table = &work->tables[i];
+        table->estimated = router_table(work->router, table->sources, table->source_count,
+                                        table->destinations, table->destination_count, table->seconds);
+    }
+}
+
+static void fill_tables(void *context, struct travel_table *tables, size_t count) {
+    struct table_work *work = context;
+    work->tables = tables;
+    work->count = count;
+    work->next = 0;
+
+    size_t hands = 1;
+    while (hands < MIN(count, SPARE_THREADS + 1) && pool_submit(work->pool, take_tables, work)) {
+        hands++;
+    }
+    take_tables(work);
+    pool_wait(work->pool);
+}
+
+struct roads roads_open(struct router *router) {
+    struct table_work *work = g_new0(struct table_work, 1);
+    work->router = router;
+    work->pool = pool_new("roads", SPARE_THREADS, SPARE_THREADS);
+    return (struct roads){.context = work, .fill_tables = fill_tables};
+}
+
+void roads_close(struct roads *roads) {
+    struct table_work *work = g_steal_pointer(&roads->context);
+    if (work != NULL) {
+        pool_free(work->pool);
+        g_free(work);
+    }
+}
