@@ -1,0 +1,1 @@
+flagfall_library(explain ff_redis ff_wire)
