@@ -1,0 +1,167 @@
+#include "services/matching/inbox.h"
+
+#include "common/base/clock.h"
+#include "common/health/health.h"
+#include "common/log/log.h"
+#include "common/metrics/metrics.h"
+#include "common/wire/wire.h"
+
+#define DEPENDENCY "Kafka consumer group"
+
+METRIC(COUNTER, matching_requests_total, "Records read from ride.requests.");
+METRIC(COUNTER, matching_bad_requests_total, "Records in ride.requests that were not requests.");
+
+enum { MAX_RECORDS_AT_ONCE = 10000, LEAVE_TIMEOUT_MS = 2000, LEAVE_POLL_MS = 20 };
+
+struct inbox {
+    struct kafka *kafka;
+    struct waiting *waiting;
+    size_t capacity;
+
+    rd_kafka_t *consumer;
+    bool subscribed, paused;
+    /* This matcher's share. Each offset is the next to read, or negative until one has been read. */
+    rd_kafka_topic_partition_list_t *partitions;
+};
+
+static rd_kafka_topic_partition_t *find_partition(const struct inbox *inbox, int32_t partition) {
+    return rd_kafka_topic_partition_list_find(inbox->partitions, topic_name(TOPIC_REQUESTS), partition);
+}
+
+static void set_paused(struct inbox *inbox, bool paused) {
+    if (paused != inbox->paused) {
+        inbox->paused = paused;
+        (paused ? rd_kafka_pause_partitions : rd_kafka_resume_partitions)(inbox->consumer, inbox->partitions);
+    }
+}
+
+/* Rides are let go only once they are known to be another's, so an outage of Kafka does not strand them.
+ * Until then two matchers may have one ride, and the ride service takes the first proposal. */
+static void let_go_of_others_rides(struct inbox *inbox) {
+    const GPtrArray *rides = waiting_rides(inbox->waiting);
+    for (size_t i = 0; i < rides->len; i++) {
+        struct waiting_ride *ride = rides->pdata[i];
+        ride->done |= find_partition(inbox, ride->partition) == NULL;
+    }
+}
+
+static void on_rebalance(rd_kafka_t *consumer, rd_kafka_resp_err_t event,
+                         rd_kafka_topic_partition_list_t *partitions, void *context) {
+    struct inbox *inbox = context;
+    bool assigned = event == RD_KAFKA_RESP_ERR__ASSIGN_PARTITIONS;
+    set_paused(inbox, false);
+    rd_kafka_assign(consumer, assigned ? partitions : NULL);
+    rd_kafka_topic_partition_list_destroy(inbox->partitions);
+    inbox->partitions =
+        assigned ? rd_kafka_topic_partition_list_copy(partitions) : rd_kafka_topic_partition_list_new(0);
+    if (assigned) {
+        let_go_of_others_rides(inbox);
+        log_info("took a share of ride.requests", LOG_NUMBER("partitions", partitions->cnt));
+        health_report(DEPENDENCY, ERR_OK);
+    }
+}
+
+enum err inbox_new(struct kafka *kafka, struct waiting *waiting, size_t capacity, struct inbox **out) {
+    static const char *const properties[] = {
+        "group.id",
+        "flagfall-matching", //
+        "auto.offset.reset",
+        "earliest", //
+        "enable.auto.offset.store",
+        "false", //
+        "auto.commit.interval.ms",
+        "1000", //
+        "queued.max.messages.kbytes",
+        "4096", //
+        NULL,
+    };
+    g_autofree struct inbox *inbox = g_new(struct inbox, 1);
+    *inbox = (struct inbox){.kafka = kafka, .waiting = waiting, .capacity = capacity};
+    rd_kafka_conf_t *conf = kafka_conf(kafka, properties);
+    rd_kafka_conf_set_opaque(conf, inbox);
+    rd_kafka_conf_set_rebalance_cb(conf, on_rebalance);
+    TRY(kafka_client_new(RD_KAFKA_CONSUMER, conf, &inbox->consumer));
+
+    rd_kafka_poll_set_consumer(inbox->consumer);
+    inbox->partitions = rd_kafka_topic_partition_list_new(0);
+    health_expect(DEPENDENCY);
+    *out = g_steal_pointer(&inbox);
+    return ERR_OK;
+}
+
+/* rd_kafka_consumer_close would wait for a Kafka that is away. */
+static void leave_group(rd_kafka_t *consumer) {
+    rd_kafka_queue_t *queue = rd_kafka_queue_get_consumer(consumer);
+    rd_kafka_error_destroy(rd_kafka_consumer_close_queue(consumer, queue));
+    int64_t until_ms = clock_steady_ms() + LEAVE_TIMEOUT_MS;
+    while (!rd_kafka_consumer_closed(consumer) && clock_steady_ms() < until_ms) {
+        rd_kafka_message_t *record = rd_kafka_consumer_poll(consumer, LEAVE_POLL_MS);
+        g_clear_pointer(&record, rd_kafka_message_destroy);
+    }
+    rd_kafka_queue_destroy(queue);
+}
+
+void inbox_free(struct inbox *inbox) {
+    if (inbox != NULL) {
+        leave_group(inbox->consumer);
+        rd_kafka_topic_partition_list_destroy(inbox->partitions);
+        rd_kafka_destroy_flags(inbox->consumer, RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE);
+        g_free(inbox);
+    }
+}
+
+/* Subscribing before the topic exists would cost a wait for the next refresh of the metadata. */
+static void subscribe_when_ready(struct inbox *inbox) {
+    if (!inbox->subscribed && kafka_partition_count(inbox->kafka, TOPIC_REQUESTS) > 0) {
+        rd_kafka_topic_partition_list_t *topics = rd_kafka_topic_partition_list_new(1);
+        rd_kafka_topic_partition_list_add(topics, topic_name(TOPIC_REQUESTS), RD_KAFKA_PARTITION_UA);
+        inbox->subscribed = rd_kafka_subscribe(inbox->consumer, topics) == RD_KAFKA_RESP_ERR_NO_ERROR;
+        rd_kafka_topic_partition_list_destroy(topics);
+    }
+}
+
+static void take_record(struct inbox *inbox, const rd_kafka_message_t *record) {
+    rd_kafka_topic_partition_t *partition = find_partition(inbox, record->partition);
+    if (record->err != RD_KAFKA_RESP_ERR_NO_ERROR || partition == NULL) {
+        log_debug("no request read", LOG_TEXT("error", rd_kafka_err2str(record->err)));
+        return;
+    }
+    partition->offset = record->offset + 1;
+    metric_add(&matching_requests_total, 1);
+
+    g_auto(Arena) arena = {0};
+    const Flagfall__Events__V1__DispatchRequest *message = wire_unpack(
+        &arena, &flagfall__events__v1__dispatch_request__descriptor, record->payload, record->len);
+    if (waiting_add(inbox->waiting, message, record->partition, record->offset, clock_unix_ms()) != ERR_OK) {
+        metric_add(&matching_bad_requests_total, 1);
+        log_warn("skipped a record of ride.requests", LOG_NUMBER("partition", record->partition),
+                 LOG_NUMBER("offset", record->offset), LOG_ERROR);
+    }
+}
+
+void inbox_receive(struct inbox *inbox, int64_t wait_ms) {
+    subscribe_when_ready(inbox);
+    for (size_t i = 0; i < MAX_RECORDS_AT_ONCE; i++) {
+        set_paused(inbox, waiting_rides(inbox->waiting)->len >= inbox->capacity);
+        rd_kafka_message_t *record = rd_kafka_consumer_poll(inbox->consumer, i == 0 ? (int)wait_ms : 0);
+        if (record == NULL) {
+            return;
+        }
+        take_record(inbox, record);
+        rd_kafka_message_destroy(record);
+    }
+}
+
+/* librdkafka commits what is stored: every second, and before it gives a partition up. */
+void inbox_acknowledge(struct inbox *inbox) {
+    rd_kafka_topic_partition_list_t *offsets = rd_kafka_topic_partition_list_new(inbox->partitions->cnt);
+    for (int i = 0; i < inbox->partitions->cnt; i++) {
+        const rd_kafka_topic_partition_t *read = &inbox->partitions->elems[i];
+        if (read->offset >= 0) {
+            rd_kafka_topic_partition_list_add(offsets, read->topic, read->partition)->offset =
+                waiting_resume_offset(inbox->waiting, read->partition, read->offset);
+        }
+    }
+    rd_kafka_offsets_store(inbox->consumer, offsets);
+    rd_kafka_topic_partition_list_destroy(offsets);
+}

@@ -1,0 +1,239 @@
+/* A round:  plan (domain/dispatch) -> lease -> write down -> propose -> acknowledge to Kafka.
+ *
+ * Whatever fails, the rides stay, and the next round starts over from the index. */
+#include "services/matching/matcher.h"
+
+#include "common/base/clock.h"
+#include "common/base/worker.h"
+#include "common/dispatch/roads.h"
+#include "common/geoindex/search.h"
+#include "common/log/log.h"
+#include "common/metrics/metrics.h"
+#include "services/matching/inbox.h"
+#include "services/matching/journal.h"
+
+METRIC(HISTOGRAM, matching_round_seconds, "How long each round of dispatch took.");
+METRIC(COUNTER, matching_failed_rounds_total, "Rounds cut short by Redis or the ride service.");
+METRIC(COUNTER, matching_proposals_total, "Drivers chosen for a ride, by what came of it.");
+METRIC(HISTOGRAM, matching_first_offer_seconds, "From booking to a ride's first offer.");
+
+enum {
+    IDLE_WAIT_MS = 200,
+    LONGEST_REST_MS = 500,
+    GIVE_UP_MARGIN_MS = 1500, /* Before the deadline, when the ride service would blame dispatch instead. */
+    STALL_MS = 5000,          /* A gap this long between rounds is a break in the search. */
+    COMPLAINT_PERIOD_MS = 10000,
+};
+
+#define FIELD(name) .offset = offsetof(struct matcher_settings, name)
+const struct setting matcher_setting_rows[] = {
+    {"policy", SETTING_CHOICE, FIELD(rules.policy), .fallback = "batch", .choices = policy_names,
+     .help = "How cars are shared among waiting rides."},
+    {"max-pickup-s", SETTING_INTEGER, FIELD(rules.max_pickup_s), .fallback = "1800", .min = 1, .max = 86400,
+     .help = "A driver who would take longer than this to reach the pickup gets no offer."},
+    {"travel-scale", SETTING_NUMBER, FIELD(rules.travel_scale), .fallback = "1", .min = 0.01, .max = 100,
+     .help = "How many times longer than the router says a drive to a pickup takes."},
+    {"index-refill-ms", SETTING_INTEGER, FIELD(index_refill_ms), .fallback = "20000", .min = 0, .max = 600000,
+     .help = "How long searches must have worked before a ride can end as NO_CAR_IN_REACH. Keep it above "
+             "the longest ping interval, and well below the dispatch deadline."},
+    {"max-waiting-rides", SETTING_INTEGER, FIELD(max_waiting_rides), .fallback = "10000", .min = 1,
+     .max = 1000000, .help = "How many rides one matcher works on at once. The rest wait in Kafka."},
+    {"explain-ttl-s", SETTING_INTEGER, FIELD(explain_ttl_s), .fallback = "21600", .min = 1, .max = 2592000,
+     .help = "How long Redis keeps a ride's rounds for ExplainRide."},
+    {0},
+};
+
+struct matcher {
+    const struct matcher_settings *settings;
+    struct redis *redis;
+    struct waiting *waiting;
+    struct inbox *inbox;
+    struct scout *scout;
+    struct city city;
+    struct offers *offers;
+    struct journal journal;
+    struct worker *worker;
+
+    /* On the steady clock. */
+    int64_t next_round_ms, last_round_ms, next_complaint_ms;
+};
+
+static bool was_offered_before(const struct request *request) {
+    return request->refused != NULL || request->unreached != NULL;
+}
+
+/* "No car in reach" is a finding, so it takes searches that worked, in an index that had time to fill. */
+static bool search_is_exhausted(const struct matcher *matcher, const struct waiting_ride *ride,
+                                int64_t now_ms) {
+    int64_t margin_ms = GIVE_UP_MARGIN_MS + matcher->settings->rules.tick_ms;
+    return ride->request.deadline_ms - now_ms <= margin_ms && !was_offered_before(&ride->request) &&
+           now_ms - ride->searched_since_ms > matcher->settings->index_refill_ms;
+}
+
+static enum err decide_give_ups(const struct matcher *matcher, const struct round *round,
+                                struct action *actions) {
+    int64_t fed_since_ms = -1;
+    for (struct action *action = actions; action < actions + round->plan_count; action++) {
+        if (action->plan->chosen == NULL && search_is_exhausted(matcher, action->ride, round->now_ms)) {
+            if (fed_since_ms < 0) {
+                TRY(geoindex_fed_since(matcher->redis, &fed_since_ms));
+            }
+            action->gives_up =
+                fed_since_ms > 0 && round->now_ms - fed_since_ms > matcher->settings->index_refill_ms;
+        }
+    }
+    return ERR_OK;
+}
+
+static struct action *list_actions(struct round *round) {
+    struct action *actions = arena_array(&round->arena, struct action, round->plan_count);
+    for (size_t i = 0; i < round->plan_count; i++) {
+        const struct plan *plan = &round->plans[i];
+        struct waiting_ride *ride = waiting_ride_of(plan->request);
+        if (ride->searched_since_ms == 0) {
+            ride->searched_since_ms = round->now_ms;
+        }
+        actions[i] = (struct action){.plan = plan, .ride = ride, .offer = plan_offer(plan)};
+    }
+    return actions;
+}
+
+/* Returns whether any offer met a conflict. */
+static bool learn_from_offers(struct matcher *matcher, const struct action *actions, size_t count) {
+    bool conflict = false;
+    for (const struct action *action = actions; action < actions + count; action++) {
+        if (action->offer == NULL) {
+            continue;
+        }
+        enum outcome outcome = action->offer->outcome;
+        const struct request *request = &action->ride->request;
+        metric_add(metric_with(&matching_proposals_total, "outcome", outcome_code(outcome)), 1);
+        conflict |= outcome != OUTCOME_OFFERED;
+        if (outcome == OUTCOME_OFFERED && !was_offered_before(request)) {
+            double waited_ms = (double)request_waited_ms(request, clock_unix_ms());
+            metric_observe(&matching_first_offer_seconds, waited_ms / 1000);
+        } else if (outcome == OUTCOME_DRIVER_UNAVAILABLE) {
+            scout_bench(matcher->scout, action->offer->car->driver_id);
+        } else if (outcome == OUTCOME_PROPOSAL_FAILED) {
+            action->ride->searched_since_ms = 0;
+        }
+    }
+    return conflict;
+}
+
+static void note_break_in_search(struct matcher *matcher) {
+    const GPtrArray *rides = waiting_rides(matcher->waiting);
+    for (size_t i = 0; i < rides->len; i++) {
+        struct waiting_ride *ride = rides->pdata[i];
+        ride->searched_since_ms = 0;
+    }
+}
+
+/* The part of a round that needs Redis. */
+static enum err prepare(struct matcher *matcher, struct round *round, struct action **actions) {
+    int64_t now_ms = clock_unix_ms();
+    const GPtrArray *rides = waiting_rides(matcher->waiting);
+    scout_begin_round(matcher->scout, now_ms);
+    TRY(round_plan(&matcher->settings->rules, &matcher->city, (struct request *const *)rides->pdata,
+                   rides->len, now_ms, round));
+    *actions = list_actions(round);
+    TRY(decide_give_ups(matcher, round, *actions));
+    return offers_claim(matcher->offers, *actions, round->plan_count);
+}
+
+/* Sets *hurry if another round, at once, would serve more rides. */
+static enum err run_round(struct matcher *matcher, bool *hurry) {
+    g_auto(Round) round = {0};
+    struct action *actions = NULL;
+    enum err err = prepare(matcher, &round, &actions);
+    if (err != ERR_OK) {
+        note_break_in_search(matcher);
+        return err;
+    }
+    struct journal_page *page = journal_write(&matcher->journal, &round, actions);
+    struct failure sent = failure_capture(offers_send(matcher->offers, actions, round.plan_count));
+    journal_correct(&matcher->journal, page);
+    bool conflict = learn_from_offers(matcher, actions, round.plan_count);
+    *hurry = sent.err == ERR_OK && (conflict || round.crowded);
+    return failure_raise(&sent);
+}
+
+static void complain(struct matcher *matcher) {
+    metric_add(&matching_failed_rounds_total, 1);
+    if (clock_steady_ms() >= matcher->next_complaint_ms) {
+        matcher->next_complaint_ms = clock_steady_ms() + COMPLAINT_PERIOD_MS;
+        log_warn("a round of dispatch failed; retrying", LOG_ERROR);
+    }
+}
+
+/* Under load, rounds space themselves out: each then does more, for less routing a ride. */
+static void run_and_schedule(struct matcher *matcher) {
+    int64_t start_ms = clock_steady_ms();
+    if (start_ms - matcher->last_round_ms > STALL_MS) {
+        note_break_in_search(matcher);
+    }
+    bool hurry = false;
+    if (run_round(matcher, &hurry) != ERR_OK) {
+        complain(matcher);
+    }
+    int64_t end_ms = clock_steady_ms(), took_ms = end_ms - start_ms;
+    metric_observe(&matching_round_seconds, (double)took_ms / 1000);
+    int64_t rest_ms = MAX(matcher->settings->rules.tick_ms - took_ms, MIN(took_ms, LONGEST_REST_MS));
+    matcher->last_round_ms = start_ms;
+    matcher->next_round_ms = end_ms + (hurry ? 0 : rest_ms);
+}
+
+/* The first round comes one tick after the first request, so requests made together are planned together. */
+static int64_t step(void *context) {
+    struct matcher *matcher = context;
+    const GPtrArray *rides = waiting_rides(matcher->waiting);
+    bool was_idle = rides->len == 0;
+    int64_t wait_ms = was_idle ? IDLE_WAIT_MS : MAX(matcher->next_round_ms - clock_steady_ms(), 0);
+    inbox_receive(matcher->inbox, wait_ms);
+    waiting_sweep(matcher->waiting, clock_unix_ms());
+
+    if (was_idle) {
+        matcher->next_round_ms = clock_steady_ms() + matcher->settings->rules.tick_ms;
+    } else if (rides->len > 0 && clock_steady_ms() >= matcher->next_round_ms) {
+        run_and_schedule(matcher);
+        waiting_sweep(matcher->waiting, clock_unix_ms());
+    }
+    inbox_acknowledge(matcher->inbox);
+    return 0;
+}
+
+enum err matcher_start(const struct matcher_settings *settings, struct matcher_parts parts,
+                       struct matcher **out) {
+    struct matcher *matcher = g_new(struct matcher, 1);
+    struct scout *scout = scout_new(parts.redis);
+    *matcher = (struct matcher){
+        .settings = settings,
+        .redis = parts.redis,
+        .waiting = waiting_new(),
+        .scout = scout,
+        .city = {.context = scout, .find_cars = scout_find_cars, .roads = roads_open(parts.router)},
+        .offers = offers_new(parts.redis, parts.ride_service),
+        .journal = {.redis = parts.redis, .scout = scout, .ttl_s = settings->explain_ttl_s},
+    };
+    enum err err =
+        inbox_new(parts.kafka, matcher->waiting, (size_t)settings->max_waiting_rides, &matcher->inbox);
+    if (err != ERR_OK) {
+        matcher_stop(matcher);
+        return err;
+    }
+    matcher->worker = worker_start("matcher", step, matcher);
+    *out = matcher;
+    return ERR_OK;
+}
+
+void matcher_stop(struct matcher *matcher) {
+    if (matcher != NULL) {
+        worker_stop(matcher->worker);
+        inbox_free(matcher->inbox);
+        offers_free(matcher->offers);
+        roads_close(&matcher->city.roads);
+        scout_free(matcher->scout);
+        waiting_free(matcher->waiting);
+        g_free(matcher);
+    }
+}

@@ -1,0 +1,28 @@
+/* Turns a round's choices into offers: lease the driver, propose to the ride service, release if refused. */
+#pragma once
+
+#include "common/redis/redis.h"
+#include "common/service/peer.h"
+#include "domain/dispatch/round.h"
+#include "services/matching/waiting.h"
+
+/* What a round does about one ride. */
+struct action {
+    const struct plan *plan;
+    struct waiting_ride *ride;
+    struct candidate *offer; /* NULL for none. Its outcome stays OFFERED unless a step fails. */
+    char offer_id[UUID_SIZE];
+    bool gives_up;
+};
+
+struct offers;
+
+/* Borrows both. */
+struct offers *offers_new(struct redis *redis, struct peer *ride_service);
+void offers_free(struct offers *offers);
+
+/* Names each offer, and leases its driver. */
+MUST_USE enum err offers_claim(struct offers *offers, struct action *actions, size_t count);
+/* Proposes the offers that won their leases, gives up where that is the action, and marks the rides that are
+ * then done. Fails if the ride service left any of it unanswered. */
+MUST_USE enum err offers_send(struct offers *offers, struct action *actions, size_t count);

@@ -1,0 +1,162 @@
+#include "services/matching/scout.h"
+
+#include "common/geoindex/search.h"
+#include "common/live/lease.h"
+
+#include <math.h>
+
+enum {
+    BENCH_MS = 2000,
+    /* Then the leased cars of the last search are simply left out, and the next round looks further. */
+    MAX_SEARCHES = 16,
+};
+
+struct scout {
+    struct redis *redis;
+    GHashTable *benched; /* Driver id to until when. */
+
+    int64_t now_ms;
+    struct geoindex_view *view;
+    GHashTable *checked, *leased; /* Sets of the view's cars. */
+};
+
+struct scout *scout_new(struct redis *redis) {
+    struct scout *scout = g_new(struct scout, 1);
+    *scout = (struct scout){
+        .redis = redis,
+        .benched = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+        .checked = g_hash_table_new(NULL, NULL),
+        .leased = g_hash_table_new(NULL, NULL),
+    };
+    return scout;
+}
+
+void scout_free(struct scout *scout) {
+    if (scout != NULL) {
+        g_clear_pointer(&scout->view, geoindex_view_free);
+        g_hash_table_unref(scout->benched);
+        g_hash_table_unref(scout->checked);
+        g_hash_table_unref(scout->leased);
+        g_free(scout);
+    }
+}
+
+void scout_bench(struct scout *scout, const char *driver_id) {
+    int64_t until_ms = scout->now_ms + BENCH_MS;
+    g_hash_table_insert(scout->benched, g_strdup(driver_id), g_memdup2(&until_ms, sizeof until_ms));
+}
+
+static gboolean has_passed(G_GNUC_UNUSED void *driver_id, void *until_ms, void *now_ms) {
+    return *(const int64_t *)until_ms <= *(const int64_t *)now_ms;
+}
+
+void scout_begin_round(struct scout *scout, int64_t now_ms) {
+    scout->now_ms = now_ms;
+    g_hash_table_foreach_remove(scout->benched, has_passed, &now_ms);
+    g_hash_table_remove_all(scout->checked);
+    g_hash_table_remove_all(scout->leased);
+    g_clear_pointer(&scout->view, geoindex_view_free);
+    scout->view = geoindex_view_new(scout->redis, now_ms);
+}
+
+/* As far as the scout has learned. */
+static enum outcome screen_claims(const struct scout *scout, const struct car *car) {
+    if (g_hash_table_contains(scout->leased, car)) {
+        return OUTCOME_LEASED;
+    }
+    bool benched =
+        g_hash_table_size(scout->benched) > 0 && g_hash_table_contains(scout->benched, car->driver_id);
+    return benched ? OUTCOME_DRIVER_UNAVAILABLE : OUTCOME_ELIGIBLE;
+}
+
+/* Each car's lease is read once a round. */
+static enum err check_leases(struct scout *scout, const struct geoindex_hit *hits, size_t count) {
+    g_autoptr(RedisBatch) batch = redis_batch_new();
+    g_autoptr(GPtrArray) asked = g_ptr_array_new();
+    for (size_t i = 0; i < count; i++) {
+        if (g_hash_table_add(scout->checked, (void *)hits[i].car)) {
+            lease_check(batch, hits[i].car->driver_id);
+            g_ptr_array_add(asked, (void *)hits[i].car);
+        }
+    }
+    if (asked->len > 0) {
+        TRY(redis_run(scout->redis, batch));
+    }
+    for (size_t i = 0; i < asked->len; i++) {
+        if (lease_is_held(redis_batch_reply(batch, i))) {
+            g_hash_table_add(scout->leased, asked->pdata[i]);
+        }
+    }
+    return ERR_OK;
+}
+
+struct wanted_cars {
+    const struct scout *scout;
+    const struct car_search *search;
+};
+
+static bool is_wanted(const struct car *car, void *context) {
+    const struct wanted_cars *wanted = context;
+    return wanted->search->accepts(car, wanted->search->context) &&
+           screen_claims(wanted->scout, car) == OUTCOME_ELIGIBLE;
+}
+
+/* The index knows nothing of leases, so the search is repeated until none of what it finds is leased. */
+enum err scout_find_cars(void *context, const struct car_search *search, const struct car **cars,
+                         size_t *count) {
+    struct scout *scout = context;
+    struct wanted_cars wanted = {scout, search};
+    struct geoindex_query query = {search->center, search->radius_m, search->limit, is_wanted, &wanted};
+    g_autofree struct geoindex_hit *hits = g_new(struct geoindex_hit, search->limit);
+
+    for (int searches = 1;; searches++) {
+        size_t hit_count = 0;
+        TRY(geoindex_nearest(scout->view, &query, hits, &hit_count));
+        TRY(check_leases(scout, hits, hit_count));
+        *count = 0;
+        for (size_t i = 0; i < hit_count; i++) {
+            if (!g_hash_table_contains(scout->leased, hits[i].car)) {
+                cars[(*count)++] = hits[i].car;
+            }
+        }
+        if (*count == hit_count || hit_count < search->limit || searches == MAX_SEARCHES) {
+            return ERR_OK;
+        }
+    }
+}
+
+struct dropped_cars {
+    const struct scout *scout;
+    const struct round *round;
+    const struct plan *plan;
+};
+
+static enum outcome why_dropped(const struct dropped_cars *dropped, const struct car *car) {
+    const struct round *round = dropped->round;
+    enum outcome outcome = dispatch_screen(round->rules, dropped->plan->request, car, round->now_ms);
+    return outcome == OUTCOME_ELIGIBLE ? screen_claims(dropped->scout, car) : outcome;
+}
+
+static bool was_dropped(const struct car *car, void *context) {
+    const struct dropped_cars *dropped = context;
+    for (size_t i = 0; i < dropped->plan->candidate_count; i++) {
+        if (dropped->plan->candidates[i].car == car) {
+            return false;
+        }
+    }
+    return why_dropped(dropped, car) != OUTCOME_ELIGIBLE;
+}
+
+enum err scout_find_dropped(struct scout *scout, const struct round *round, const struct plan *plan,
+                            struct candidate *dropped, size_t *count) {
+    struct dropped_cars context = {scout, round, plan};
+    struct geoindex_query query = {plan->request->pickup, plan->radius_m, (size_t)round->rules->candidates,
+                                   was_dropped, &context};
+    struct geoindex_hit hits[DISPATCH_MAX_CANDIDATES];
+    TRY(geoindex_nearest(scout->view, &query, hits, count));
+    for (size_t i = 0; i < *count; i++) {
+        const struct car *car = hits[i].car;
+        dropped[i] = (struct candidate){.car = car, .drive_s = NAN, .outcome = why_dropped(&context, car)};
+    }
+    return ERR_OK;
+}

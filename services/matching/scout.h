@@ -1,0 +1,26 @@
+/* Finds cars for a round: in the geo index, leaving out the drivers who are spoken for. For one thread. */
+#pragma once
+
+#include "common/redis/redis.h"
+#include "domain/dispatch/round.h"
+
+struct scout;
+
+/* Borrows `redis`. */
+struct scout *scout_new(struct redis *redis);
+void scout_free(struct scout *scout);
+
+/* Looks afresh. The cars found before this are freed. */
+void scout_begin_round(struct scout *scout, int64_t now_ms);
+
+/* A struct city's find_cars, with the scout as its context. */
+MUST_USE enum err scout_find_cars(void *context, const struct car_search *search, const struct car **cars,
+                                  size_t *count);
+
+/* The nearest cars that did not become the plan's candidates, each with its reason. `dropped` has room for
+ * DISPATCH_MAX_CANDIDATES. */
+MUST_USE enum err scout_find_dropped(struct scout *scout, const struct round *round, const struct plan *plan,
+                                     struct candidate *dropped, size_t *count);
+
+/* Leaves a driver out for a moment, because the ride service knows better than the index does. */
+void scout_bench(struct scout *scout, const char *driver_id);
