@@ -13,5 +13,7 @@ static inline void lock_release(pthread_mutex_t **mutex) {
 
 /* Holds a mutex until the end of the scope. Flagfall uses pthread's, because ThreadSanitizer cannot see
  * GLib's. */
+// NOLINTBEGIN(bugprone-macro-parentheses): it is a declaration
 #define LOCKED(mutex)                                                                                        \
-    __attribute__((cleanup(lock_release), unused)) pthread_mutex_t *held_lock = lock_acquire(mutex)
+    pthread_mutex_t *held_lock __attribute__((cleanup(lock_release), unused)) = lock_acquire(mutex)
+// NOLINTEND(bugprone-macro-parentheses)

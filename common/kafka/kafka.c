@@ -162,12 +162,12 @@ static int64_t check(void *context) {
 }
 
 enum err kafka_new(const struct kafka_settings *settings, struct kafka **out) {
-    g_autofree struct kafka *kafka = g_new0(struct kafka, 1);
-    kafka->settings = *settings;
-    TRY(kafka_client_new(RD_KAFKA_PRODUCER, kafka_conf(kafka, (const char *[]){NULL}), &kafka->admin));
+    struct kafka draft = {.settings = *settings};
+    TRY(kafka_client_new(RD_KAFKA_PRODUCER, kafka_conf(&draft, (const char *[]){NULL}), &draft.admin));
+    struct kafka *kafka = g_memdup2(&draft, sizeof draft);
     health_expect(DEPENDENCY);
     kafka->checker = worker_start("kafka-check", check, kafka);
-    *out = g_steal_pointer(&kafka);
+    *out = kafka;
     return ERR_OK;
 }
 

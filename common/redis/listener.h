@@ -23,6 +23,6 @@ void listener_free(struct listener *listener);
 
 /* These two are for the loop, handlers included. No handler runs inside them, or after the unsubscribe.
  * A channel can have many subscriptions. */
-struct subscription *listener_subscribe(struct listener *listener, const char *channel, void *context,
+struct subscription *listener_subscribe(struct listener *listener, const char *name, void *context,
                                         const struct subscription_handlers *handlers);
 void listener_unsubscribe(struct subscription *subscription); /* Takes NULL. */

@@ -157,11 +157,12 @@ enum err rpc_client_call(struct rpc_client *client, const struct rpc_request *re
 }
 
 static void on_unary_finished(void *owner, G_GNUC_UNUSED bool succeeded) {
-    g_autofree struct unary *unary = owner;
+    struct unary *unary = owner;
     g_auto(Arena) arena = {0};
     void *reply = NULL;
     enum err err = unary_end(unary, &arena, &reply);
     unary->on_done(unary->context, err, reply);
+    g_free(unary);
 }
 
 void rpc_client_start(struct rpc_client *client, struct loop *loop, const struct rpc_request *request,
