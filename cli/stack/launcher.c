@@ -9,6 +9,46 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+static const int interrupts[] = {SIGINT, SIGTERM, SIGHUP};
+
+/* While we wait for an answer, an interrupt is passed to the launcher, and reaches this process only once
+ * the launcher has cleaned up. Otherwise the shell's prompt could return with servers still running. */
+static volatile sig_atomic_t held_interrupt, launcher_to_interrupt;
+
+struct old_handlers {
+    struct sigaction actions[G_N_ELEMENTS(interrupts)];
+};
+
+static void on_interrupt(int number) {
+    held_interrupt = number;
+    if (launcher_to_interrupt != 0) {
+        kill(launcher_to_interrupt, SIGTERM);
+    }
+}
+
+static struct old_handlers hold_interrupts(GPid launcher) {
+    struct old_handlers old;
+    held_interrupt = 0;
+    launcher_to_interrupt = launcher;
+    for (size_t i = 0; i < G_N_ELEMENTS(interrupts); i++) {
+        sigaction(interrupts[i], NULL, &old.actions[i]);
+        if (old.actions[i].sa_handler != SIG_IGN) {
+            sigaction(interrupts[i], &(struct sigaction){.sa_handler = on_interrupt, .sa_flags = SA_RESTART},
+                      NULL);
+        }
+    }
+    return old;
+}
+
+static void release_interrupts(const struct old_handlers *old) {
+    for (size_t i = 0; i < G_N_ELEMENTS(interrupts); i++) {
+        sigaction(interrupts[i], &old->actions[i], NULL);
+    }
+    if (held_interrupt != 0) {
+        kill(getpid(), held_interrupt);
+    }
+}
+
 char *build_path(const char *relative) {
     g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
     g_assert(program != NULL);
@@ -54,6 +94,7 @@ static void set_up_signals(void *context) {
     sigset_t none;
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
+    signal(SIGTERM, SIG_DFL);
     prctl(PR_SET_PDEATHSIG, SIGTERM);
 }
 
@@ -88,7 +129,9 @@ enum err launcher_start(const struct launch *launch, GPid *pid, json_t **answer)
                                   (void *)launch, &child, NULL, &output, NULL, &error)) {
         return FAIL(ERR_UNAVAILABLE, "STACK_FAILED", "%s. Run `make build`", error->message);
     }
+    struct old_handlers old = hold_interrupts(launch->steadfast ? 0 : child);
     enum err err = read_answer(output, answer);
+    release_interrupts(&old);
     if (err != ERR_OK) {
         launcher_wait(child);
         return err;

@@ -6,7 +6,9 @@ standard error. cli/flagfall has checked the arguments.
 
 import argparse
 import asyncio
+import contextlib
 import json
+import os
 import signal
 import sys
 import tempfile
@@ -36,13 +38,16 @@ def parse_arguments() -> argparse.Namespace:
 
 
 def answer(result: object) -> None:
-    print(json.dumps(result), flush=True)
+    with contextlib.suppress(BrokenPipeError):  # Whoever asked has been killed.
+        os.write(sys.stdout.fileno(), f"{json.dumps(result)}\n".encode())
 
 
 async def interruptible(work: Coroutine[None, None, None]) -> None:
     task = asyncio.create_task(work)
     for number in INTERRUPTS:
-        asyncio.get_running_loop().add_signal_handler(number, task.cancel)
+        if signal.getsignal(number) != signal.SIG_IGN:  # As under nohup.
+            # Only the first one cancels, so that nothing cuts the clean-up short.
+            asyncio.get_running_loop().add_signal_handler(number, lambda: task.cancelling() or task.cancel())
     await task
 
 
