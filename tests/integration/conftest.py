@@ -58,10 +58,10 @@ def pytest_runtest_makereport(item):
     """Adds what the services complained of to a failure's report."""
     report = yield
     if report.failed:
-        for value in getattr(item, "funcargs", {}).values():
-            for stack in value.started if isinstance(value, StackStarter) else [value]:
-                if isinstance(stack, Stack):
-                    report.sections.append((f"Warnings in {stack.folder}/logs", stack.recent_warnings()))
+        values = getattr(item, "funcargs", {}).values()
+        stacks = {value for value in values if isinstance(value, Stack)}
+        stacks.update(*(value.started for value in values if isinstance(value, StackStarter)))
+        report.sections += [(f"Warnings in {stack.folder}/logs", stack.recent_warnings()) for stack in stacks]
     return report
 
 
