@@ -1,0 +1,28 @@
+/* The demand that a replay serves: the trips that lie on the map, each with how long its drive takes. */
+#pragma once
+
+#include "cli/trips/trips.h"
+#include "domain/dispatch/tables.h"
+
+struct journey {
+    int64_t request_ms;
+    struct point pickup, dropoff;
+    double drive_s; /* Already scaled. */
+};
+
+/* `g_auto(Day) day = {0};` is freed with its scope. */
+typedef struct day {
+    struct journey *journeys; /* Earliest first. At least one. */
+    size_t count;
+    size_t off_map; /* Trips left out for an end off the map, or no route between the ends. */
+    /* The median of the file's durations, over the router's median for the same trips. 1 with no durations.
+     */
+    double travel_scale;
+} Day;
+
+MUST_USE enum err day_prepare(const struct trip_list *list, const struct roads *roads, struct day *out);
+void day_clear(struct day *day);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Day, day_clear)
+
+/* The most trips that would be under way at once if each started when it was requested. At least 1. */
+size_t day_peak_trips(const struct day *day);

@@ -1,0 +1,23 @@
+/* A replay's cars. They start at pickups drawn from the day, accept every offer at once, and wait where they
+ * drop off. Dispatch sees of them only what the geo index would show it. */
+#pragma once
+
+#include "cli/replay/day.h"
+#include "domain/dispatch/round.h"
+
+typedef struct fleet Fleet;
+
+/* Borrows the rules. With one seed, a smaller fleet starts as a part of a larger one. */
+struct fleet *fleet_new(const struct day *day, const struct dispatch_rules *rules, size_t size,
+                        uint32_t seed);
+void fleet_free(struct fleet *fleet);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Fleet, fleet_free)
+
+/* Moves the cars on to this time, which never goes back. */
+void fleet_advance(struct fleet *fleet, int64_t now_ms);
+/* Sends a free car to reach the journey's pickup at that time. Borrows the journey. */
+void fleet_send(struct fleet *fleet, const struct car *car, const struct journey *journey, int64_t pickup_ms);
+
+/* A struct city's find_cars, with the fleet as its context. It never fails. */
+MUST_USE enum err fleet_find_cars(void *context, const struct car_search *search, const struct car **cars,
+                                  size_t *count);

@@ -1,0 +1,127 @@
+#include "cli/replay/options.h"
+
+#include "common/dispatch/settings.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#define PROGRAM "flagfall replay"
+
+enum { MAX_DRIVERS = 200000, EXIT_USAGE = 2 };
+
+static const char usage[] =
+    "usage: " PROGRAM " [--map F --trips F] [--drivers N,...] [--policy P,...] [flags]\n\n"
+    "Runs a file of trips through the matcher's own rules, in simulated time with real road times, once\n"
+    "for each policy and fleet size.";
+
+#define FIELD(name) .offset = offsetof(struct options, name)
+static const struct setting rows[] = {
+    {"map", SETTING_TEXT, FIELD(map), .fallback = "",
+     .help = "An OpenStreetMap file, such as city.osm.pbf. Without one, a small city is generated."},
+    {"drivers", SETTING_LIST, FIELD(driver_flags),
+     .help = "Fleet sizes, with commas between. Without any: the most trips under way at once."},
+    {"policy", SETTING_LIST, FIELD(policy_flags),
+     .help = "Any of nearest, greedy, batch and lookahead, with commas between. Without any: batch."},
+    {"seed", SETTING_INTEGER, FIELD(seed), .fallback = "1", .min = 0, .max = UINT32_MAX,
+     .help = "Decides where the cars start, and any generated demand."},
+    {"report", SETTING_TEXT, FIELD(report), .fallback = "", .help = "Write an HTML report to this file."},
+    {"json", SETTING_SWITCH, FIELD(json), .help = "Print one JSON object instead of the table."},
+    {"max-pickup-s", SETTING_INTEGER, FIELD(rules.max_pickup_s), .fallback = "600", .min = 1, .max = 86400,
+     .help = "A driver who would take longer than this to reach the pickup gets no offer."},
+    {"dispatch-deadline-ms", SETTING_INTEGER, FIELD(deadline_ms), .fallback = "60000", .min = 1000,
+     .max = 3600000, .help = "A request with no driver after this long is not served."},
+    {"max-snap-m", SETTING_INTEGER, FIELD(max_snap_m), .fallback = "500", .min = 10, .max = 100000,
+     .help = "A trip with an end further than this from any road is off the map, and is skipped."},
+    {0},
+};
+
+static enum err add_policy(struct options *options, const char *name) {
+    enum policy policy = 0;
+    while (policy < POLICY_COUNT && strcmp(policy_names[policy], name) != 0) {
+        policy++;
+    }
+    if (policy == POLICY_COUNT) {
+        return FAIL(ERR_INVALID, "INVALID_SETTING",
+                    "--policy has \"%s\", but must be nearest, greedy, batch or lookahead", name);
+    }
+    for (size_t i = 0; i < options->policy_count; i++) {
+        if (options->policies[i] == policy) {
+            return ERR_OK;
+        }
+    }
+    options->policies[options->policy_count++] = policy;
+    return ERR_OK;
+}
+
+static enum err add_fleet_size(struct options *options, const char *text) {
+    guint64 size = 0;
+    if (!g_ascii_string_to_unsigned(text, 10, 1, MAX_DRIVERS, &size, NULL)) {
+        return FAIL(ERR_INVALID, "INVALID_SETTING",
+                    "--drivers has \"%s\", but must be whole numbers from 1 to %d", text, MAX_DRIVERS);
+    }
+    size_t *sizes = options->fleet_sizes, at = 0;
+    while (at < options->fleet_size_count && sizes[at] < size) {
+        at++;
+    }
+    if (at < options->fleet_size_count && sizes[at] == size) {
+        return ERR_OK;
+    }
+    if (options->fleet_size_count == MAX_FLEET_SIZES) {
+        return FAIL(ERR_INVALID, "INVALID_SETTING", "--drivers has more than %d sizes", MAX_FLEET_SIZES);
+    }
+    memmove(&sizes[at + 1], &sizes[at], (options->fleet_size_count++ - at) * sizeof *sizes);
+    sizes[at] = size;
+    return ERR_OK;
+}
+
+static enum err read_lists(struct options *options, const struct setting_list *flags,
+                           enum err (*add)(struct options *, const char *)) {
+    for (size_t i = 0; i < flags->count; i++) {
+        g_auto(GStrv) items = g_strsplit(flags->items[i], ",", -1);
+        if (*items == NULL) {
+            return add(options, "");
+        }
+        for (char **item = items; *item != NULL; item++) {
+            TRY(add(options, g_strstrip(*item)));
+        }
+    }
+    return ERR_OK;
+}
+
+/* Now, rather than after minutes of work. */
+static enum err check_report_path(const char *path) {
+    g_autofree char *folder = g_path_get_dirname(path);
+    if (g_file_test(path, G_FILE_TEST_IS_DIR)) {
+        return FAIL(ERR_INVALID, "INVALID_SETTING", "--report is %s, which is a folder", path);
+    }
+    if (access(g_file_test(path, G_FILE_TEST_EXISTS) ? path : folder, W_OK) != 0) {
+        return FAIL(ERR_INVALID, "INVALID_SETTING", "--report cannot be written to %s: %s", path,
+                    g_strerror(errno));
+    }
+    return ERR_OK;
+}
+
+static enum err complete(struct options *options) {
+    TRY(read_lists(options, &options->policy_flags, add_policy));
+    TRY(read_lists(options, &options->driver_flags, add_fleet_size));
+    if (options->policy_count == 0) {
+        options->policies[options->policy_count++] = POLICY_BATCH;
+    }
+    return *options->report == '\0' ? ERR_OK : check_report_path(options->report);
+}
+
+void options_parse_or_exit(int argc, char **argv, struct options *out) {
+    *out = (struct options){0};
+    const struct setting_table tables[] = {
+        {.rows = trip_setting_rows, .values = &out->trips, .flags_only = true},
+        {.rows = rows, .values = out, .flags_only = true},
+        {.rows = dispatch_setting_rows, .values = &out->rules, .flags_only = true},
+        {0},
+    };
+    settings_parse_or_exit(&(struct command_line){.usage = usage, .tables = tables}, PROGRAM, argc, argv);
+    if (complete(out) != ERR_OK) {
+        fprintf(stderr, PROGRAM ": %s.\n", err_message());
+        exit(EXIT_USAGE);
+    }
+}

@@ -1,0 +1,153 @@
+/* One HTML file, with no script and nothing to fetch. The only text that comes from the user is the names of
+ * the two files. */
+#include "cli/replay/chart.h"
+#include "cli/replay/map.h"
+#include "cli/replay/replay.h"
+#include "cli/replay/sample.h"
+
+#include <math.h>
+
+extern const unsigned char report_css[];
+
+enum { WAIT_CURVE_POINTS = 120 };
+
+static char *escaped_name(const char *path, const char *when_absent) {
+    g_autofree char *name = *path == '\0' ? g_strdup(when_absent) : g_filename_display_basename(path);
+    return g_markup_escape_text(name, -1);
+}
+
+static void write_head(GString *out, const struct replay *replay) {
+    g_autofree char *trips = escaped_name(replay->options.trips.path, "generated demand");
+    g_autofree char *map = escaped_name(replay->options.map, "the generated city");
+    g_autofree char *input = summary_of_input(replay);
+    g_string_append_printf(out,
+                           "<!doctype html>\n<html lang='en'><head><meta charset='utf-8'>"
+                           "<meta name='viewport' content='width=device-width, initial-scale=1'>"
+                           "<title>Replay of %s</title>\n<style>\n%s</style></head><body>\n"
+                           "<h1>Replay of %s<small>on %s</small></h1>\n<p>%s</p>\n",
+                           trips, (const char *)report_css, trips, map, input);
+}
+
+static void write_table(GString *out, const struct replay *replay) {
+    g_string_append(out, "<div class='scroll'><table><tr>");
+    for (size_t i = 0; i < SUMMARY_COLUMNS; i++) {
+        g_string_append_printf(out, "<th>%s</th>", summary_headings[i]);
+    }
+    g_string_append(out, "</tr>\n");
+    for (size_t i = 0; i < replay->run_count; i++) {
+        g_auto(GStrv) cells = summary_row(replay, &replay->runs[i]);
+        g_autofree char *row = g_strjoinv("</td><td>", cells);
+        g_string_append_printf(out, "<tr%s><td>%s</td></tr>\n",
+                               i % replay->options.policy_count == 0 ? " class='first'" : "", row);
+    }
+    g_string_append(out,
+                    "</table></div>\n<p>Waits run from request to pickup, for the riders who were served. "
+                    "&ldquo;To offer&rdquo; is the part of the mean wait before a driver was found. Empty "
+                    "driving is the share of all driving time that went on reaching pickups.</p>\n");
+}
+
+static void write_legend(GString *out, const struct options *options) {
+    g_string_append(out, "<ul class='legend'>");
+    for (size_t i = 0; i < options->policy_count; i++) {
+        const char *name = policy_names[options->policies[i]];
+        g_string_append_printf(
+            out, "<li><svg viewBox='0 0 32 8'><polyline class='%s' points='0,4 32,4'/></svg>%s</li>", name,
+            name);
+    }
+    g_string_append(out, "</ul>\n");
+}
+
+/* Out of all requests, so a curve levels off at the share that was served. */
+static void draw_wait_curve(const struct chart *chart, const struct run *run, size_t requested) {
+    struct chart_point points[WAIT_CURVE_POINTS + 1];
+    size_t within = 0;
+    for (size_t i = 0; i <= WAIT_CURVE_POINTS; i++) {
+        double minutes = chart->x.high * (double)i / WAIT_CURVE_POINTS;
+        while (within < run->waits_s->len && g_array_index(run->waits_s, double, within) <= minutes * 60) {
+            within++;
+        }
+        points[i] = (struct chart_point){minutes, 100 * (double)within / (double)requested};
+    }
+    chart_line(chart, policy_names[run->rules.policy], points, G_N_ELEMENTS(points));
+}
+
+static void write_waits(GString *out, const struct replay *replay) {
+    double longest_s = 0;
+    for (size_t i = 0; i < replay->run_count; i++) {
+        longest_s = fmax(longest_s, sample_quantile(replay->runs[i].waits_s, 1));
+    }
+    g_string_append(out,
+                    "<h2>Wait distributions</h2>\n<p>The share of all requests picked up within each time. "
+                    "Higher and further left is better.</p>\n");
+    write_legend(out, &replay->options);
+    g_string_append(out, "<div class='charts'>");
+    size_t policies = replay->options.policy_count;
+    for (const struct run *runs = replay->runs; runs < replay->runs + replay->run_count; runs += policies) {
+        g_string_append_printf(out, "<figure><figcaption>%zu drivers</figcaption>", runs->drivers);
+        struct chart chart = chart_begin(out, (struct chart_axis){0, longest_s / 60, "Minutes to pickup"},
+                                         (struct chart_axis){0, 100, "Share picked up"});
+        for (size_t i = 0; i < policies; i++) {
+            draw_wait_curve(&chart, &runs[i], replay->day.count);
+        }
+        chart_end(&chart);
+        g_string_append(out, "</figure>");
+    }
+    g_string_append(out, "</div>\n");
+}
+
+static struct chart_point served_point(const struct replay *replay, size_t run) {
+    return (struct chart_point){(double)replay->runs[run].drivers,
+                                100 * run_figures(&replay->runs[run], &replay->day).served_share};
+}
+
+static void write_served(GString *out, const struct replay *replay) {
+    const struct options *options = &replay->options;
+    struct chart_axis drivers = {INFINITY, 0, "Drivers"}, served = {90, 100, "Share served"};
+    for (size_t i = 0; i < replay->run_count; i++) {
+        struct chart_point point = served_point(replay, i);
+        drivers.low = fmin(drivers.low, 0.9 * point.x);
+        drivers.high = fmax(drivers.high, 1.05 * point.x);
+        served.low = fmin(served.low, point.y);
+    }
+    g_string_append(out, "<h2>Served share by fleet size</h2>\n");
+    write_legend(out, options);
+    g_string_append(out, "<div class='charts'><figure>");
+    struct chart chart = chart_begin(out, drivers, served);
+    for (size_t policy = 0; policy < options->policy_count; policy++) {
+        struct chart_point points[MAX_FLEET_SIZES];
+        for (size_t size = 0; size < options->fleet_size_count; size++) {
+            points[size] = served_point(replay, size * options->policy_count + policy);
+        }
+        chart_line(&chart, policy_names[options->policies[policy]], points, options->fleet_size_count);
+        chart_dots(&chart, policy_names[options->policies[policy]], points, options->fleet_size_count);
+    }
+    chart_end(&chart);
+    g_string_append(out, "</figure></div>\n");
+}
+
+static void write_foot(GString *out, const struct options *options) {
+    g_string_append_printf(
+        out,
+        "<footer>Drivers accept every offer at once, and wait where they drop off. Pickups over "
+        "%ld s away are not offered, and a request is unserved after %ld s. Made by Flagfall "
+        "%s.%s</footer>\n</body></html>\n",
+        options->rules.max_pickup_s, options->deadline_ms / 1000, FLAGFALL_VERSION,
+        *options->map == '\0' ? "" : " Roads &copy; OpenStreetMap contributors.");
+}
+
+enum err report_write(const struct replay *replay, const char *path) {
+    g_autoptr(GString) out = g_string_new(NULL);
+    write_head(out, replay);
+    write_table(out, replay);
+    write_waits(out, replay);
+    write_served(out, replay);
+    g_string_append(out, "<h2>Unserved requests</h2>\n");
+    map_draw_unserved(out, &replay->day, replay->runs, replay->run_count);
+    write_foot(out, &replay->options);
+
+    g_autoptr(GError) error = NULL;
+    if (!g_file_set_contents_full(path, out->str, (gssize)out->len, G_FILE_SET_CONTENTS_NONE, 0666, &error)) {
+        return FAIL(ERR_UNAVAILABLE, "REPORT_NOT_WRITTEN", "cannot write the report: %s", error->message);
+    }
+    return ERR_OK;
+}

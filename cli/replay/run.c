@@ -1,0 +1,138 @@
+#include "cli/replay/run.h"
+
+#include "cli/replay/fleet.h"
+#include "cli/replay/sample.h"
+#include "cli/stack/terminal.h"
+
+#include <math.h>
+
+enum { REQUESTS_BETWEEN_PROGRESS = 100 };
+
+struct rider {
+    struct request request; /* First, so that a plan leads back to its rider. */
+    size_t journey;
+};
+
+struct simulation {
+    struct run *run;
+    const struct day *day;
+    struct fleet *fleet;
+    struct city city;
+
+    int64_t now_ms;
+    size_t booked;      /* How many of the day's journeys. */
+    GPtrArray *waiting; /* Of riders, which it owns. */
+};
+
+static void rider_free(void *pointer) {
+    struct rider *rider = pointer;
+    request_clear(&rider->request);
+    g_free(rider);
+}
+
+static void take_bookings(struct simulation *sim) {
+    const struct day *day = sim->day;
+    for (; sim->booked < day->count && day->journeys[sim->booked].request_ms <= sim->now_ms; sim->booked++) {
+        const struct journey *journey = &day->journeys[sim->booked];
+        struct rider *rider = g_new(struct rider, 1);
+        rider->journey = sim->booked;
+        rider->request = (struct request){
+            .pickup = journey->pickup,
+            .booked_ms = journey->request_ms,
+            .received_ms = journey->request_ms,
+            .deadline_ms = journey->request_ms + sim->run->deadline_ms,
+        };
+        g_ptr_array_add(sim->waiting, rider);
+        if (sim->booked % REQUESTS_BETWEEN_PROGRESS == 0) {
+            terminal_progress("Replaying %s with %zu drivers: %zu of %zu requests",
+                              policy_names[sim->run->rules.policy], sim->run->drivers, sim->booked,
+                              day->count);
+        }
+    }
+}
+
+static void dismiss_riders(struct simulation *sim) {
+    for (unsigned i = sim->waiting->len; i-- > 0;) {
+        const struct rider *rider = sim->waiting->pdata[i];
+        if (sim->run->served[rider->journey] || rider->request.deadline_ms <= sim->now_ms) {
+            g_ptr_array_remove_index(sim->waiting, i);
+        }
+    }
+}
+
+static void serve(struct simulation *sim, const struct rider *rider, const struct candidate *offer) {
+    struct run *run = sim->run;
+    const struct journey *journey = &sim->day->journeys[rider->journey];
+    double delay_s = (double)(sim->now_ms - journey->request_ms) / 1000;
+    fleet_send(sim->fleet, offer->car, journey, sim->now_ms + llround(offer->drive_s * 1000));
+
+    run->served[rider->journey] = true;
+    sample_add(run->offer_delays_s, delay_s);
+    sample_add(run->waits_s, delay_s + offer->drive_s);
+    run->empty_s += offer->drive_s;
+    run->loaded_s += journey->drive_s;
+}
+
+/* The clock moves as the matcher's does: a tick between rounds, and none after a crowded one. */
+static enum err play_round(struct simulation *sim) {
+    const struct dispatch_rules *rules = &sim->run->rules;
+    if (sim->waiting->len == 0) {
+        sim->now_ms = sim->day->journeys[sim->booked].request_ms + rules->tick_ms;
+    }
+    take_bookings(sim);
+    dismiss_riders(sim);
+    fleet_advance(sim->fleet, sim->now_ms);
+
+    g_auto(Round) round = {0};
+    TRY(round_plan(rules, &sim->city, (struct request *const *)sim->waiting->pdata, sim->waiting->len,
+                   sim->now_ms, &round));
+    for (const struct plan *plan = round.plans; plan < round.plans + round.plan_count; plan++) {
+        if (plan_offer(plan) != NULL) {
+            serve(sim, (const struct rider *)plan->request, plan_offer(plan));
+        }
+    }
+    dismiss_riders(sim);
+    sim->now_ms += round.crowded ? 0 : rules->tick_ms;
+    return ERR_OK;
+}
+
+enum err run_simulate(struct run *run, const struct day *day, const struct roads *roads) {
+    run->served = g_new0(bool, day->count);
+    run->waits_s = sample_new();
+    run->offer_delays_s = sample_new();
+
+    g_autoptr(Fleet) fleet = fleet_new(day, &run->rules, run->drivers, run->seed);
+    g_autoptr(GPtrArray) waiting = g_ptr_array_new_with_free_func(rider_free);
+    struct simulation sim = {
+        .run = run,
+        .day = day,
+        .fleet = fleet,
+        .city = {.context = fleet, .find_cars = fleet_find_cars, .roads = *roads},
+        .waiting = waiting,
+    };
+    while (sim.booked < day->count || waiting->len > 0) {
+        TRY(play_round(&sim));
+    }
+    sample_sort(run->waits_s);
+    sample_sort(run->offer_delays_s);
+    return ERR_OK;
+}
+
+void run_clear(struct run *run) {
+    g_clear_pointer(&run->served, g_free);
+    g_clear_pointer(&run->waits_s, g_array_unref);
+    g_clear_pointer(&run->offer_delays_s, g_array_unref);
+}
+
+struct run_figures run_figures(const struct run *run, const struct day *day) {
+    double driving_s = run->empty_s + run->loaded_s;
+    return (struct run_figures){
+        .served = run->waits_s->len,
+        .served_share = (double)run->waits_s->len / (double)day->count,
+        .mean_wait_s = sample_mean(run->waits_s),
+        .median_wait_s = sample_quantile(run->waits_s, 0.5),
+        .p90_wait_s = sample_quantile(run->waits_s, 0.9),
+        .mean_offer_delay_s = sample_mean(run->offer_delays_s),
+        .empty_share = driving_s > 0 ? run->empty_s / driving_s : NAN,
+    };
+}

@@ -1,0 +1,33 @@
+/* One policy and one fleet size, through the day in simulated time. */
+#pragma once
+
+#include "cli/replay/day.h"
+#include "domain/dispatch/rules.h"
+
+struct run {
+    struct dispatch_rules rules;
+    int64_t deadline_ms;
+    size_t drivers;
+    uint32_t seed;
+
+    /* The results. All but `served` cover the requests that were served. */
+    bool *served;             /* By journey. */
+    GArray *waits_s;          /* From request to pickup. A sorted sample. */
+    GArray *offer_delays_s;   /* From request to offer. A sorted sample. */
+    double empty_s, loaded_s; /* Driving to pickups, and with a rider. */
+};
+
+/* Sets the results. */
+MUST_USE enum err run_simulate(struct run *run, const struct day *day, const struct roads *roads);
+void run_clear(struct run *run);
+
+/* Shares are from 0 to 1. With nobody served, all but the first two are NaN. */
+struct run_figures {
+    size_t served;
+    double served_share;
+    double mean_wait_s, median_wait_s, p90_wait_s;
+    double mean_offer_delay_s;
+    double empty_share; /* Of all time spent driving. */
+};
+
+struct run_figures run_figures(const struct run *run, const struct day *day);

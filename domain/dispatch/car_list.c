@@ -1,0 +1,127 @@
+/* Places are points on the unit sphere, so that distances compare as chords, with no trigonometry. The list
+ * is sorted by height along the earth's axis. A search spreads up and down from its own height, until the
+ * difference in height alone is more than the furthest chord that could still count. */
+#include "domain/dispatch/car_list.h"
+
+#include <assert.h>
+#include <math.h>
+
+struct vector {
+    double x, y, z;
+};
+
+struct entry {
+    struct vector place;
+    const struct car *car;
+};
+
+struct car_list {
+    GArray *entries;
+};
+
+/* The nearest so far. Lengths are squared chords. */
+struct finds {
+    const struct car_search *search;
+    struct vector center;
+    double reach;
+    const struct car **cars;
+    double *lengths;
+    size_t count;
+};
+
+static struct vector vector_of(struct point point) {
+    double lat = point.lat_deg * (M_PI / 180), lng = point.lng_deg * (M_PI / 180);
+    return (struct vector){cos(lat) * cos(lng), cos(lat) * sin(lng), sin(lat)};
+}
+
+static double square(double value) {
+    return value * value;
+}
+
+struct car_list *car_list_new(void) {
+    struct car_list *list = g_new(struct car_list, 1);
+    list->entries = g_array_new(false, false, sizeof(struct entry));
+    return list;
+}
+
+void car_list_free(struct car_list *list) {
+    if (list != NULL) {
+        g_array_unref(list->entries);
+        g_free(list);
+    }
+}
+
+static unsigned count_below(const struct car_list *list, double z) {
+    unsigned low = 0, high = list->entries->len;
+    while (low < high) {
+        unsigned middle = low + (high - low) / 2;
+        if (g_array_index(list->entries, struct entry, middle).place.z < z) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low;
+}
+
+void car_list_add(struct car_list *list, const struct car *car) {
+    struct entry entry = {vector_of(car->position), car};
+    g_array_insert_val(list->entries, count_below(list, entry.place.z), entry);
+}
+
+void car_list_remove(struct car_list *list, const struct car *car) {
+    unsigned at = count_below(list, vector_of(car->position).z);
+    while (at < list->entries->len && g_array_index(list->entries, struct entry, at).car != car) {
+        at++;
+    }
+    assert(at < list->entries->len);
+    g_array_remove_index(list->entries, at);
+}
+
+static void consider(struct finds *finds, const struct entry *entry) {
+    const struct car_search *search = finds->search;
+    struct vector center = finds->center, place = entry->place;
+    double length = square(place.x - center.x) + square(place.y - center.y) + square(place.z - center.z);
+    if (length > finds->reach || !search->accepts(entry->car, search->context)) {
+        return;
+    }
+    finds->count += finds->count < search->limit;
+    size_t at = finds->count - 1;
+    for (; at > 0 && length < finds->lengths[at - 1]; at--) {
+        finds->lengths[at] = finds->lengths[at - 1];
+        finds->cars[at] = finds->cars[at - 1];
+    }
+    finds->lengths[at] = length;
+    finds->cars[at] = entry->car;
+    if (finds->count == search->limit) {
+        finds->reach = finds->lengths[finds->count - 1];
+    }
+}
+
+/* False once there is no point in going further that way. */
+static bool visit(struct finds *finds, const struct entry *entry) {
+    if (square(entry->place.z - finds->center.z) > finds->reach) {
+        return false;
+    }
+    consider(finds, entry);
+    return true;
+}
+
+size_t car_list_find(const struct car_list *list, const struct car_search *search, const struct car **cars) {
+    assert(search->limit > 0);
+    g_autofree double *lengths = g_new(double, search->limit);
+    struct finds finds = {
+        .search = search,
+        .center = vector_of(search->center),
+        .reach = square(2 * sin(search->radius_m / EARTH_RADIUS_M / 2)),
+        .cars = cars,
+        .lengths = lengths,
+    };
+    const struct entry *entries = (const struct entry *)list->entries->data;
+    size_t above = count_below(list, finds.center.z), below = above;
+    for (bool up = true, down = true; up || down;) {
+        up = up && above < list->entries->len && visit(&finds, &entries[above++]);
+        down = down && below > 0 && visit(&finds, &entries[--below]);
+    }
+    return finds.count;
+}

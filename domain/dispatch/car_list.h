@@ -1,0 +1,16 @@
+/* Cars in memory, to be searched by distance anywhere on earth. It borrows them, and a car must not move
+ * while it is listed. */
+#pragma once
+
+#include "domain/dispatch/round.h"
+
+struct car_list;
+
+struct car_list *car_list_new(void);
+void car_list_free(struct car_list *list);
+
+void car_list_add(struct car_list *list, const struct car *car);
+void car_list_remove(struct car_list *list, const struct car *car);
+
+/* Fills up to search->limit cars, nearest first, and returns how many. */
+size_t car_list_find(const struct car_list *list, const struct car_search *search, const struct car **cars);
