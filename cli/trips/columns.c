@@ -4,7 +4,8 @@
 
 /* Patterns for names that have been through simplify(). */
 #define START "(tpep|lpep|trip|ride)?(pickup|pickedup|pu|start|started|origin|orig|from|source|src|departure)"
-#define END "(tpep|lpep|trip|ride)?(dropoff|droppedoff|drop|do|end|ended|stop|destination|dest|to|dst|arrival)"
+#define END                                                                                                  \
+    "(tpep|lpep|trip|ride)?(dropoff|droppedoff|drop|do|end|ended|stop|destination|dest|to|dst|arrival)"
 #define WHEN "(datetime|dateandtime|timestamp|time|at|ts|dt|epoch)(utc|local|epoch|unix)?(s|ms)?"
 #define COORDINATE(end, axis) "(" end "(centroid|location|station|point)?" axis "|" axis end ")(deg|degrees)?"
 #define LAT "(lat|latitude)"
@@ -145,11 +146,12 @@ static enum err refuse_missing(const GPtrArray *header, enum field field, bool w
     }
     const char *name = fields[field].name;
     if (was_chosen) {
-        return FAIL(ERR_INVALID, "COLUMN_MISSING", "no column has the name given in --column %s=. There are: %s",
-                    name, present->str);
+        return FAIL(ERR_INVALID, "COLUMN_MISSING",
+                    "no column has the name given in --column %s=. There are: %s", name, present->str);
     }
-    return FAIL(ERR_INVALID, "COLUMN_MISSING", "no column for %s%s: name one with --column %s=NAME. There are: %s",
-                name, field >= FIELD_PICKUP_LAT ? " (a coordinate in degrees)" : "", name, present->str);
+    return FAIL(ERR_INVALID, "COLUMN_MISSING",
+                "no column for %s%s: name one with --column %s=NAME. There are: %s", name,
+                field >= FIELD_PICKUP_LAT ? " (a coordinate in degrees)" : "", name, present->str);
 }
 
 static enum err find_field(const struct column_names *names, const GPtrArray *header, enum field field,
@@ -157,10 +159,11 @@ static enum err find_field(const struct column_names *names, const GPtrArray *he
     struct candidates found = search_field(names, header, field);
     const char *chosen = names->chosen[field];
     if (found.second != NO_COLUMN) {
-        return FAIL(ERR_INVALID, "COLUMN_AMBIGUOUS",
-                    "columns %d, %s, and %d, %s, could both be %s: choose with --column %s=NAME, or rename one",
-                    found.first + 1, cell_quote(header->pdata[found.first]).text, found.second + 1,
-                    cell_quote(header->pdata[found.second]).text, fields[field].name, fields[field].name);
+        return FAIL(
+            ERR_INVALID, "COLUMN_AMBIGUOUS",
+            "columns %d, %s, and %d, %s, could both be %s: choose with --column %s=NAME, or rename one",
+            found.first + 1, cell_quote(header->pdata[found.first]).text, found.second + 1,
+            cell_quote(header->pdata[found.second]).text, fields[field].name, fields[field].name);
     }
     if (found.first == NO_COLUMN && chosen != NULL && *chosen != '\0') {
         return refuse_missing(header, field, true);

@@ -103,16 +103,18 @@ static enum err find_header(struct cursor *cursor, const struct column_names *na
     }
     if (most_fields == 0) {
         g_autofree char *first_line = g_strndup(start.at, line_size(&start));
-        return FAIL(ERR_INVALID, "COLUMN_MISSING",
-                    "none of its first %d lines is a header with known column names; line 1 is %s. It must be "
-                    "Parquet or UTF-8 CSV. Name the columns with --column FIELD=NAME, for pickup_time, "
-                    "pickup_lat, pickup_lng, dropoff_lat and dropoff_lng",
-                    HEADER_WITHIN_LINES, cell_quote(first_line).text);
+        return FAIL(
+            ERR_INVALID, "COLUMN_MISSING",
+            "none of its first %d lines is a header with known column names; line 1 is %s. It must be "
+            "Parquet or UTF-8 CSV. Name the columns with --column FIELD=NAME, for pickup_time, "
+            "pickup_lat, pickup_lng, dropoff_lat and dropoff_lng",
+            HEADER_WITHIN_LINES, cell_quote(first_line).text);
     }
     return ERR_OK;
 }
 
-static enum err add_row(struct drafts *drafts, int64_t line, const GPtrArray *header, const GPtrArray *cells) {
+static enum err add_row(struct drafts *drafts, int64_t line, const GPtrArray *header,
+                        const GPtrArray *cells) {
     if (filled_width(cells) == 0) {
         return ERR_OK;
     }

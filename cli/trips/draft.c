@@ -152,7 +152,8 @@ static void read_duration(struct drafts *drafts, const struct row *row, struct d
     }
 }
 
-/* A number over 12 tells the order. So does a trip over midnight, which the other reading makes a month long. */
+/* A number over 12 tells the order. So does a trip over midnight, which the other reading makes a month long.
+ */
 static void note_date_order(struct drafts *drafts, const struct row *row, const struct draft *draft) {
     enum field field = date_field(row, request_field(drafts, row));
     const int64_t *request_ms = draft->request.unix_ms;

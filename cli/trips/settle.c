@@ -65,16 +65,19 @@ static bool readings_agree(const struct drafts *drafts) {
 
 static enum err settle_reading(const struct drafts *drafts, enum reading *out, bool *assumed) {
     static const char fix[] = "pass --date-order month-first or --date-order day-first";
-    const struct sighting *month = &drafts->only[READING_MONTH_FIRST], *day = &drafts->only[READING_DAY_FIRST];
+    const struct sighting *month = &drafts->only[READING_MONTH_FIRST],
+                          *day = &drafts->only[READING_DAY_FIRST];
     if (month->line != 0 && day->line != 0) {
-        return FAIL(ERR_INVALID, "DATES_AMBIGUOUS",
-                    "%s %" PRId64 " has the month first in %s, but %s %" PRId64 " has the day first in %s: %s",
-                    drafts->line_word, month->line, month->value, drafts->line_word, day->line, day->value, fix);
+        return FAIL(
+            ERR_INVALID, "DATES_AMBIGUOUS",
+            "%s %" PRId64 " has the month first in %s, but %s %" PRId64 " has the day first in %s: %s",
+            drafts->line_word, month->line, month->value, drafts->line_word, day->line, day->value, fix);
     }
     *assumed = month->line == 0 && day->line == 0 && drafts->either.line != 0;
     if (*assumed && !readings_agree(drafts)) {
         return FAIL(ERR_INVALID, "DATES_AMBIGUOUS",
-                    "%s %" PRId64 ": the date in %s is ambiguous, as it could have the month or the day first: %s",
+                    "%s %" PRId64
+                    ": the date in %s is ambiguous, as it could have the month or the day first: %s",
                     drafts->line_word, drafts->either.line, drafts->either.value, fix);
     }
     *out = day->line != 0 ? READING_DAY_FIRST : READING_MONTH_FIRST;
@@ -125,8 +128,9 @@ enum err drafts_settle(const struct drafts *drafts, struct trip_list *out) {
             .request_ms = draft->request.unix_ms[reading],
             .pickup = draft->pickup,
             .dropoff = draft->dropoff,
-            .duration_s = draft->unitless_duration > 0 ? believed_duration_s(draft->unitless_duration * unit_s)
-                                                       : draft->duration_s[reading],
+            .duration_s = draft->unitless_duration > 0
+                              ? believed_duration_s(draft->unitless_duration * unit_s)
+                              : draft->duration_s[reading],
             .passengers = draft->passengers,
         };
         g_array_append_val(list.trips, trip);

@@ -20,9 +20,10 @@ const struct setting trip_setting_rows[] = {
     {"trips", SETTING_TEXT, offsetof(struct trip_settings, path), .fallback = "",
      .help = "A CSV or Parquet file of trips. Without one, demand is generated."},
     {"column", SETTING_LIST, offsetof(struct trip_settings, columns),
-     .help = "FIELD=NAME, for a column without a usual name. The fields are pickup_time, pickup_lat, "
-             "pickup_lng, dropoff_lat and dropoff_lng; and optionally request_time, pickup_date, dropoff_time, "
-             "duration_s, duration_min, duration and passengers."},
+     .help =
+         "FIELD=NAME, for a column without a usual name. The fields are pickup_time, pickup_lat, "
+         "pickup_lng, dropoff_lat and dropoff_lng; and optionally request_time, pickup_date, dropoff_time, "
+         "duration_s, duration_min, duration and passengers."},
     {"date-order", SETTING_CHOICE, offsetof(struct trip_settings, date_order), .fallback = "auto",
      .choices = date_order_names, .help = "How to read 01/02/2024, where the file does not tell."},
     {0},
@@ -52,8 +53,9 @@ char *trip_list_describe(const struct trip_list *list) {
         }
     }
     if (list->date_order_assumed) {
-        g_string_append(text, "\n  Its dates are ambiguous, but give the same demand with the month or the day "
-                              "first. They were read month first; --date-order says otherwise.");
+        g_string_append(text,
+                        "\n  Its dates are ambiguous, but give the same demand with the month or the day "
+                        "first. They were read month first; --date-order says otherwise.");
     }
     return g_string_free(text, false);
 }
