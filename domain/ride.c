@@ -1,0 +1,257 @@
+#include "domain/ride.h"
+
+#include <assert.h>
+#include <glib.h>
+#include <inttypes.h>
+
+enum { OVERDUE_GRACE_MS = 15 * 60 * 1000, FLAGGED_RECHECK_MS = 5000 };
+
+const char *const ride_state_names[] = {
+    "",          "REQUESTED", "OFFERED",   "ACCEPTED", "ARRIVED", "IN_PROGRESS",
+    "COMPLETED", "CANCELLED", "UNMATCHED", NULL,
+};
+const char *const ride_end_names[] = {
+    "",        "DROPPED_OFF",     "RIDER_CANCELLED", "OPERATOR",
+    "NO_SHOW", "NO_CAR_IN_REACH", "NOT_ACCEPTED",    "DISPATCH_UNAVAILABLE",
+    NULL,
+};
+const char *const ride_attention_names[] = {"", "DRIVER_SILENT", "OVERDUE", NULL};
+const char *const offer_state_names[] = {
+    "",         "OPEN",     "DECLINED",  "TIMED_OUT",  "UNDELIVERED", "WITHDRAWN",
+    "ACCEPTED", "FINISHED", "ABANDONED", "TAKEN_AWAY", NULL,
+};
+
+enum { /* Sets of states. */
+       REQUESTED = 1 << RIDE_REQUESTED,
+       OFFERED = 1 << RIDE_OFFERED,
+       ACCEPTED = 1 << RIDE_ACCEPTED,
+       ARRIVED = 1 << RIDE_ARRIVED,
+       IN_PROGRESS = 1 << RIDE_IN_PROGRESS,
+       FETCHING = ACCEPTED | ARRIVED,
+       UNDER_WAY = FETCHING | IN_PROGRESS,
+       NOT_STARTED = REQUESTED | OFFERED | FETCHING,
+       OPEN = NOT_STARTED | IN_PROGRESS,
+};
+
+/* Every legal move. */
+static const struct move_rule {
+    const char *name;
+    unsigned from;
+    enum ride_state to;
+    enum offer_state offer;
+    enum ride_end end;
+} moves[MOVE_COUNT] = {
+    /* clang-format off */
+    [MOVE_REQUEST]        = {"requested",          0,           RIDE_REQUESTED,   OFFER_NONE,        END_NONE},
+    [MOVE_OFFER]          = {"offered",            REQUESTED,   RIDE_OFFERED,     OFFER_OPEN,        END_NONE},
+    [MOVE_GIVE_UP]        = {"no_car_found",       REQUESTED,   RIDE_UNMATCHED,   OFFER_NONE,        END_NO_CAR_IN_REACH},
+    [MOVE_MISS_DEADLINE]  = {"deadline_passed",    REQUESTED,   RIDE_UNMATCHED,   OFFER_NONE,        END_DISPATCH_UNAVAILABLE},
+    [MOVE_ACCEPT]         = {"accepted",           OFFERED,     RIDE_ACCEPTED,    OFFER_ACCEPTED,    END_NONE},
+    [MOVE_DECLINE]        = {"declined",           OFFERED,     RIDE_REQUESTED,   OFFER_DECLINED,    END_NONE},
+    [MOVE_MISS_RECEIPT]   = {"offer_undelivered",  OFFERED,     RIDE_REQUESTED,   OFFER_UNDELIVERED, END_NONE},
+    [MOVE_MISS_ANSWER]    = {"offer_timed_out",    OFFERED,     RIDE_REQUESTED,   OFFER_TIMED_OUT,   END_NONE},
+    [MOVE_ARRIVE]         = {"arrived",            ACCEPTED,    RIDE_ARRIVED,     OFFER_NONE,        END_NONE},
+    [MOVE_ABANDON]        = {"abandoned",          FETCHING,    RIDE_REQUESTED,   OFFER_ABANDONED,   END_NONE},
+    [MOVE_LOSE_DRIVER]    = {"driver_silent",      FETCHING,    RIDE_REQUESTED,   OFFER_TAKEN_AWAY,  END_NONE},
+    [MOVE_NO_SHOW]        = {"no_show",            ARRIVED,     RIDE_CANCELLED,   OFFER_FINISHED,    END_NO_SHOW},
+    [MOVE_START]          = {"started",            ARRIVED,     RIDE_IN_PROGRESS, OFFER_NONE,        END_NONE},
+    [MOVE_SET_ATTENTION]  = {"attention_changed",  IN_PROGRESS, RIDE_IN_PROGRESS, OFFER_NONE,        END_NONE},
+    [MOVE_COMPLETE]       = {"completed",          IN_PROGRESS, RIDE_COMPLETED,   OFFER_FINISHED,    END_DROPPED_OFF},
+    [MOVE_CANCEL]         = {"cancelled",          NOT_STARTED, RIDE_CANCELLED,   OFFER_FINISHED,    END_RIDER_CANCELLED},
+    [MOVE_FORCE_CANCEL]   = {"operator_cancelled", OPEN,        RIDE_CANCELLED,   OFFER_FINISHED,    END_OPERATOR},
+    [MOVE_FORCE_COMPLETE] = {"operator_completed", UNDER_WAY,   RIDE_COMPLETED,   OFFER_FINISHED,    END_OPERATOR},
+    [MOVE_REDISPATCH]     = {"redispatched",       OPEN,        RIDE_REQUESTED,   OFFER_TAKEN_AWAY,  END_NONE},
+    /* clang-format on */
+};
+
+static bool is_in(enum ride_state state, unsigned set) {
+    return (set & (1U << state)) != 0;
+}
+
+const char *ride_move_name(enum ride_move move) {
+    return moves[move].name;
+}
+
+bool ride_has_ended(enum ride_state state) {
+    return state >= RIDE_COMPLETED;
+}
+
+bool ride_is_under_way(enum ride_state state) {
+    return is_in(state, UNDER_WAY);
+}
+
+bool offer_is_refusal(enum offer_state state) {
+    return state == OFFER_DECLINED || state == OFFER_TIMED_OUT || state == OFFER_ABANDONED ||
+           state == OFFER_TAKEN_AWAY;
+}
+
+struct ride ride_request(const struct ride_rules *rules, int64_t quoted_price, int64_t quoted_duration_ms,
+                         int64_t now_ms) {
+    return (struct ride){
+        .state = RIDE_REQUESTED,
+        .version = 1,
+        .due_ms = now_ms + rules->dispatch_deadline_ms,
+        .deadline_ms = now_ms + rules->dispatch_deadline_ms,
+        .quoted_duration_ms = quoted_duration_ms,
+        .quoted_price = quoted_price,
+    };
+}
+
+/* Time counts even before the timer has noticed, so a late timer changes nothing. */
+static enum err check_move(const struct ride_rules *rules, const struct ride *ride, enum ride_move move,
+                           int64_t now_ms) {
+    bool is_answer = move == MOVE_ACCEPT || move == MOVE_DECLINE;
+    if (is_answer && (ride->state != RIDE_OFFERED || now_ms >= ride->offer_expire_ms)) {
+        return FAIL(ERR_WRONG_STATE, "OFFER_CLOSED", "the offer is no longer open");
+    }
+    if (!is_in(ride->state, moves[move].from)) {
+        return FAIL(ERR_WRONG_STATE, "WRONG_STATE", "the ride is %s, so it cannot become %s",
+                    ride_state_names[ride->state], ride_state_names[moves[move].to]);
+    }
+    if (move == MOVE_OFFER && now_ms >= ride->deadline_ms) {
+        return FAIL(ERR_WRONG_STATE, "WRONG_STATE", "the ride's deadline has passed");
+    }
+    int64_t wait_left_ms = ride->arrive_ms + rules->no_show_wait_ms - now_ms;
+    if (move == MOVE_NO_SHOW && wait_left_ms > 0) {
+        return FAIL(ERR_WRONG_STATE, "NO_SHOW_TOO_EARLY",
+                    "wait %" PRId64 " s more before reporting a no-show", (wait_left_ms + 999) / 1000);
+    }
+    return ERR_OK;
+}
+
+/* The table says what becomes of a driver who has accepted. Before that there is less to lose. */
+static enum offer_state offer_after(const struct ride *ride, const struct move_rule *rule) {
+    bool ends_acceptance = rule->offer == OFFER_FINISHED || rule->offer == OFFER_TAKEN_AWAY;
+    if (!ends_acceptance || ride_is_under_way(ride->state)) {
+        return rule->offer;
+    }
+    return ride->state == RIDE_OFFERED ? OFFER_WITHDRAWN : OFFER_NONE;
+}
+
+static void forget_driver(struct ride *ride) {
+    memset(ride->driver_id, 0, sizeof ride->driver_id);
+    memset(ride->offer_id, 0, sizeof ride->offer_id);
+    ride->accept_ms = ride->arrive_ms = ride->start_ms = 0;
+}
+
+static void make_offer(const struct ride_rules *rules, const struct ride_event *event, int64_t now_ms,
+                       struct ride *ride) {
+    g_strlcpy(ride->driver_id, event->driver_id, sizeof ride->driver_id);
+    g_strlcpy(ride->offer_id, event->offer_id, sizeof ride->offer_id);
+    ride->was_offered = true;
+    ride->offer_expire_ms = MIN(now_ms + rules->offer_window_ms, ride->deadline_ms);
+    int64_t receipt_due_ms = now_ms + rules->receipt_window_ms;
+    ride->receipt_due_ms = event->needs_receipt ? MIN(receipt_due_ms, ride->offer_expire_ms) : 0;
+}
+
+static void return_to_dispatch(const struct ride_rules *rules, enum ride_move move, int64_t now_ms,
+                               struct ride *ride) {
+    if (ride->accept_ms != 0 || move == MOVE_REDISPATCH) {
+        ride->deadline_ms = now_ms + rules->dispatch_deadline_ms;
+        ride->was_offered = false;
+    }
+    forget_driver(ride);
+}
+
+static void end(const struct ride_event *event, int64_t now_ms, struct ride *ride) {
+    bool refused_by_all = ride->state == RIDE_UNMATCHED && ride->was_offered;
+    int64_t usual_price = ride->state == RIDE_COMPLETED ? ride->quoted_price : 0;
+    ride->end = refused_by_all ? END_NOT_ACCEPTED : moves[event->move].end;
+    ride->end_ms = now_ms;
+    ride->final_price = event->has_price ? event->price : usual_price;
+    if (ride->accept_ms == 0) {
+        forget_driver(ride);
+    }
+}
+
+enum err ride_step(const struct ride_rules *rules, const struct ride *ride, const struct ride_event *event,
+                   int64_t now_ms, struct ride_step *out) {
+    assert(event->move > MOVE_NONE && event->move < MOVE_COUNT);
+    TRY(check_move(rules, ride, event->move, now_ms));
+
+    const struct move_rule *rule = &moves[event->move];
+    struct ride next = *ride;
+    next.state = rule->to;
+    next.version++;
+    next.offer_expire_ms = next.receipt_due_ms = 0;
+    next.attention = event->move == MOVE_SET_ATTENTION ? event->attention : ATTENTION_NONE;
+    switch (next.state) {
+    case RIDE_REQUESTED:   return_to_dispatch(rules, event->move, now_ms, &next); break;
+    case RIDE_OFFERED:     make_offer(rules, event, now_ms, &next); break;
+    case RIDE_ACCEPTED:    next.accept_ms = now_ms; break;
+    case RIDE_ARRIVED:     next.arrive_ms = now_ms; break;
+    case RIDE_IN_PROGRESS: next.start_ms = event->move == MOVE_START ? now_ms : ride->start_ms; break;
+    default:               end(event, now_ms, &next);
+    }
+    next.due_ms = ride_due_ms(rules, &next, now_ms, now_ms);
+    *out = (struct ride_step){next, offer_after(ride, rule)};
+    return ERR_OK;
+}
+
+bool ride_has_had(const struct ride *ride, const struct ride_event *event) {
+    bool same_bill = !event->has_price || event->price == ride->final_price;
+    switch (event->move) {
+    case MOVE_OFFER:          return strcmp(ride->offer_id, event->offer_id) == 0;
+    case MOVE_ACCEPT:         return ride->accept_ms != 0;
+    case MOVE_ARRIVE:         return ride->arrive_ms != 0;
+    case MOVE_START:          return ride->start_ms != 0;
+    case MOVE_NO_SHOW:        return ride->end == END_NO_SHOW;
+    case MOVE_COMPLETE:
+    case MOVE_FORCE_COMPLETE: return ride->state == RIDE_COMPLETED && same_bill;
+    case MOVE_CANCEL:
+    case MOVE_FORCE_CANCEL:   return ride->state == RIDE_CANCELLED && same_bill;
+    default:                  return false;
+    }
+}
+
+/* The driver's own moves are signs of life too. */
+static int64_t silent_from_ms(const struct ride_rules *rules, const struct ride *ride, int64_t heard_ms) {
+    int64_t acted_ms = MAX(ride->accept_ms, MAX(ride->arrive_ms, ride->start_ms));
+    return MAX(heard_ms, acted_ms) + rules->driver_silence_ms;
+}
+
+static int64_t overdue_from_ms(const struct ride *ride) {
+    return ride->start_ms + 2 * ride->quoted_duration_ms + OVERDUE_GRACE_MS;
+}
+
+int64_t ride_due_ms(const struct ride_rules *rules, const struct ride *ride, int64_t heard_ms,
+                    int64_t now_ms) {
+    switch (ride->state) {
+    case RIDE_REQUESTED: return ride->deadline_ms;
+    case RIDE_OFFERED:   return ride->receipt_due_ms != 0 ? ride->receipt_due_ms : ride->offer_expire_ms;
+    case RIDE_ACCEPTED:
+    case RIDE_ARRIVED:   return silent_from_ms(rules, ride, heard_ms);
+    case RIDE_IN_PROGRESS:
+        if (ride->attention != ATTENTION_NONE) {
+            return now_ms + FLAGGED_RECHECK_MS;
+        }
+        return MIN(silent_from_ms(rules, ride, heard_ms), overdue_from_ms(ride));
+    default: return 0;
+    }
+}
+
+static struct ride_event attention_event(const struct ride_rules *rules, const struct ride *ride,
+                                         int64_t heard_ms, int64_t now_ms) {
+    enum ride_attention attention = ATTENTION_NONE;
+    if (now_ms >= silent_from_ms(rules, ride, heard_ms)) {
+        attention = ATTENTION_DRIVER_SILENT;
+    } else if (now_ms >= overdue_from_ms(ride)) {
+        attention = ATTENTION_OVERDUE;
+    }
+    return (struct ride_event){attention == ride->attention ? MOVE_NONE : MOVE_SET_ATTENTION,
+                               .attention = attention};
+}
+
+struct ride_event ride_timer_event(const struct ride_rules *rules, const struct ride *ride, int64_t heard_ms,
+                                   int64_t now_ms) {
+    if (ride->state == RIDE_IN_PROGRESS) {
+        return attention_event(rules, ride, heard_ms, now_ms);
+    }
+    if (ride_has_ended(ride->state) || now_ms < ride_due_ms(rules, ride, heard_ms, now_ms)) {
+        return (struct ride_event){.move = MOVE_NONE};
+    }
+    if (ride->state == RIDE_OFFERED) {
+        return (struct ride_event){.move = ride->receipt_due_ms != 0 ? MOVE_MISS_RECEIPT : MOVE_MISS_ANSWER};
+    }
+    return (struct ride_event){.move = ride->state == RIDE_REQUESTED ? MOVE_MISS_DEADLINE : MOVE_LOSE_DRIVER};
+}

@@ -1,0 +1,157 @@
+/* The life of a ride.
+ *
+ *   REQUESTED <-> OFFERED -> ACCEPTED -> ARRIVED -> IN_PROGRESS -> COMPLETED
+ *      |   ^                    |           |
+ *      |   +--------------------+-----------+  the driver abandons it, or falls silent
+ *      +-> UNMATCHED
+ *
+ * The rider can cancel until the start, and an operator can end or redispatch it at any time. Who may make
+ * a move is the caller's concern. That a driver holds only one ride is the database's. */
+#pragma once
+
+#include "common/base/err.h"
+#include "common/base/id.h"
+
+#include <stdint.h>
+
+/* These three are numbered as the API's are. */
+enum ride_state {
+    RIDE_NONE,
+    RIDE_REQUESTED,
+    RIDE_OFFERED,
+    RIDE_ACCEPTED,
+    RIDE_ARRIVED,
+    RIDE_IN_PROGRESS,
+    RIDE_COMPLETED,
+    RIDE_CANCELLED,
+    RIDE_UNMATCHED,
+    RIDE_STATE_COUNT,
+};
+
+enum ride_end {
+    END_NONE,
+    END_DROPPED_OFF,
+    END_RIDER_CANCELLED,
+    END_OPERATOR,
+    END_NO_SHOW,
+    END_NO_CAR_IN_REACH,
+    END_NOT_ACCEPTED,
+    END_DISPATCH_UNAVAILABLE,
+};
+
+enum ride_attention { ATTENTION_NONE, ATTENTION_DRIVER_SILENT, ATTENTION_OVERDUE };
+
+/* An offer is one driver's whole part in a ride, so it goes on after it is accepted. */
+enum offer_state {
+    OFFER_NONE,
+    OFFER_OPEN,
+    OFFER_DECLINED,
+    OFFER_TIMED_OUT,
+    OFFER_UNDELIVERED, /* The phone sent no receipt. */
+    OFFER_WITHDRAWN,   /* The ride was cancelled or redispatched first. */
+    OFFER_ACCEPTED,
+    OFFER_FINISHED, /* The ride ended with this driver. */
+    OFFER_ABANDONED,
+    OFFER_TAKEN_AWAY, /* By an operator, or because the driver fell silent. */
+};
+
+enum ride_move {
+    MOVE_NONE,
+    MOVE_REQUEST,
+    /* The matcher's. */
+    MOVE_OFFER,
+    MOVE_GIVE_UP,
+    /* The driver's. */
+    MOVE_ACCEPT,
+    MOVE_DECLINE,
+    MOVE_ARRIVE,
+    MOVE_START,
+    MOVE_COMPLETE,
+    MOVE_ABANDON,
+    MOVE_NO_SHOW,
+    /* The rider's. */
+    MOVE_CANCEL,
+    /* An operator's. */
+    MOVE_FORCE_CANCEL,
+    MOVE_FORCE_COMPLETE,
+    MOVE_REDISPATCH,
+    /* The timer's. */
+    MOVE_MISS_RECEIPT,
+    MOVE_MISS_ANSWER,
+    MOVE_MISS_DEADLINE,
+    MOVE_LOSE_DRIVER,
+    MOVE_SET_ATTENTION,
+    MOVE_COUNT,
+};
+
+/* As they are stored. Each is in the order of its enum, starts with "", and ends at NULL. */
+extern const char *const ride_state_names[];
+extern const char *const ride_end_names[];
+extern const char *const ride_attention_names[];
+extern const char *const offer_state_names[];
+/* The `kind` of the event that a move makes. */
+const char *ride_move_name(enum ride_move move);
+
+struct ride_rules {
+    int64_t offer_window_ms, receipt_window_ms, dispatch_deadline_ms, no_show_wait_ms, driver_silence_ms;
+};
+
+/* Times are Unix milliseconds, and 0 for what has not happened. */
+struct ride {
+    enum ride_state state;
+    int64_t version;
+    int64_t due_ms; /* When its timer should next look at it. */
+
+    int64_t deadline_ms;
+    bool was_offered; /* Since that deadline was set. */
+
+    char driver_id[SUBJECT_SIZE], offer_id[UUID_SIZE]; /* From the offer on, until the driver loses it. */
+    int64_t offer_expire_ms, receipt_due_ms;
+
+    int64_t accept_ms, arrive_ms, start_ms, end_ms;
+    enum ride_attention attention;
+    enum ride_end end;
+
+    int64_t quoted_duration_ms, quoted_price, final_price;
+};
+
+struct ride_event {
+    enum ride_move move;
+    /* For MOVE_OFFER. */
+    const char *driver_id, *offer_id;
+    int64_t pickup_eta_ms;
+    bool needs_receipt;
+    /* For an operator's ending, in place of the usual bill. */
+    bool has_price;
+    int64_t price;
+    /* For MOVE_SET_ATTENTION. */
+    enum ride_attention attention;
+};
+
+struct ride_step {
+    struct ride ride;
+    enum offer_state offer; /* What the offer concerned has become, or OFFER_NONE if it has not changed. */
+};
+
+struct ride ride_request(const struct ride_rules *rules, int64_t quoted_price, int64_t quoted_duration_ms,
+                         int64_t now_ms);
+
+/* Fails with ERR_WRONG_STATE. */
+MUST_USE enum err ride_step(const struct ride_rules *rules, const struct ride *ride,
+                            const struct ride_event *event, int64_t now_ms, struct ride_step *out);
+
+/* Whether the ride already shows this move, so that making it again is a retry. */
+bool ride_has_had(const struct ride *ride, const struct ride_event *event);
+
+/* What the timer should do now, which may be MOVE_NONE. `heard_ms` is the driver's latest sign of life. */
+struct ride_event ride_timer_event(const struct ride_rules *rules, const struct ride *ride, int64_t heard_ms,
+                                   int64_t now_ms);
+/* When the timer should look again, or 0 for never. */
+int64_t ride_due_ms(const struct ride_rules *rules, const struct ride *ride, int64_t heard_ms,
+                    int64_t now_ms);
+
+bool ride_has_ended(enum ride_state state);
+/* Accepted, and not yet ended. */
+bool ride_is_under_way(enum ride_state state);
+/* Whether a driver whose offer came to this should not be asked for the same ride again. */
+bool offer_is_refusal(enum offer_state state);

@@ -1,0 +1,30 @@
+/* What rides cost. Every amount is in the currency's minor units. */
+#pragma once
+
+#include "common/base/err.h"
+#include "domain/travel.h"
+
+#include <stddef.h>
+#include <stdint.h>
+
+enum { TARIFF_MAX_RATES = 32, VEHICLE_TYPE_SIZE = 33, CURRENCY_SIZE = 4 };
+#define DEFAULT_VEHICLE_TYPE "standard"
+
+struct rate {
+    char vehicle_type[VEHICLE_TYPE_SIZE];
+    int64_t base, per_km, per_minute, minimum;
+};
+
+struct tariff {
+    char currency[CURRENCY_SIZE];
+    struct rate rates[TARIFF_MAX_RATES];
+    size_t rate_count;
+};
+
+/* The one that applies until an operator supplies their own. */
+extern const struct tariff tariff_built_in;
+
+/* "" means the default type. A failure names `field` and lists the types that there are. */
+MUST_USE enum err tariff_find(const struct tariff *tariff, const char *vehicle_type, const char *field,
+                              const struct rate **out);
+int64_t rate_price(const struct rate *rate, struct travel travel);
