@@ -1,0 +1,8 @@
+flagfall_library(ride ff_geoindex ff_kafka ff_live ff_routing ff_service jansson pq)
+flagfall_program(flagfall-ride ff_ride)
+
+file(GLOB migrations CONFIGURE_DEPENDS migrations/*.sql)
+foreach(migration ${migrations})
+  cmake_path(GET migration STEM name)
+  flagfall_embed(ff_ride migration_${name} ${migration})
+endforeach()

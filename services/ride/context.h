@@ -1,0 +1,19 @@
+/* What every handler of the ride service is given. main.c owns it all. */
+#pragma once
+
+#include "common/redis/redis.h"
+#include "common/routing/router.h"
+#include "domain/ride.h"
+#include "domain/tariff.h"
+#include "services/ride/db/db.h"
+
+struct context {
+    struct db *db;
+    struct redis *redis;
+    struct router *router;
+    struct relay *relay;
+
+    struct tariff tariff;
+    struct ride_rules rules;
+    int64_t fare_lifetime_ms;
+};

@@ -1,0 +1,210 @@
+#include "services/ride/db/connection.h"
+
+#include "common/base/clock.h"
+#include "common/log/log.h"
+
+#include <assert.h>
+#include <inttypes.h>
+#include <poll.h>
+
+enum { MAX_PARAMETERS = 48, ANSWER_TIMEOUT_MS = 5000 };
+
+/* The server gives up before we do, so a slow statement does not cost the connection. Every statement here is
+ * a lookup by key, so one plan serves all of its values. */
+static const char session_settings[] = "SET lock_timeout = '2s'; SET statement_timeout = '4s'; SET jit = off;"
+                                       "SET plan_cache_mode = force_generic_plan; SET extra_float_digits = 1;"
+                                       "SET default_transaction_isolation = 'read committed'";
+
+/* From pg_type, where they never change. */
+static const Oid type_oids[] = {
+    [PARAMETER_TEXT] = 0,     [PARAMETER_INTEGER] = 20, [PARAMETER_REAL] = 701,
+    [PARAMETER_BOOLEAN] = 16, [PARAMETER_BYTES] = 17,
+};
+
+struct connection {
+    PGconn *pg;
+    GHashTable *prepared; /* From a statement's address to its name. */
+    bool broken;
+};
+
+static enum err unavailable(const char *why) {
+    return FAIL(ERR_UNAVAILABLE, "POSTGRES_UNAVAILABLE", "PostgreSQL is unavailable: %.*s",
+                (int)strcspn(why, "\n"), why);
+}
+
+static enum err lose(struct connection *connection, const char *why) {
+    connection->broken = true;
+    return unavailable(why);
+}
+
+/* It leaves out the error's detail, which can quote a row. */
+static enum err check_result(const PGresult *result) {
+    if (PQresultStatus(result) == PGRES_TUPLES_OK || PQresultStatus(result) == PGRES_COMMAND_OK) {
+        return ERR_OK;
+    }
+    const char *state = PQresultErrorField(result, PG_DIAG_SQLSTATE);
+    const char *message = PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY);
+    if (state == NULL) {
+        return unavailable(PQresultErrorMessage(result));
+    }
+    if (strcmp(state, "23505") == 0) {
+        return FAIL(ERR_WRONG_STATE, "DUPLICATE", "%s", message);
+    }
+    /* Connection, read-only, rollback, resources, lock, shutdown or timeout, and the server's own I/O. */
+    static const char *const passing[] = {"08", "25006", "40", "53", "55P03", "57", "58"};
+    for (size_t i = 0; i < G_N_ELEMENTS(passing); i++) {
+        if (g_str_has_prefix(state, passing[i])) {
+            return unavailable(message);
+        }
+    }
+    return FAIL(ERR_INTERNAL, "INTERNAL", "PostgreSQL refused a statement: %s", message);
+}
+
+/* libpq's own waits have no timeout, and a stalled server would hold a thread for ever. */
+static enum err wait_for_result(struct connection *connection, int64_t deadline_ms) {
+    for (int unsent = PQflush(connection->pg); unsent != 0 || PQisBusy(connection->pg);
+         unsent = PQflush(connection->pg)) {
+        struct pollfd socket = {PQsocket(connection->pg), unsent > 0 ? POLLIN | POLLOUT : POLLIN, 0};
+        int64_t left_ms = deadline_ms - clock_steady_ms();
+        if (left_ms <= 0 || poll(&socket, 1, (int)left_ms) == 0) {
+            return lose(connection, "it did not answer in time");
+        }
+        if (unsent < 0 || !PQconsumeInput(connection->pg)) {
+            return lose(connection, PQerrorMessage(connection->pg));
+        }
+    }
+    return ERR_OK;
+}
+
+/* Reads the answer to what a PQsend function sent. A script stops at its first error, so the last result
+ * tells how it went. */
+static enum err finish(struct connection *connection, bool sent, int64_t timeout_ms, Rows **out) {
+    if (!sent) {
+        return lose(connection, PQerrorMessage(connection->pg));
+    }
+    int64_t deadline_ms = clock_steady_ms() + timeout_ms;
+    g_autoptr(Rows) last = NULL;
+    while (true) {
+        TRY(wait_for_result(connection, deadline_ms));
+        PGresult *next = PQgetResult(connection->pg);
+        if (next == NULL) {
+            break;
+        }
+        PQclear(last);
+        last = next;
+    }
+    TRY(check_result(last));
+    if (out != NULL) {
+        *out = g_steal_pointer(&last);
+    }
+    return ERR_OK;
+}
+
+enum err connection_run_script(struct connection *connection, const char *sql, int64_t timeout_ms) {
+    return finish(connection, PQsendQuery(connection->pg, sql), timeout_ms, NULL);
+}
+
+static gboolean number_parameter(const GMatchInfo *match, GString *out, void *context) {
+    const struct parameter *parameters = context;
+    g_autofree char *name = g_match_info_fetch(match, 1);
+    size_t index = 0;
+    while (g_strcmp0(parameters[index].name, name) != 0) {
+        assert(parameters[index].name != NULL);
+        index++;
+    }
+    g_string_append_printf(out, "$%zu", index + 1);
+    return false;
+}
+
+static enum err prepare(struct connection *connection, const char *sql, const struct parameter *parameters,
+                        const char **out_name) {
+    *out_name = g_hash_table_lookup(connection->prepared, sql);
+    if (*out_name != NULL) {
+        return ERR_OK;
+    }
+    Oid types[MAX_PARAMETERS];
+    int count = 0;
+    for (; parameters[count].name != NULL; count++) {
+        assert(count < MAX_PARAMETERS);
+        types[count] = type_oids[parameters[count].type];
+    }
+    g_autoptr(GRegex) placeholder = g_regex_new("@(\\w+)", 0, 0, NULL);
+    g_autofree char *numbered =
+        g_regex_replace_eval(placeholder, sql, -1, 0, 0, number_parameter, (void *)parameters, NULL);
+    g_autofree char *name = g_strdup_printf("s%u", g_hash_table_size(connection->prepared));
+    TRY(finish(connection, PQsendPrepare(connection->pg, name, numbered, count, types), ANSWER_TIMEOUT_MS,
+               NULL));
+    *out_name = name;
+    g_hash_table_insert(connection->prepared, (void *)sql, g_steal_pointer(&name));
+    return ERR_OK;
+}
+
+static const char *encode(struct arena *arena, const struct parameter *parameter) {
+    if (parameter->is_null) {
+        return NULL;
+    }
+    switch (parameter->type) {
+    case PARAMETER_INTEGER: return arena_printf(arena, "%" PRId64, parameter->integer);
+    case PARAMETER_REAL:    return arena_printf(arena, "%.17g", parameter->real);
+    case PARAMETER_BYTES:   return (const char *)parameter->bytes.data;
+    case PARAMETER_TEXT:
+    case PARAMETER_BOOLEAN: break;
+    }
+    return parameter->text;
+}
+
+enum err connection_run(struct connection *connection, const char *sql, const struct parameter *parameters,
+                        Rows **out) {
+    const char *name = NULL;
+    TRY(prepare(connection, sql, parameters, &name));
+
+    g_auto(Arena) arena = {0};
+    const char *values[MAX_PARAMETERS];
+    int sizes[MAX_PARAMETERS];
+    int is_binary[MAX_PARAMETERS];
+    int count = 0;
+    for (; parameters[count].name != NULL; count++) {
+        values[count] = encode(&arena, &parameters[count]);
+        is_binary[count] = parameters[count].type == PARAMETER_BYTES;
+        sizes[count] = is_binary[count] ? (int)parameters[count].bytes.len : 0;
+    }
+    bool sent = PQsendQueryPrepared(connection->pg, name, count, values, sizes, is_binary, 0);
+    return finish(connection, sent, ANSWER_TIMEOUT_MS, out);
+}
+
+bool connection_is_usable(const struct connection *connection) {
+    /* All that a server says to an idle connection is goodbye. */
+    struct pollfd socket = {PQsocket(connection->pg), POLLIN, 0};
+    return !connection->broken && PQstatus(connection->pg) == CONNECTION_OK && poll(&socket, 1, 0) == 0;
+}
+
+static void on_notice(G_GNUC_UNUSED void *context, const char *text) {
+    log_debug("PostgreSQL notice", LOG_TEXT("text", text));
+}
+
+enum err connection_open(const char *url, struct connection **out) {
+    /* The URL can override what comes before it. */
+    const char *const keys[] = {"connect_timeout", "application_name", "dbname", "client_encoding", NULL};
+    const char *const values[] = {"3", "flagfall", url, "UTF8", NULL};
+    g_autoptr(Connection) connection = g_new(struct connection, 1);
+    *connection = (struct connection){
+        .pg = PQconnectdbParams(keys, values, true),
+        .prepared = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+    };
+    if (PQstatus(connection->pg) != CONNECTION_OK) {
+        return unavailable(PQerrorMessage(connection->pg));
+    }
+    PQsetNoticeProcessor(connection->pg, on_notice, NULL);
+    PQsetnonblocking(connection->pg, true);
+    TRY(connection_run_script(connection, session_settings, ANSWER_TIMEOUT_MS));
+    *out = g_steal_pointer(&connection);
+    return ERR_OK;
+}
+
+void connection_close(struct connection *connection) {
+    if (connection != NULL) {
+        PQfinish(connection->pg);
+        g_hash_table_unref(connection->prepared);
+        g_free(connection);
+    }
+}

@@ -1,0 +1,24 @@
+/* One blocking connection to PostgreSQL, for one thread at a time. Every wait on it is bounded.
+ *
+ * A broken unique index is ERR_WRONG_STATE. An outage, a timeout or a lost lock is ERR_UNAVAILABLE, after
+ * which the statement may or may not have taken effect. Anything else is a bug, and ERR_INTERNAL. */
+#pragma once
+
+#include "common/base/err.h"
+#include "services/ride/db/values.h"
+
+typedef struct connection Connection;
+
+MUST_USE enum err connection_open(const char *url, struct connection **out);
+void connection_close(struct connection *connection);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Connection, connection_close)
+
+/* False once it has failed, or the server has closed it. */
+bool connection_is_usable(const struct connection *connection);
+
+/* Runs one statement, which is prepared the first time and known by its address from then on: `sql` must be a
+ * constant. `out` may be NULL. */
+MUST_USE enum err connection_run(struct connection *connection, const char *sql,
+                                 const struct parameter *parameters, Rows **out);
+/* Runs any number of statements. */
+MUST_USE enum err connection_run_script(struct connection *connection, const char *sql, int64_t timeout_ms);

@@ -1,0 +1,114 @@
+#include "services/ride/db/db.h"
+
+#include "common/base/lock.h"
+#include "common/base/worker.h"
+#include "common/health/health.h"
+#include "services/ride/db/migrate.h"
+
+#define DEPENDENCY "PostgreSQL"
+
+enum { CHECK_PERIOD_MS = 1000, RECHECK_PERIOD_MS = 200 };
+
+struct db {
+    const char *url;
+    struct worker *checker;
+    bool migrated; /* The checker's. */
+
+    pthread_mutex_t mutex;
+    GQueue idle; /* At most one for each thread that has run a statement. */
+    struct failure outage;
+};
+
+static struct connection *pop_idle(struct db *db) {
+    LOCKED(&db->mutex);
+    return g_queue_pop_head(&db->idle);
+}
+
+static enum err take_connection(struct db *db, struct connection **out) {
+    while ((*out = pop_idle(db)) != NULL) {
+        if (connection_is_usable(*out)) {
+            return ERR_OK;
+        }
+        connection_close(*out);
+    }
+    return connection_open(db->url, out);
+}
+
+static enum err run(struct db *db, const char *sql, const struct parameter *parameters, Rows **out) {
+    struct connection *connection = NULL;
+    TRY(take_connection(db, &connection));
+    enum err err = connection_run(connection, sql, parameters, out);
+    LOCKED(&db->mutex);
+    g_queue_push_head(&db->idle, connection);
+    return err;
+}
+
+static enum err current_outage(struct db *db) {
+    LOCKED(&db->mutex);
+    return db->outage.err == ERR_OK ? ERR_OK : failure_raise(&db->outage);
+}
+
+enum err db_run(struct db *db, const char *sql, const struct parameter *parameters, Rows **out) {
+    TRY(current_outage(db));
+    return run(db, sql, parameters, out);
+}
+
+enum err db_connect(struct db *db, struct connection **out) {
+    TRY(current_outage(db));
+    return connection_open(db->url, out);
+}
+
+static enum err reach(struct db *db) {
+    if (!db->migrated) {
+        g_autoptr(Connection) connection = NULL;
+        TRY(connection_open(db->url, &connection));
+        if (migrate(connection) != ERR_OK) {
+            return FAIL(ERR_UNAVAILABLE, "POSTGRES_UNAVAILABLE", "the database could not be migrated: %s",
+                        err_message());
+        }
+        db->migrated = true;
+    }
+    return run(db, "SELECT 1", NO_PARAMETERS, NULL);
+}
+
+static int64_t check(void *context) {
+    struct db *db = context;
+    enum err err = reach(db);
+    {
+        LOCKED(&db->mutex);
+        db->outage = failure_capture(err);
+    }
+    return health_report(DEPENDENCY, err) == ERR_OK ? CHECK_PERIOD_MS : RECHECK_PERIOD_MS;
+}
+
+enum err db_new(const char *url, struct db **out) {
+    /* libpq's complaint would quote the URL, password and all. */
+    PQconninfoOption *options = PQconninfoParse(url, NULL);
+    if (options == NULL) {
+        return FAIL(ERR_INVALID, "INVALID_SETTING",
+                    "FLAGFALL_POSTGRES_URL must be like postgresql://user:password@host:5432/database");
+    }
+    PQconninfoFree(options);
+
+    struct db *db = g_new(struct db, 1);
+    *db = (struct db){
+        .url = url,
+        .mutex = PTHREAD_MUTEX_INITIALIZER,
+        .outage = {ERR_UNAVAILABLE, "POSTGRES_UNAVAILABLE", "PostgreSQL has not been reached yet"},
+    };
+    health_require(DEPENDENCY);
+    db->checker = worker_start("postgres-check", check, db);
+    *out = db;
+    return ERR_OK;
+}
+
+void db_free(struct db *db) {
+    if (db == NULL) {
+        return;
+    }
+    worker_stop(db->checker);
+    for (struct connection *connection = NULL; (connection = pop_idle(db)) != NULL;) {
+        connection_close(connection);
+    }
+    g_free(db);
+}

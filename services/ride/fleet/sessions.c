@@ -1,0 +1,87 @@
+/* What the location gateways ask of the ride service, many drivers at a time. */
+#include "services/ride/context.h"
+#include "services/ride/fields.h"
+#include "services/ride/fleet/snapshots.h"
+#include "services/ride/handlers.h"
+
+enum { MAX_BATCH_SIZE = 500 };
+
+static enum err check_batch(const char *field, size_t size) {
+    return size <= MAX_BATCH_SIZE
+               ? ERR_OK
+               : INVALID_FIELD("%s has %zu items, and the limit is %d", field, size, MAX_BATCH_SIZE);
+}
+
+enum err handle_read_drivers(struct rpc_call *call) {
+    const struct context *context = call->context;
+    const Flagfall__Internal__V1__DriverIds *request = call->request;
+    TRY(check_batch("driver_ids", request->n_driver_ids));
+    return snapshots_read(context->db, request->driver_ids, request->n_driver_ids, call->arena, call->reply);
+}
+
+/* Another stream may have opened since. Each gateway must get its own epoch, not the newest. */
+static void restore_epochs(const Rows *issued, Flagfall__Internal__V1__DriverSnapshots *reply) {
+    g_autoptr(GHashTable) epochs = g_hash_table_new(g_str_hash, g_str_equal);
+    for (int i = 0; i < rows_count(issued); i++) {
+        struct row row = rows_at(issued, i);
+        g_hash_table_insert(epochs, (char *)row_text(row, "driver_id"),
+                            GUINT_TO_POINTER(row_integer(row, "epoch")));
+    }
+    size_t kept = 0;
+    for (size_t i = 0; i < reply->n_drivers; i++) {
+        Flagfall__Internal__V1__DriverSnapshot *snapshot = reply->drivers[i];
+        snapshot->epoch = GPOINTER_TO_UINT(g_hash_table_lookup(epochs, snapshot->driver_id));
+        if (snapshot->epoch != 0) { /* Otherwise the driver registered just too late. */
+            reply->drivers[kept++] = snapshot;
+        }
+    }
+    reply->n_drivers = kept;
+}
+
+enum err handle_open_sessions(struct rpc_call *call) {
+    /* Rows are locked in one order, so that two batches cannot deadlock. */
+    static const char sql[] =
+        "UPDATE drivers SET epoch = epoch + 1, version = version + 1 WHERE driver_id = ANY (ARRAY ("
+        "  SELECT driver_id FROM drivers WHERE driver_id = ANY (@driver_ids) ORDER BY driver_id FOR NO KEY "
+        "UPDATE)) "
+        "RETURNING driver_id, epoch";
+    const struct context *context = call->context;
+    const Flagfall__Internal__V1__DriverIds *request = call->request;
+    Flagfall__Internal__V1__DriverSnapshots *reply = call->reply;
+    TRY(check_batch("driver_ids", request->n_driver_ids));
+
+    g_autoptr(Rows) issued = NULL;
+    TRY(db_run(context->db, sql,
+               PARAMETERS(sql_array(call->arena, "driver_ids", request->driver_ids, request->n_driver_ids)),
+               &issued));
+    TRY(snapshots_read(context->db, request->driver_ids, request->n_driver_ids, call->arena, reply));
+    snapshots_announce(context->redis, reply->drivers, reply->n_drivers); /* So that older streams close. */
+    restore_epochs(issued, reply);
+    return ERR_OK;
+}
+
+/* A receipt is not a change that anyone sees, so it leaves the ride's version alone. */
+enum err handle_confirm_receipts(struct rpc_call *call) {
+    static const char sql[] =
+        "UPDATE rides SET receipt_due_time = NULL, due_time = offer_expire_time WHERE ride_id = ANY (ARRAY ("
+        "  SELECT ride_id FROM rides WHERE driver_id = ANY (@driver_ids) AND end_time IS NULL"
+        "    AND (driver_id, offer_id::text) IN (SELECT * FROM unnest(@driver_ids::text[], "
+        "@offer_ids::text[]))"
+        "    AND receipt_due_time IS NOT NULL"
+        "  ORDER BY ride_id FOR NO KEY UPDATE))";
+    const struct context *context = call->context;
+    const Flagfall__Internal__V1__ConfirmReceiptsRequest *request = call->request;
+    size_t count = request->n_receipts;
+    TRY(check_batch("receipts", count));
+
+    char **driver_ids = arena_array(call->arena, char *, count);
+    char **offer_ids = arena_array(call->arena, char *, count);
+    for (size_t i = 0; i < count; i++) {
+        driver_ids[i] = request->receipts[i]->driver_id;
+        offer_ids[i] = request->receipts[i]->offer_id;
+    }
+    return db_run(context->db, sql,
+                  PARAMETERS(sql_array(call->arena, "driver_ids", driver_ids, count),
+                             sql_array(call->arena, "offer_ids", offer_ids, count)),
+                  NULL);
+}

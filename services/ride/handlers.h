@@ -1,0 +1,26 @@
+/* The ride service's blocking methods. routes.c says who may call each, and on which pool it runs. Their
+ * call->context is a struct context. */
+#pragma once
+
+#include "common/rpc/server.h"
+
+/* rides/ */
+enum err handle_quote_fare(struct rpc_call *call);
+enum err handle_request_ride(struct rpc_call *call);
+enum err handle_get_ride(struct rpc_call *call);
+enum err handle_list_rides(struct rpc_call *call);
+enum err handle_cancel_ride(struct rpc_call *call);
+enum err handle_answer_offer(struct rpc_call *call);
+enum err handle_advance_ride(struct rpc_call *call);
+enum err handle_resolve_ride(struct rpc_call *call);
+enum err handle_propose_offer(struct rpc_call *call);
+enum err handle_give_up(struct rpc_call *call);
+
+/* fleet/ */
+enum err handle_put_driver(struct rpc_call *call);
+enum err handle_get_driver(struct rpc_call *call);
+enum err handle_set_availability(struct rpc_call *call);
+enum err handle_search_drivers(struct rpc_call *call);
+enum err handle_open_sessions(struct rpc_call *call);
+enum err handle_read_drivers(struct rpc_call *call);
+enum err handle_confirm_receipts(struct rpc_call *call);

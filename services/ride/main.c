@@ -1,0 +1,107 @@
+#include "common/service/service.h"
+#include "services/ride/rides/relay.h"
+#include "services/ride/rides/tariff_file.h"
+#include "services/ride/rides/timers.h"
+#include "services/ride/rides/watch.h"
+#include "services/ride/routes.h"
+
+struct settings {
+    const char *postgres_url, *tariff_file;
+    int64_t pool_threads, fare_lifetime_ms;
+    struct ride_rules rules;
+
+    struct redis_settings redis;
+    struct kafka_settings kafka;
+    struct router_settings router;
+};
+
+#define FIELD(name) .offset = offsetof(struct settings, name)
+static const struct setting rows[] = {
+    {"postgres-url", SETTING_TEXT, FIELD(postgres_url),
+     .help = "PostgreSQL, as postgresql://user:password@host:port/database. Flagfall makes its own tables."},
+    {"pool-threads", SETTING_INTEGER, FIELD(pool_threads), .fallback = "4", .min = 1, .max = 64,
+     .help = "Threads in each of the five pools of handlers. Each thread can hold a PostgreSQL connection."},
+    {"tariff-file", SETTING_TEXT, FIELD(tariff_file), .fallback = "",
+     .help = "A JSON file of vehicle types and their prices. Without it, the built-in tariff applies."},
+    {"fare-lifetime-ms", SETTING_INTEGER, FIELD(fare_lifetime_ms), .fallback = "300000", .min = 100,
+     .max = 86400000, .help = "How long a quote can be booked."},
+    {"dispatch-deadline-ms", SETTING_INTEGER, FIELD(rules.dispatch_deadline_ms), .fallback = "60000",
+     .min = 1000, .max = 3600000, .help = "How long a ride waits for a driver to accept it."},
+    {"offer-window-ms", SETTING_INTEGER, FIELD(rules.offer_window_ms), .fallback = "15000", .min = 500,
+     .max = 600000, .help = "How long a driver has to answer an offer."},
+    {"receipt-window-ms", SETTING_INTEGER, FIELD(rules.receipt_window_ms), .fallback = "4000", .min = 200,
+     .max = 600000, .help = "How long a driver's phone has to confirm that an offer arrived."},
+    {"no-show-wait-ms", SETTING_INTEGER, FIELD(rules.no_show_wait_ms), .fallback = "300000", .min = 0,
+     .max = 3600000, .help = "How long a driver must wait at the pickup before reporting a no-show."},
+    {"driver-silence-ms", SETTING_INTEGER, FIELD(rules.driver_silence_ms), .fallback = "120000", .min = 3000,
+     .max = 1800000,
+     .help =
+         "After this long without a ping, a driver loses a ride that has not started. A trip is flagged."},
+    {0},
+};
+
+static enum err serve(struct service *service, const struct settings *settings, struct kafka *kafka,
+                      struct context *context) {
+    context->redis = redis_new(&settings->redis);
+    context->router = router_new(&settings->router);
+    context->relay = relay_start(context->db, kafka);
+    struct listener *listener = listener_new(&settings->redis, service->loop);
+    struct watches *watches = watches_new(service->server, service->loop, listener, context->db);
+    struct routes *routes = routes_new(service->server, context, (size_t)settings->pool_threads);
+    struct timers *timers = timers_start(context);
+
+    enum err err = service_run(service);
+
+    timers_stop(timers);
+    routes_free(routes);
+    watches_stop(watches);
+    listener_stop(listener);
+    relay_stop(context->relay);
+    loop_stop(service->loop);
+    watches_free(watches);
+    listener_free(listener);
+    router_free(context->router);
+    redis_free(context->redis);
+    return err;
+}
+
+/* The parts that a bad setting can stop. The caller frees them either way. */
+static enum err prepare(const struct settings *settings, struct context *context, struct kafka **kafka) {
+    if (*settings->tariff_file != '\0') {
+        TRY(tariff_read_file(settings->tariff_file, &context->tariff));
+    }
+    TRY(db_new(settings->postgres_url, &context->db));
+    return kafka_new(&settings->kafka, kafka);
+}
+
+int main(int argc, char **argv) {
+    struct settings settings = {0};
+    const struct setting_table tables[] = {
+        {rows, .values = &settings},
+        {redis_setting_rows, .values = &settings.redis},
+        {kafka_setting_rows, .values = &settings.kafka},
+        {router_setting_rows, .values = &settings.router},
+        {0},
+    };
+    const struct service_definition definition = {
+        .name = "ride",
+        .summary = "Quotes, books and keeps rides, and the register of drivers, in PostgreSQL.",
+        .listen = "127.0.0.1:7400",
+        .metrics_listen = "127.0.0.1:9400",
+        .tables = tables,
+    };
+    struct service *service = service_new(&definition, argc, argv);
+    struct context context = {
+        .tariff = tariff_built_in,
+        .rules = settings.rules,
+        .fare_lifetime_ms = settings.fare_lifetime_ms,
+    };
+    struct kafka *kafka = NULL;
+    enum err err = prepare(&settings, &context, &kafka);
+    if (err == ERR_OK) {
+        err = serve(service, &settings, kafka, &context);
+    }
+    kafka_free(kafka);
+    db_free(context.db);
+    return service_exit(service, err);
+}

@@ -1,0 +1,93 @@
+/* GetRide and ListRides. Ride ids sort by time, so a page's token is its last id. */
+#include "services/ride/context.h"
+#include "services/ride/fields.h"
+#include "services/ride/handlers.h"
+#include "services/ride/rides/store.h"
+#include "services/ride/rides/views.h"
+
+#include <flagfall/v1/ride_service.pb-c.h>
+
+enum { DEFAULT_PAGE_SIZE = 50, MAX_PAGE_SIZE = 500 };
+#define AFTER_EVERY_ID "ffffffff-ffff-ffff-ffff-ffffffffffff"
+
+enum err handle_get_ride(struct rpc_call *call) {
+    const struct context *context = call->context;
+    const Flagfall__V1__GetRideRequest *request = call->request;
+    struct ride_record record;
+    TRY(store_load(context->db, request->ride_id, call->arena, &record));
+    call->reply = view_ride(call->arena, &record);
+    return view_is_allowed(call->reply, &call->caller) ? ERR_OK : store_no_such_ride();
+}
+
+#define SELECT_PAGE(condition)                                                                               \
+    SELECT_RIDE_RECORDS "WHERE " condition " AND ride_id < @before"                                          \
+                        " AND (@states::text[] = '{}' OR state = ANY (@states))"                             \
+                        " ORDER BY ride_id DESC LIMIT @limit"
+
+struct state_filter {
+    char *names[RIDE_STATE_COUNT];
+    size_t count;
+    bool only_open;
+};
+
+/* One for each index. */
+static const char *page_statement(const struct identity *caller, const struct state_filter *states) {
+    switch (caller->role) {
+    case ROLE_RIDER:  return SELECT_PAGE("rider_id = @caller");
+    case ROLE_DRIVER: return SELECT_PAGE("driver_id = @caller AND accept_time IS NOT NULL");
+    default:
+        return states->only_open ? SELECT_PAGE("end_time IS NULL AND @caller <> ''")
+                                 : SELECT_PAGE("@caller <> ''");
+    }
+}
+
+static enum err read_states(const Flagfall__V1__ListRidesRequest *request, struct state_filter *out) {
+    bool wanted[RIDE_STATE_COUNT] = {0};
+    *out = (struct state_filter){.only_open = request->n_states > 0};
+    for (size_t i = 0; i < request->n_states; i++) {
+        enum ride_state state = (enum ride_state)request->states[i];
+        if (state <= RIDE_NONE || state >= RIDE_STATE_COUNT) {
+            return INVALID_FIELD("states has %d, which is not a ride's state", (int)state);
+        }
+        if (!wanted[state]) {
+            wanted[state] = true;
+            out->names[out->count++] = (char *)ride_state_names[state];
+            out->only_open = out->only_open && !ride_has_ended(state);
+        }
+    }
+    return ERR_OK;
+}
+
+enum err handle_list_rides(struct rpc_call *call) {
+    const struct context *context = call->context;
+    const Flagfall__V1__ListRidesRequest *request = call->request;
+    const char *before = *request->page_token == '\0' ? AFTER_EVERY_ID : request->page_token;
+    struct state_filter states;
+    TRY(read_states(request, &states));
+    if (request->page_size < 0) {
+        return INVALID_FIELD("page_size must not be negative");
+    }
+    if (!uuid_is_valid(before)) {
+        return INVALID_FIELD("page_token must be an earlier page's next_page_token");
+    }
+
+    int page_size = request->page_size == 0 ? DEFAULT_PAGE_SIZE : MIN(request->page_size, MAX_PAGE_SIZE);
+    g_autoptr(Rows) rows = NULL;
+    TRY(db_run(context->db, page_statement(&call->caller, &states),
+               PARAMETERS(sql_text("caller", call->caller.subject), sql_text("before", before),
+                          sql_array(call->arena, "states", states.names, states.count),
+                          sql_integer("limit", page_size + 1)),
+               &rows));
+
+    Flagfall__V1__ListRidesResponse *page = call->reply;
+    page->n_rides = MIN(rows_count(rows), page_size);
+    page->rides = arena_array(call->arena, Flagfall__V1__Ride *, page->n_rides);
+    for (size_t i = 0; i < page->n_rides; i++) {
+        struct ride_record record = ride_record_read(rows_at(rows, (int)i), call->arena);
+        page->rides[i] = view_ride(call->arena, &record);
+    }
+    if (rows_count(rows) > page_size) {
+        page->next_page_token = row_copy(rows_at(rows, page_size - 1), "ride_id", call->arena);
+    }
+    return ERR_OK;
+}

@@ -1,0 +1,44 @@
+#include "common/base/clock.h"
+#include "common/wire/values.h"
+#include "services/ride/context.h"
+#include "services/ride/fields.h"
+#include "services/ride/handlers.h"
+#include "services/ride/rides/fares.h"
+#include "services/ride/rides/views.h"
+
+#include <flagfall/v1/ride_service.pb-c.h>
+#include <math.h>
+
+static enum err read_place(const Flagfall__V1__Place *place, const char *location_field, struct place *out) {
+    if (place == NULL) {
+        return INVALID_FIELD("%s is required", location_field);
+    }
+    *out = (struct place){.address = place->address, .note = place->note};
+    return wire_read_point(place->location, location_field, &out->point);
+}
+
+enum err handle_quote_fare(struct rpc_call *call) {
+    struct context *context = call->context;
+    const Flagfall__V1__QuoteFareRequest *request = call->request;
+    struct fare fare = {.passengers = MAX(request->passengers, 1), .currency = context->tariff.currency};
+    const struct rate *rate = NULL;
+    TRY(read_place(request->pickup, "pickup.location", &fare.pickup));
+    TRY(read_place(request->destination, "destination.location", &fare.destination));
+    TRY(tariff_find(&context->tariff, request->vehicle_type, "vehicle_type", &rate));
+    TRY(check_range("passengers", request->passengers, 0, MAX_SEATS));
+
+    struct route route;
+    TRY(router_route(context->router, fare.pickup.point, fare.destination.point, &route, NULL));
+    fare.fare_id = arena_alloc(call->arena, UUID_SIZE);
+    uuid_make(fare.fare_id);
+    fare.vehicle_type = arena_text(call->arena, rate->vehicle_type);
+    fare.price = rate_price(rate, route.travel);
+    fare.distance_m = route.travel.distance_m;
+    fare.duration_ms = llround(route.travel.duration_s * 1000);
+    fare.estimated = route.estimated;
+    fare.expire_ms = clock_unix_ms() + context->fare_lifetime_ms;
+
+    TRY(fares_insert(context->db, &call->caller, &fare));
+    call->reply = view_fare(call->arena, &fare);
+    return ERR_OK;
+}

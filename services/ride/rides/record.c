@@ -1,0 +1,65 @@
+#include "services/ride/rides/record.h"
+
+const char *const payment_method_names[] = {"", "CASH", "CARD", "ACCOUNT", NULL};
+
+struct fare fare_read(struct row row, struct arena *arena) {
+    return (struct fare){
+        .fare_id = row_copy(row, "fare_id", arena),
+        .pickup.point = {row_real(row, "pickup_latitude"), row_real(row, "pickup_longitude")},
+        .pickup.address = row_copy(row, "pickup_address", arena),
+        .pickup.note = row_copy(row, "pickup_note", arena),
+        .destination.point = {row_real(row, "destination_latitude"), row_real(row, "destination_longitude")},
+        .destination.address = row_copy(row, "destination_address", arena),
+        .destination.note = row_copy(row, "destination_note", arena),
+        .vehicle_type = row_copy(row, "vehicle_type", arena),
+        .currency = row_copy(row, "currency", arena),
+        .passengers = row_integer(row, "passengers"),
+        .price = row_integer(row, "price"),
+        .duration_ms = row_integer(row, "duration_ms"),
+        .expire_ms = row_integer(row, "fare_expire_ms"),
+        .distance_m = row_real(row, "distance_m"),
+        .estimated = row_boolean(row, "estimated"),
+    };
+}
+
+static struct ride ride_read(struct row row) {
+    struct ride ride = {
+        .state = row_choice(row, "state", ride_state_names),
+        .version = row_integer(row, "version"),
+        .due_ms = row_integer(row, "due_ms"),
+        .deadline_ms = row_integer(row, "deadline_ms"),
+        .was_offered = row_boolean(row, "was_offered"),
+        .offer_expire_ms = row_integer(row, "offer_expire_ms"),
+        .receipt_due_ms = row_integer(row, "receipt_due_ms"),
+        .accept_ms = row_integer(row, "accept_ms"),
+        .arrive_ms = row_integer(row, "arrive_ms"),
+        .start_ms = row_integer(row, "start_ms"),
+        .end_ms = row_integer(row, "end_ms"),
+        .attention = row_choice(row, "attention", ride_attention_names),
+        .end = row_choice(row, "end_reason", ride_end_names),
+        .quoted_duration_ms = row_integer(row, "duration_ms"),
+        .quoted_price = row_integer(row, "price"),
+        .final_price = row_integer(row, "final_price"),
+    };
+    g_strlcpy(ride.driver_id, row_text(row, "driver_id"), sizeof ride.driver_id);
+    g_strlcpy(ride.offer_id, row_text(row, "offer_id"), sizeof ride.offer_id);
+    return ride;
+}
+
+struct ride_record ride_record_read(struct row row, struct arena *arena) {
+    return (struct ride_record){
+        .ride_id = row_copy(row, "ride_id", arena),
+        .rider_id = row_copy(row, "rider_id", arena),
+        .fare = fare_read(row, arena),
+        .payment_method = row_choice(row, "payment_method", payment_method_names),
+        .passenger_name = row_copy(row, "passenger_name", arena),
+        .passenger_phone = row_copy(row, "passenger_phone", arena),
+        .create_ms = row_integer(row, "create_ms"),
+        .update_ms = row_integer(row, "update_ms"),
+        .ride = ride_read(row),
+        .driver.display_name = row_copy(row, "display_name", arena),
+        .driver.plate = row_copy(row, "plate", arena),
+        .driver.vehicle_type = row_copy(row, "driver_vehicle_type", arena),
+        .driver.rating = (float)row_real(row, "rating"),
+    };
+}

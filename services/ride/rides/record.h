@@ -1,0 +1,60 @@
+/* Fares and rides as they are stored. Their text lives in the arena that they were read into. */
+#pragma once
+
+#include "domain/point.h"
+#include "domain/ride.h"
+#include "services/ride/db/values.h"
+
+/* Numbered as the API's are. */
+enum payment_method { PAY_CASH = 1, PAY_CARD, PAY_ACCOUNT };
+extern const char *const payment_method_names[];
+
+struct place {
+    struct point point;
+    char *address, *note;
+};
+
+struct fare {
+    char *fare_id;
+    struct place pickup, destination;
+    char *vehicle_type, *currency;
+    int64_t passengers, price, duration_ms, expire_ms;
+    double distance_m;
+    bool estimated;
+};
+
+struct ride_record {
+    char *ride_id, *rider_id;
+    struct fare fare;
+    enum payment_method payment_method;
+    char *passenger_name, *passenger_phone;
+    int64_t create_ms, update_ms;
+    struct ride ride;
+    struct {
+        char *display_name, *plate, *vehicle_type;
+        float rating;
+    } driver; /* Of ride.driver_id, as it was read. */
+};
+
+/* Both `fares` and a ride's record have these. */
+#define FARE_COLUMNS                                                                                         \
+    "fare_id, pickup_latitude, pickup_longitude, pickup_address, pickup_note,"                               \
+    " destination_latitude, destination_longitude, destination_address, destination_note,"                   \
+    " vehicle_type, passengers, currency, price, distance_m, duration_ms, estimated,"                        \
+    " unix_ms(fare_expire_time) AS fare_expire_ms"
+
+/* Follow it with a WHERE. */
+#define SELECT_RIDE_RECORDS                                                                                  \
+    "SELECT ride_id, rider_id, payment_method, passenger_name, passenger_phone, " FARE_COLUMNS ","           \
+    " state, version, was_offered, driver_id, offer_id, attention, end_reason, final_price,"                 \
+    " unix_ms(create_time) AS create_ms, unix_ms(update_time) AS update_ms, unix_ms(due_time) AS due_ms,"    \
+    " unix_ms(deadline_time) AS deadline_ms, unix_ms(offer_expire_time) AS offer_expire_ms,"                 \
+    " unix_ms(receipt_due_time) AS receipt_due_ms, unix_ms(accept_time) AS accept_ms,"                       \
+    " unix_ms(arrive_time) AS arrive_ms, unix_ms(start_time) AS start_ms, unix_ms(end_time) AS end_ms,"      \
+    " display_name, plate, driver_vehicle_type, rating"                                                      \
+    " FROM rides LEFT JOIN ride_details USING (ride_id)"                                                     \
+    " LEFT JOIN (SELECT driver_id, display_name, plate, vehicle_type AS driver_vehicle_type, rating"         \
+    "            FROM drivers) AS driver USING (driver_id) "
+
+struct fare fare_read(struct row row, struct arena *arena);
+struct ride_record ride_record_read(struct row row, struct arena *arena);

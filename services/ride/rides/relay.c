@@ -1,0 +1,161 @@
+/* Rows are read from the start of the table and deleted once Kafka has them. A cursor would skip a row that
+ * took its number early and committed late. */
+#include "services/ride/rides/relay.h"
+
+#include "common/base/clock.h"
+#include "common/base/worker.h"
+#include "common/log/log.h"
+#include "common/metrics/metrics.h"
+
+METRIC(COUNTER, outbox_relayed_total, "Records that this replica moved from the outbox to Kafka.");
+METRIC(GAUGE, outbox_age_seconds,
+       "How long the outbox's oldest record has waited. 0 unless this replica relays.");
+
+enum {
+    BATCH_SIZE = 1000,
+    POLL_MS = 50,
+    RETRY_MS = 300,
+    DELIVERY_TIMEOUT_MS = 3000,
+    SESSION_TIMEOUT_MS = 5000
+};
+
+struct relay {
+    struct db *db;
+    struct kafka *kafka;
+    struct worker *worker;
+
+    struct connection *session;
+    bool has_lock;
+    int64_t retry_ms; /* Wake-ups before this are ignored. */
+    rd_kafka_t *producer;
+    int delivered;
+};
+
+static enum err hold_lock(struct relay *relay) {
+    if (relay->session != NULL && !connection_is_usable(relay->session)) {
+        g_clear_pointer(&relay->session, connection_close);
+    }
+    if (relay->session == NULL) {
+        relay->has_lock = false;
+        TRY(db_connect(relay->db, &relay->session));
+        /* So that a replica that is paused, or cut off, loses the lock. */
+        TRY(connection_run_script(relay->session, "SET idle_session_timeout = '8s'", SESSION_TIMEOUT_MS));
+    }
+    if (!relay->has_lock) {
+        g_autoptr(Rows) rows = NULL;
+        TRY(connection_run(relay->session, "SELECT pg_try_advisory_lock(hashtext('flagfall outbox')) AS won",
+                           NO_PARAMETERS, &rows));
+        relay->has_lock = row_boolean(rows_at(rows, 0), "won");
+    }
+    return relay->has_lock ? ERR_OK : FAIL(ERR_WRONG_STATE, "LOCKED", "another replica is relaying");
+}
+
+static void on_delivery(G_GNUC_UNUSED rd_kafka_t *producer, const rd_kafka_message_t *message,
+                        void *context) {
+    struct relay *relay = context;
+    relay->delivered += message->err == RD_KAFKA_RESP_ERR_NO_ERROR;
+}
+
+static enum err ensure_producer(struct relay *relay) {
+    if (relay->producer != NULL) {
+        rd_kafka_poll(relay->producer, 0);
+        return ERR_OK;
+    }
+    if (kafka_partition_count(relay->kafka, TOPIC_REQUESTS) == 0 ||
+        kafka_partition_count(relay->kafka, TOPIC_EVENTS) == 0) {
+        return FAIL(ERR_UNAVAILABLE, "KAFKA_UNAVAILABLE", "Kafka has not been reached yet");
+    }
+    rd_kafka_conf_t *conf = kafka_conf(relay->kafka, (const char *[]){"enable.idempotence", "true", NULL});
+    rd_kafka_conf_set_dr_msg_cb(conf, on_delivery);
+    rd_kafka_conf_set_opaque(conf, relay);
+    return kafka_client_new(RD_KAFKA_PRODUCER, conf, &relay->producer);
+}
+
+static bool produce(rd_kafka_t *producer, struct row row) {
+    const char *key = row_text(row, "key");
+    size_t size = 0;
+    g_autofree unsigned char *value = g_base64_decode(row_text(row, "value"), &size);
+    return rd_kafka_producev(producer, RD_KAFKA_V_TOPIC(row_text(row, "topic")),
+                             RD_KAFKA_V_KEY(key, strlen(key)), RD_KAFKA_V_VALUE(value, size),
+                             RD_KAFKA_V_MSGFLAGS(RD_KAFKA_MSG_F_COPY),
+                             RD_KAFKA_V_END) == RD_KAFKA_RESP_ERR_NO_ERROR;
+}
+
+static enum err deliver(struct relay *relay, const Rows *rows) {
+    relay->delivered = 0;
+    for (int i = 0; i < rows_count(rows) && produce(relay->producer, rows_at(rows, i)); i++) {
+    }
+    rd_kafka_flush(relay->producer, DELIVERY_TIMEOUT_MS);
+    if (relay->delivered < rows_count(rows)) {
+        /* The whole batch goes again, so what this producer still holds must never be sent. */
+        g_clear_pointer(&relay->producer, rd_kafka_destroy);
+        return FAIL(ERR_UNAVAILABLE, "KAFKA_UNAVAILABLE", "Kafka took %d of %d records", relay->delivered,
+                    rows_count(rows));
+    }
+    metric_add(&outbox_relayed_total, rows_count(rows));
+    return ERR_OK;
+}
+
+static enum err delete_rows(struct relay *relay, const Rows *rows) {
+    g_auto(Arena) arena = {0};
+    char **numbers = arena_array(&arena, char *, rows_count(rows));
+    for (int i = 0; i < rows_count(rows); i++) {
+        numbers[i] = row_copy(rows_at(rows, i), "number", &arena);
+    }
+    return connection_run(relay->session, "DELETE FROM outbox WHERE number = ANY (@numbers)",
+                          PARAMETERS(sql_array(&arena, "numbers", numbers, rows_count(rows))), NULL);
+}
+
+static enum err relay_batch(struct relay *relay, int *out_count) {
+    static const char oldest[] = "SELECT number, topic, key, encode(value, 'base64') AS value,"
+                                 " date_part('epoch', now() - create_time) AS age_s"
+                                 " FROM outbox ORDER BY number LIMIT @limit";
+    g_autoptr(Rows) rows = NULL;
+    TRY(hold_lock(relay));
+    TRY(connection_run(relay->session, oldest, PARAMETERS(sql_integer("limit", BATCH_SIZE)), &rows));
+    *out_count = rows_count(rows);
+    metric_set(&outbox_age_seconds, *out_count == 0 ? 0 : (int64_t)row_real(rows_at(rows, 0), "age_s"));
+    TRY(ensure_producer(relay));
+    if (*out_count == 0) {
+        return ERR_OK;
+    }
+    TRY(deliver(relay, rows));
+    return delete_rows(relay, rows);
+}
+
+static int64_t step(void *context) {
+    struct relay *relay = context;
+    int64_t early_ms = relay->retry_ms - clock_steady_ms();
+    if (early_ms > 0) {
+        return early_ms;
+    }
+    int count = 0;
+    enum err err = relay_batch(relay, &count);
+    if (!relay->has_lock) {
+        metric_set(&outbox_age_seconds, 0);
+    }
+    if (err != ERR_OK) {
+        log_at(err == ERR_INTERNAL ? LOG_LEVEL_ERROR : LOG_LEVEL_DEBUG, "not relaying the outbox", LOG_ERROR);
+        relay->retry_ms = clock_steady_ms() + RETRY_MS;
+        return RETRY_MS;
+    }
+    return count == BATCH_SIZE ? 0 : POLL_MS;
+}
+
+struct relay *relay_start(struct db *db, struct kafka *kafka) {
+    struct relay *relay = g_new(struct relay, 1);
+    *relay = (struct relay){.db = db, .kafka = kafka};
+    relay->worker = worker_start("outbox-relay", step, relay);
+    return relay;
+}
+
+void relay_wake(struct relay *relay) {
+    worker_wake(relay->worker);
+}
+
+void relay_stop(struct relay *relay) {
+    worker_stop(relay->worker);
+    g_clear_pointer(&relay->producer, rd_kafka_destroy);
+    connection_close(relay->session);
+    g_free(relay);
+}

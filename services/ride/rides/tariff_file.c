@@ -1,0 +1,78 @@
+#include "services/ride/rides/tariff_file.h"
+
+#include <glib.h>
+#include <jansson.h>
+
+#define INVALID_TARIFF(...) FAIL(ERR_INVALID, "INVALID_SETTING", __VA_ARGS__)
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+enum { MAX_AMOUNT = 1000000000 };
+
+static enum err read_rate(const char *vehicle_type, json_t *object, struct rate *out) {
+    if (*vehicle_type == '\0' ||
+        g_strlcpy(out->vehicle_type, vehicle_type, VEHICLE_TYPE_SIZE) >= VEHICLE_TYPE_SIZE) {
+        return INVALID_TARIFF("a vehicle type's name must be from 1 to %d bytes", VEHICLE_TYPE_SIZE - 1);
+    }
+    json_int_t base = 0, per_km = 0, per_minute = 0, minimum = 0;
+    json_error_t error;
+    if (json_unpack_ex(object, &error, JSON_STRICT, "{s?I s?I s?I s?I}", "base", &base, "per_km", &per_km,
+                       "per_minute", &per_minute, "minimum", &minimum) != 0) {
+        return INVALID_TARIFF("%s takes base, per_km, per_minute and minimum, in whole minor units: %s",
+                              vehicle_type, error.text);
+    }
+    const json_int_t amounts[] = {base, per_km, per_minute, minimum};
+    for (size_t i = 0; i < G_N_ELEMENTS(amounts); i++) {
+        if (amounts[i] < 0 || amounts[i] > MAX_AMOUNT) {
+            return INVALID_TARIFF("the amounts of %s must be from 0 to %d", vehicle_type, MAX_AMOUNT);
+        }
+    }
+    out->base = base;
+    out->per_km = per_km;
+    out->per_minute = per_minute;
+    out->minimum = minimum;
+    return ERR_OK;
+}
+
+static enum err read_tariff(const char *text, size_t size, struct tariff *out) {
+    size_t mark_size = g_str_has_prefix(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
+    json_error_t error;
+    json_auto_t *root = json_loadb(text + mark_size, size - mark_size, JSON_REJECT_DUPLICATES, &error);
+    if (root == NULL) {
+        return INVALID_TARIFF("line %d is not JSON in UTF-8: %s", error.line, error.text);
+    }
+    const char *currency = NULL;
+    json_t *rates = NULL;
+    if (json_unpack_ex(root, &error, JSON_STRICT, "{s:s s:o}", "currency", &currency, "vehicle_types",
+                       &rates) != 0) {
+        return INVALID_TARIFF("it takes currency and vehicle_types: %s", error.text);
+    }
+    if (!g_regex_match_simple("^[A-Z]{3}\\z", currency, 0, 0)) {
+        return INVALID_TARIFF("currency must be an ISO 4217 code, such as USD");
+    }
+    if (json_object_get(rates, DEFAULT_VEHICLE_TYPE) == NULL || json_object_size(rates) > TARIFF_MAX_RATES) {
+        return INVALID_TARIFF("vehicle_types must have \"" DEFAULT_VEHICLE_TYPE "\", and at most %d types",
+                              TARIFF_MAX_RATES);
+    }
+    g_strlcpy(out->currency, currency, sizeof out->currency);
+    const char *vehicle_type = NULL;
+    json_t *rate = NULL;
+    json_object_foreach(rates, vehicle_type, rate) {
+        TRY(read_rate(vehicle_type, rate, &out->rates[out->rate_count++]));
+    }
+    return ERR_OK;
+}
+
+enum err tariff_read_file(const char *path, struct tariff *out) {
+    g_autofree char *text = NULL;
+    size_t size = 0;
+    g_autoptr(GError) error = NULL;
+    if (!g_file_get_contents(path, &text, &size, &error)) {
+        return INVALID_TARIFF("cannot read the tariff: %s", error->message);
+    }
+    struct tariff tariff = {0};
+    if (read_tariff(text, size, &tariff) != ERR_OK) {
+        return INVALID_TARIFF("in the tariff %s, %s", path, err_message());
+    }
+    *out = tariff;
+    return ERR_OK;
+}

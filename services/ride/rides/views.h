@@ -1,0 +1,19 @@
+/* Records as the API shows them. A message borrows from its record's arena, and nothing from the record. */
+#pragma once
+
+#include "common/auth/auth.h"
+#include "services/ride/rides/record.h"
+
+#include <flagfall/v1/driver.pb-c.h>
+
+Flagfall__V1__Money *view_money(struct arena *arena, char *currency, int64_t minor_units);
+Flagfall__V1__Fare *view_fare(struct arena *arena, const struct fare *fare);
+Flagfall__V1__Ride *view_ride(struct arena *arena, const struct ride_record *record);
+/* What a driver who lost a ride may still know of it: only that it went back to dispatch. */
+Flagfall__V1__Ride *view_lost_ride(struct arena *arena, const char *ride_id, int64_t version);
+/* The ride's open offer. It leaves out the passenger. */
+Flagfall__V1__Offer *view_offer(struct arena *arena, const struct ride_record *record, int64_t pickup_eta_ms,
+                                int64_t now_ms);
+
+/* For its rider, the driver who accepted it, and operators. */
+bool view_is_allowed(const Flagfall__V1__Ride *ride, const struct identity *caller);

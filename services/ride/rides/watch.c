@@ -1,0 +1,263 @@
+/* Changes come through Redis, which can lose them. So a watch also reads its ride from PostgreSQL: at first,
+ * whenever its subscription is new, and every few seconds. One batch of those reads is out at a time. */
+#include "services/ride/rides/watch.h"
+
+#include "common/base/clock.h"
+#include "common/live/channels.h"
+#include "common/wire/wire.h"
+#include "services/ride/rides/store.h"
+#include "services/ride/rides/views.h"
+
+#include <assert.h>
+#include <flagfall/v1/ride_service.pb-c.h>
+#include <inttypes.h>
+
+enum {
+    READ_BATCH_SIZE = 500,
+    REREAD_PERIOD_MS = 2000,
+    SETTLE_MS = 1000, /* A routine read leaves newer changes to Redis, which shows each of them in turn. */
+};
+
+struct watch {
+    struct watches *watches;
+    struct rpc_stream *stream; /* NULL once it has closed during a read. */
+    char ride_id[UUID_SIZE];
+    struct subscription *changes, *positions;
+    int64_t shown_version;
+    char shown_driver_id[SUBJECT_SIZE];
+
+    GList link; /* In `idle` or `waiting`, unless it is being read. */
+    GQueue *queue;
+    bool needs_read; /* It may have missed something, so its next read is not routine. */
+};
+
+struct read {
+    struct watch *watch;
+    int64_t settled_ms;
+    Flagfall__V1__Ride *ride; /* NULL if there is nothing newer. */
+};
+
+struct watches {
+    struct loop *loop;
+    struct listener *listener;
+    struct db *db;
+    struct pool *reader;
+    GQueue idle, waiting;
+
+    /* The batch that is out. The reader has it, and the ride ids that it points to, until it posts back. */
+    struct read reads[READ_BATCH_SIZE];
+    char *ride_ids[READ_BATCH_SIZE], *versions[READ_BATCH_SIZE];
+    size_t read_count;
+    struct arena arena;
+    struct failure outcome;
+};
+
+static void move_to(struct watch *watch, GQueue *queue) {
+    if (watch->queue != NULL) {
+        g_queue_unlink(watch->queue, &watch->link);
+    }
+    watch->queue = queue;
+    if (queue != NULL) {
+        g_queue_push_tail_link(queue, &watch->link);
+    }
+}
+
+static void send_ride(struct watch *watch, Flagfall__V1__Ride *ride) {
+    Flagfall__V1__WatchRideResponse response = FLAGFALL__V1__WATCH_RIDE_RESPONSE__INIT;
+    response.kind_case = FLAGFALL__V1__WATCH_RIDE_RESPONSE__KIND_RIDE;
+    response.ride = ride;
+    rpc_stream_send(watch->stream, &response);
+}
+
+static void show(struct watch *watch, Flagfall__V1__Ride *ride, struct arena *arena) {
+    if (ride->version <= watch->shown_version) {
+        return;
+    }
+    if (view_is_allowed(ride, rpc_stream_caller(watch->stream))) {
+        send_ride(watch, ride);
+        watch->shown_version = ride->version;
+        g_strlcpy(watch->shown_driver_id, ride->driver == NULL ? "" : ride->driver->driver_id, SUBJECT_SIZE);
+        if (ride->ended) {
+            rpc_stream_finish(watch->stream, ERR_OK);
+        }
+    } else if (watch->shown_version > 0) { /* A driver who has lost the ride. */
+        send_ride(watch, view_lost_ride(arena, watch->ride_id, watch->shown_version + 1));
+        rpc_stream_finish(watch->stream, ERR_OK);
+    }
+}
+
+static void start_reading(struct watches *watches);
+
+static void finish_read(struct watches *watches, const struct read *read) {
+    struct watch *watch = read->watch;
+    if (watch->stream == NULL) {
+        g_free(watch);
+        return;
+    }
+    if (read->ride != NULL) {
+        show(watch, read->ride, &watches->arena);
+    }
+    /* Once a watch has begun, it sits out an outage. */
+    if (watch->shown_version == 0) {
+        enum err err = failure_raise(&watches->outcome);
+        rpc_stream_finish(watch->stream, err != ERR_OK ? err : store_no_such_ride());
+    }
+    move_to(watch, watch->needs_read ? &watches->waiting : &watches->idle);
+}
+
+static void finish_reading(void *context) {
+    struct watches *watches = context;
+    for (size_t i = 0; i < watches->read_count; i++) {
+        finish_read(watches, &watches->reads[i]);
+    }
+    watches->read_count = 0;
+    arena_clear(&watches->arena);
+    start_reading(watches);
+}
+
+static enum err read_newer_rides(struct watches *watches) {
+    static const char sql[] = "SELECT place, ride.* FROM unnest(@ride_ids::uuid[], @versions::bigint[])"
+                              "  WITH ORDINALITY AS shown (shown_id, shown_version, place),"
+                              "LATERAL (" SELECT_RIDE_RECORDS
+                              "WHERE ride_id = shown_id AND version > shown_version LIMIT 1) AS ride";
+    struct arena *arena = &watches->arena;
+    g_autoptr(Rows) rows = NULL;
+    TRY(db_run(watches->db, sql,
+               PARAMETERS(sql_array(arena, "ride_ids", watches->ride_ids, watches->read_count),
+                          sql_array(arena, "versions", watches->versions, watches->read_count)),
+               &rows));
+    for (int i = 0; i < rows_count(rows); i++) {
+        struct read *read = &watches->reads[row_integer(rows_at(rows, i), "place") - 1];
+        struct ride_record record = ride_record_read(rows_at(rows, i), arena);
+        read->ride = record.update_ms <= read->settled_ms ? view_ride(arena, &record) : NULL;
+    }
+    return ERR_OK;
+}
+
+static void run_reader(void *context) {
+    struct watches *watches = context;
+    watches->outcome = failure_capture(read_newer_rides(watches));
+    loop_post(watches->loop, finish_reading, watches);
+}
+
+static void start_reading(struct watches *watches) {
+    if (watches->read_count > 0 || g_queue_is_empty(&watches->waiting)) {
+        return;
+    }
+    int64_t settled_ms = clock_unix_ms() - SETTLE_MS;
+    while (watches->read_count < READ_BATCH_SIZE && !g_queue_is_empty(&watches->waiting)) {
+        struct watch *watch = g_queue_peek_head(&watches->waiting);
+        size_t at = watches->read_count++;
+        watches->reads[at] = (struct read){watch, .settled_ms = watch->needs_read ? INT64_MAX : settled_ms};
+        watches->ride_ids[at] = watch->ride_id;
+        watches->versions[at] = arena_printf(&watches->arena, "%" PRId64, watch->shown_version);
+        watch->needs_read = false;
+        move_to(watch, NULL);
+    }
+    bool queued = pool_submit(watches->reader, run_reader, watches);
+    assert(queued);
+}
+
+static void reread_all(void *context) {
+    struct watches *watches = context;
+    while (!g_queue_is_empty(&watches->idle)) {
+        move_to(g_queue_peek_head(&watches->idle), &watches->waiting);
+    }
+    start_reading(watches);
+}
+
+static void read_soon(void *context) {
+    struct watch *watch = context;
+    watch->needs_read = true;
+    if (watch->queue != NULL) {
+        move_to(watch, &watch->watches->waiting);
+        start_reading(watch->watches);
+    }
+}
+
+static void on_change(void *context, const void *bytes, size_t size) {
+    g_auto(Arena) arena = {0};
+    Flagfall__V1__Ride *ride = wire_unpack(&arena, &flagfall__v1__ride__descriptor, bytes, size);
+    if (ride != NULL) {
+        show(context, ride, &arena);
+    }
+}
+
+static void on_position(void *context, const void *bytes, size_t size) {
+    struct watch *watch = context;
+    g_auto(Arena) arena = {0};
+    Flagfall__V1__WatchRideResponse response = FLAGFALL__V1__WATCH_RIDE_RESPONSE__INIT;
+    response.kind_case = FLAGFALL__V1__WATCH_RIDE_RESPONSE__KIND_DRIVER_POSITION;
+    response.driver_position = wire_unpack(&arena, &flagfall__v1__driver_position__descriptor, bytes, size);
+    /* A gateway may not know yet that its driver has lost the ride. */
+    if (response.driver_position != NULL && *watch->shown_driver_id != '\0' &&
+        strcmp(response.driver_position->driver_id, watch->shown_driver_id) == 0) {
+        rpc_stream_send(watch->stream, &response);
+    }
+}
+
+static enum err on_request(struct rpc_stream *stream, const void *message) {
+    static const struct subscription_handlers change_handlers = {read_soon, on_change};
+    static const struct subscription_handlers position_handlers = {.on_message = on_position};
+    const Flagfall__V1__WatchRideRequest *request = message;
+    struct watches *watches = rpc_stream_context(stream);
+    TRY(store_check_ride_id(request->ride_id));
+
+    g_autofree char *ride_id = g_ascii_strdown(request->ride_id, -1);
+    g_autofree char *changes = g_strdup_printf(CHANNEL_RIDE, ride_id);
+    g_autofree char *positions = g_strdup_printf(CHANNEL_TRIP, ride_id);
+    struct watch *watch = g_new(struct watch, 1);
+    *watch = (struct watch){
+        .watches = watches,
+        .stream = stream,
+        .changes = listener_subscribe(watches->listener, changes, watch, &change_handlers),
+        .positions = listener_subscribe(watches->listener, positions, watch, &position_handlers),
+        .link = {.data = watch},
+    };
+    g_strlcpy(watch->ride_id, ride_id, sizeof watch->ride_id);
+    rpc_stream_set_data(stream, watch);
+    move_to(watch, &watches->idle);
+    read_soon(watch);
+    return ERR_OK;
+}
+
+static void on_close(struct rpc_stream *stream) {
+    struct watch *watch = rpc_stream_data(stream);
+    if (watch == NULL) {
+        return;
+    }
+    listener_unsubscribe(watch->changes);
+    listener_unsubscribe(watch->positions);
+    watch->stream = NULL;
+    if (watch->queue != NULL) { /* Otherwise finish_read frees it. */
+        move_to(watch, NULL);
+        g_free(watch);
+    }
+}
+
+struct watches *watches_new(struct rpc_server *server, struct loop *loop, struct listener *listener,
+                            struct db *db) {
+    static const struct rpc_stream_handlers handlers = {.on_message = on_request, .on_close = on_close};
+    static const struct rpc_method methods[] = {
+        {"WatchRide", ROLE_RIDER | ROLE_DRIVER | ROLE_OPERATOR, .stream = &handlers},
+        {0},
+    };
+    struct watches *watches = g_new0(struct watches, 1);
+    watches->loop = loop;
+    watches->listener = listener;
+    watches->db = db;
+    watches->reader = pool_new("watch-reader", 1, 1);
+    rpc_server_add(
+        server, &(struct rpc_routes){&flagfall__v1__ride_service__descriptor, methods, .context = watches});
+    loop_every(loop, REREAD_PERIOD_MS, reread_all, watches);
+    return watches;
+}
+
+void watches_stop(struct watches *watches) {
+    pool_wait(watches->reader);
+}
+
+void watches_free(struct watches *watches) {
+    pool_free(watches->reader);
+    g_free(watches);
+}
