@@ -1,0 +1,249 @@
+#include "domain/downsample.h"
+
+/* A fix that may become a point. */
+struct held {
+    int64_t unix_ms;
+    struct point position;
+    int64_t offset, heard_ms;
+};
+
+/* Steps that each have a stored point, both ends included. Most rides are one run. */
+struct run {
+    int64_t first, last;
+};
+
+struct trail {
+    char ride_id[UUID_SIZE];
+    GArray *runs;
+    int64_t first_stored_ms, last_stored_ms;
+
+    GArray *held;       /* The earliest fix of each step that lacks a point. NULL for none. */
+    struct held latest; /* The last point, if no later fix comes. */
+    int64_t heard_ms;
+    char *driver_id; /* Its key in `driving`, or NULL. */
+    bool ended;
+};
+
+struct downsampler {
+    struct downsample_rules rules;
+    struct downsample_progress progress;
+    GHashTable *trails;  /* By ride id. */
+    GHashTable *driving; /* The trail that each driver is on, by driver id. */
+};
+
+static void trail_free(void *context) {
+    struct trail *trail = context;
+    g_array_unref(trail->runs);
+    g_clear_pointer(&trail->held, g_array_unref);
+    g_free(trail);
+}
+
+struct downsampler *downsampler_new(const struct downsample_rules *rules, int64_t horizon_ms) {
+    struct downsampler *downsampler = g_new(struct downsampler, 1);
+    *downsampler = (struct downsampler){
+        .rules = *rules,
+        .progress = {.horizon_ms = horizon_ms},
+        .trails = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, trail_free),
+        .driving = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+    };
+    return downsampler;
+}
+
+void downsampler_free(struct downsampler *downsampler) {
+    if (downsampler != NULL) {
+        g_hash_table_unref(downsampler->driving);
+        g_hash_table_unref(downsampler->trails);
+        g_free(downsampler);
+    }
+}
+
+/* NULL if that cannot be a ride's id. */
+static struct trail *trail_of(struct downsampler *downsampler, const char *ride_id) {
+    struct trail *trail = g_hash_table_lookup(downsampler->trails, ride_id);
+    if (trail == NULL && uuid_is_valid(ride_id)) {
+        trail = g_new(struct trail, 1);
+        *trail = (struct trail){.runs = g_array_new(false, false, sizeof(struct run)),
+                                .first_stored_ms = INT64_MAX};
+        g_strlcpy(trail->ride_id, ride_id, sizeof trail->ride_id);
+        g_hash_table_insert(downsampler->trails, trail->ride_id, trail);
+    }
+    return trail;
+}
+
+/* What is stored */
+
+/* A run that comes within `slack` steps of that time, or NULL. */
+static struct run *find_run(const struct trail *trail, int64_t unix_ms, int slack) {
+    int64_t step = unix_ms / TRAIL_STEP_MS;
+    for (size_t i = trail->runs->len; i > 0; i--) {
+        struct run *run = &g_array_index(trail->runs, struct run, i - 1);
+        if (step >= run->first - slack && step <= run->last + slack) {
+            return run;
+        }
+    }
+    return NULL;
+}
+
+static void note_stored(struct trail *trail, int64_t unix_ms) {
+    int64_t step = unix_ms / TRAIL_STEP_MS;
+    struct run *run = find_run(trail, unix_ms, 1);
+    if (run != NULL) {
+        *run = (struct run){MIN(run->first, step), MAX(run->last, step)};
+    } else {
+        g_array_append_vals(trail->runs, &(struct run){step, step}, 1);
+    }
+    trail->first_stored_ms = MIN(trail->first_stored_ms, unix_ms);
+    trail->last_stored_ms = MAX(trail->last_stored_ms, unix_ms);
+}
+
+void downsampler_recall(struct downsampler *downsampler, const struct trail_point *stored) {
+    struct trail *trail = trail_of(downsampler, stored->ride_id);
+    if (trail != NULL) {
+        note_stored(trail, stored->unix_ms);
+        downsampler->progress.newest_ms = MAX(downsampler->progress.newest_ms, stored->unix_ms);
+    }
+}
+
+/* Adding */
+
+static void hold_if_earliest(struct trail *trail, const struct held *fix) {
+    if (trail->held == NULL) {
+        trail->held = g_array_new(false, false, sizeof *fix);
+    }
+    for (size_t i = trail->held->len; i > 0; i--) {
+        struct held *rival = &g_array_index(trail->held, struct held, i - 1);
+        if (rival->unix_ms / TRAIL_STEP_MS == fix->unix_ms / TRAIL_STEP_MS) {
+            *rival = fix->unix_ms < rival->unix_ms ? *fix : *rival;
+            return;
+        }
+    }
+    g_array_append_vals(trail->held, fix, 1);
+}
+
+static void extend(struct trail *trail, const struct trail_fix *fix, int64_t now_ms) {
+    struct held held = {fix->unix_ms, fix->position, .offset = fix->offset, .heard_ms = now_ms};
+    trail->heard_ms = now_ms;
+    if (fix->unix_ms > trail->latest.unix_ms) {
+        trail->latest = held;
+    }
+    if (fix->unix_ms < trail->first_stored_ms || find_run(trail, fix->unix_ms, 0) == NULL) {
+        hold_if_earliest(trail, &held);
+    }
+}
+
+static void release_driver(struct downsampler *downsampler, struct trail *trail) {
+    if (trail->driver_id != NULL) {
+        g_hash_table_remove(downsampler->driving, g_steal_pointer(&trail->driver_id));
+    }
+}
+
+/* No fix says that a ride has ended. The sign is its driver's next one, on another ride or on none. */
+static void follow_driver(struct downsampler *downsampler, const struct trail_fix *fix, struct trail *trail) {
+    struct trail *previous = g_hash_table_lookup(downsampler->driving, fix->driver_id);
+    if (previous == trail || (previous != NULL && fix->unix_ms < previous->latest.unix_ms)) {
+        return;
+    }
+    if (previous != NULL) {
+        previous->ended = true;
+        release_driver(downsampler, previous);
+    }
+    if (trail != NULL) {
+        release_driver(downsampler, trail); /* The ride may have passed to another driver. */
+        trail->ended = false;
+        trail->driver_id = g_strdup(fix->driver_id);
+        g_hash_table_insert(downsampler->driving, trail->driver_id, trail);
+    }
+}
+
+enum trail_verdict downsampler_add(struct downsampler *downsampler, const struct trail_fix *fix,
+                                   int64_t now_ms) {
+    struct downsample_progress *progress = &downsampler->progress;
+    bool idle = *fix->ride_id == '\0';
+    if (fix->unix_ms <= 0 || fix->unix_ms > now_ms + TRAIL_MAX_AHEAD_MS || !point_is_valid(fix->position)) {
+        return TRAIL_INVALID;
+    }
+    if (fix->unix_ms < progress->horizon_ms) {
+        return idle ? TRAIL_IDLE : TRAIL_TOO_LATE;
+    }
+    struct trail *trail = idle ? NULL : trail_of(downsampler, fix->ride_id);
+    if (!idle && trail == NULL) {
+        return TRAIL_INVALID;
+    }
+
+    progress->newest_ms = MAX(progress->newest_ms, fix->unix_ms);
+    progress->horizon_ms = MAX(progress->horizon_ms, fix->unix_ms - downsampler->rules.backlog_ms);
+    if (fix->current) {
+        follow_driver(downsampler, fix, trail);
+    }
+    if (idle) {
+        return TRAIL_IDLE;
+    }
+    extend(trail, fix, now_ms);
+    return TRAIL_ON_RIDE;
+}
+
+/* Taking */
+
+static void give(struct trail *trail, const struct held *fix, GArray *points) {
+    struct trail_point point = {.unix_ms = fix->unix_ms, .position = fix->position};
+    memcpy(point.ride_id, trail->ride_id, sizeof point.ride_id);
+    g_array_append_val(points, point);
+    note_stored(trail, fix->unix_ms);
+}
+
+static bool is_over(const struct downsampler *downsampler, const struct trail *trail, int64_t now_ms) {
+    int64_t quiet_ms = now_ms - trail->heard_ms;
+    return quiet_ms >= downsampler->rules.silence_ms ||
+           (trail->ended && quiet_ms >= downsampler->rules.settle_ms) ||
+           trail->latest.unix_ms < downsampler->progress.horizon_ms;
+}
+
+static int64_t take_from(struct downsampler *downsampler, struct trail *trail, int64_t now_ms,
+                         GArray *points) {
+    bool over = is_over(downsampler, trail, now_ms);
+    int64_t least_offset = INT64_MAX;
+    for (guint i = 0; trail->held != NULL && i < trail->held->len;) {
+        const struct held *fix = &g_array_index(trail->held, struct held, i);
+        if (over || now_ms - fix->heard_ms >= downsampler->rules.settle_ms ||
+            fix->unix_ms < downsampler->progress.horizon_ms) {
+            give(trail, fix, points);
+            g_array_remove_index_fast(trail->held, i);
+        } else {
+            least_offset = MIN(least_offset, fix->offset);
+            i++;
+        }
+    }
+    bool lacks_last = trail->latest.unix_ms > trail->last_stored_ms;
+    if (!over) {
+        return lacks_last ? MIN(least_offset, trail->latest.offset) : least_offset;
+    }
+    if (lacks_last) {
+        give(trail, &trail->latest, points);
+    }
+    g_clear_pointer(&trail->held, g_array_unref);
+    release_driver(downsampler, trail);
+    return INT64_MAX;
+}
+
+int64_t downsampler_take(struct downsampler *downsampler, int64_t now_ms, GArray *points) {
+    int64_t least_offset = INT64_MAX;
+    GHashTableIter trails;
+    g_hash_table_iter_init(&trails, downsampler->trails);
+    for (void *value; g_hash_table_iter_next(&trails, NULL, &value);) {
+        struct trail *trail = value;
+        int64_t offset = take_from(downsampler, trail, now_ms, points);
+        least_offset = MIN(least_offset, offset);
+        if (MAX(trail->latest.unix_ms, trail->last_stored_ms) < downsampler->progress.horizon_ms) {
+            g_hash_table_iter_remove(&trails);
+        }
+    }
+    return least_offset;
+}
+
+struct downsample_progress downsampler_progress(const struct downsampler *downsampler) {
+    return downsampler->progress;
+}
+
+size_t downsampler_ride_count(const struct downsampler *downsampler) {
+    return g_hash_table_size(downsampler->trails);
+}
