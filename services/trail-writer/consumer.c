@@ -1,0 +1,217 @@
+/* An offset is committed only once every point before it is in a file, and shards make reading twice
+ * harmless. So there is one cure for any trouble: forget everything, leave the group, and join it again. */
+#include "services/trail-writer/consumer.h"
+
+#include "common/base/clock.h"
+#include "common/base/worker.h"
+#include "common/health/health.h"
+#include "common/log/log.h"
+#include "services/trail-writer/shard.h"
+#include "services/trail-writer/store.h"
+
+#define FOLDER_DEPENDENCY "trail folder"
+#define GROUP_DEPENDENCY "Kafka consumer group"
+
+enum {
+    POLL_MS = 100,
+    REJOIN_AFTER_MS = 2000,
+    QUIET_MS = 250, /* With no record for this long, it has caught up. */
+    DRAIN_LIMIT_MS = 2000,
+    LEAVE_LIMIT_MS = 2000,
+    MAX_UNFLUSHED_BYTES = 256 * 1024 * 1024, /* Of records. Catching up must not wait for the timer. */
+};
+
+#define FIELD(name) .offset = offsetof(struct trail_settings, name)
+const struct setting trail_setting_rows[] = {
+    {"trail-dir", SETTING_TEXT, FIELD(folder), .fallback = "trails",
+     .help = "The folder for trails, as Parquet. Every replica needs the same one."},
+    {"trail-flush-ms", SETTING_INTEGER, FIELD(flush_ms), .fallback = "20000", .min = 50, .max = 3600000,
+     .help = "How often to store trails. Each time makes a file for each partition that has new points."},
+    {"trail-settle-ms", SETTING_INTEGER, FIELD(rules.settle_ms), .fallback = "5000", .min = 0, .max = 600000,
+     .help = "How long a trail's point is held, in case a backlog brings a better one."},
+    {"trail-silence-ms", SETTING_INTEGER, FIELD(rules.silence_ms), .fallback = "30000", .min = 100,
+     .max = 3600000, .help = "After this long without a fix, a ride's latest is stored as its last point."},
+    {"trail-backlog-ms", SETTING_INTEGER, FIELD(rules.backlog_ms), .fallback = "3600000", .min = 60000,
+     .max = 86400000,
+     .help = "How late a fix can be and still join a trail. Memory and the time to start grow with it."},
+    {0},
+};
+
+struct consumer {
+    struct trail_settings settings;
+    struct kafka *kafka;
+    rd_kafka_t *client;
+    struct worker *worker;
+
+    bool subscribed;
+    bool assigned;      /* Records that come while this is false are from before a failure. */
+    GHashTable *shards; /* By partition, each opened for its first record. */
+    int64_t join_at_ms, flush_at_ms;
+    size_t unflushed_bytes;
+};
+
+/* The group */
+
+static void on_rebalance(rd_kafka_t *client, rd_kafka_resp_err_t event,
+                         rd_kafka_topic_partition_list_t *partitions, void *context) {
+    struct consumer *consumer = context;
+    consumer->assigned = event == RD_KAFKA_RESP_ERR__ASSIGN_PARTITIONS;
+    g_hash_table_remove_all(consumer->shards);
+    rd_kafka_assign(client, consumer->assigned ? partitions : NULL);
+    if (consumer->assigned) {
+        log_info("took a share of location.pings", LOG_NUMBER("partitions", partitions->cnt));
+        health_report(GROUP_DEPENDENCY, ERR_OK);
+    }
+}
+
+/* A replica whose disk has failed stays out, and the others take its share. */
+static void join(struct consumer *consumer) {
+    if (health_report(FOLDER_DEPENDENCY, store_prepare(consumer->settings.folder)) != ERR_OK) {
+        consumer->join_at_ms = clock_steady_ms() + REJOIN_AFTER_MS;
+        return;
+    }
+    rd_kafka_topic_partition_list_t *pings = rd_kafka_topic_partition_list_new(1);
+    rd_kafka_topic_partition_list_add(pings, topic_name(TOPIC_PINGS), RD_KAFKA_PARTITION_UA);
+    consumer->subscribed = rd_kafka_subscribe(consumer->client, pings) == RD_KAFKA_RESP_ERR_NO_ERROR;
+    rd_kafka_topic_partition_list_destroy(pings);
+}
+
+static void start_over(struct consumer *consumer, enum err err) {
+    if (err == ERR_UNAVAILABLE) {
+        health_report(FOLDER_DEPENDENCY, err);
+    } else {
+        log_warn("reading again from the last commit", LOG_ERROR);
+    }
+    g_hash_table_remove_all(consumer->shards);
+    rd_kafka_unsubscribe(consumer->client);
+    consumer->subscribed = consumer->assigned = false;
+    consumer->join_at_ms = clock_steady_ms() + REJOIN_AFTER_MS;
+}
+
+/* Commits the stored offsets on the way out, but does not wait long for a Kafka that is away. */
+static void close_client(rd_kafka_t *client) {
+    rd_kafka_queue_t *events = rd_kafka_queue_new(client);
+    rd_kafka_error_destroy(rd_kafka_consumer_close_queue(client, events));
+    for (int64_t until_ms = clock_steady_ms() + LEAVE_LIMIT_MS;
+         !rd_kafka_consumer_closed(client) && clock_steady_ms() < until_ms;) {
+        rd_kafka_queue_poll_callback(events, POLL_MS);
+    }
+    rd_kafka_queue_destroy(events);
+    rd_kafka_destroy_flags(client, RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE);
+}
+
+/* Records in, files out */
+
+static enum err add_record(struct consumer *consumer, const rd_kafka_message_t *record) {
+    const struct trail_settings *settings = &consumer->settings;
+    struct shard *shard = g_hash_table_lookup(consumer->shards, GINT_TO_POINTER(record->partition));
+    if (shard == NULL) {
+        TRY(shard_open(settings->folder, record->partition, &settings->rules, clock_unix_ms(), &shard));
+        g_hash_table_insert(consumer->shards, GINT_TO_POINTER(record->partition), shard);
+    }
+    shard_add(shard, record->payload, record->len, record->offset, clock_unix_ms());
+    consumer->unflushed_bytes += record->len;
+    return ERR_OK;
+}
+
+/* False if nothing came. */
+static bool receive(struct consumer *consumer, int wait_ms) {
+    rd_kafka_message_t *record = rd_kafka_consumer_poll(consumer->client, wait_ms);
+    if (record == NULL) {
+        return false;
+    }
+    enum err err = ERR_OK;
+    if (record->err != RD_KAFKA_RESP_ERR_NO_ERROR) {
+        log_warn("cannot read location.pings", LOG_TEXT("error", rd_kafka_message_errstr(record)));
+    } else if (consumer->subscribed && consumer->assigned) {
+        err = add_record(consumer, record);
+    }
+    rd_kafka_message_destroy(record);
+    if (err != ERR_OK) {
+        start_over(consumer, err);
+    }
+    return true;
+}
+
+/* librdkafka commits it within a second, and before it gives the partition up. */
+static void store_offset(struct consumer *consumer, int32_t partition, int64_t offset) {
+    rd_kafka_topic_partition_list_t *offsets = rd_kafka_topic_partition_list_new(1);
+    rd_kafka_topic_partition_list_add(offsets, topic_name(TOPIC_PINGS), partition)->offset = offset;
+    rd_kafka_offsets_store(consumer->client, offsets);
+    rd_kafka_topic_partition_list_destroy(offsets);
+}
+
+static void flush(struct consumer *consumer, int64_t due_by_ms) {
+    consumer->flush_at_ms = clock_steady_ms() + consumer->settings.flush_ms;
+    consumer->unflushed_bytes = 0;
+    GHashTableIter shards;
+    g_hash_table_iter_init(&shards, consumer->shards);
+    for (void *partition, *shard; g_hash_table_iter_next(&shards, &partition, &shard);) {
+        int64_t resume_offset = 0;
+        enum err err = shard_flush(shard, due_by_ms, &resume_offset);
+        if (err != ERR_OK) {
+            start_over(consumer, err);
+            return;
+        }
+        store_offset(consumer, GPOINTER_TO_INT(partition), resume_offset);
+    }
+}
+
+static int64_t step(void *context) {
+    struct consumer *consumer = context;
+    if (!consumer->subscribed && clock_steady_ms() >= consumer->join_at_ms &&
+        kafka_partition_count(consumer->kafka, TOPIC_PINGS) > 0) {
+        join(consumer);
+    }
+    receive(consumer, POLL_MS);
+    if (clock_steady_ms() >= consumer->flush_at_ms || consumer->unflushed_bytes >= MAX_UNFLUSHED_BYTES) {
+        flush(consumer, clock_unix_ms());
+    }
+    return 0;
+}
+
+static void free_shard(void *shard) {
+    shard_free(shard);
+}
+
+enum err consumer_start(const struct trail_settings *settings, struct kafka *kafka, struct consumer **out) {
+    // clang-format off
+    static const char *const properties[] = {
+        "group.id", "flagfall-trail-writer",
+        "auto.offset.reset", "earliest",
+        "enable.auto.offset.store", "false",
+        "auto.commit.interval.ms", "1000",
+        "queued.max.messages.kbytes", "16384",
+        "fetch.queue.backoff.ms", "10", /* At the default of a second, catching up is mostly waiting. */
+        NULL,
+    };
+    // clang-format on
+    g_autofree struct consumer *consumer = g_new(struct consumer, 1);
+    *consumer = (struct consumer){.settings = *settings, .kafka = kafka};
+    rd_kafka_conf_t *conf = kafka_conf(kafka, properties);
+    rd_kafka_conf_set_rebalance_cb(conf, on_rebalance);
+    rd_kafka_conf_set_opaque(conf, consumer);
+    TRY(kafka_client_new(RD_KAFKA_CONSUMER, conf, &consumer->client));
+    rd_kafka_poll_set_consumer(consumer->client);
+
+    health_expect(FOLDER_DEPENDENCY);
+    health_expect(GROUP_DEPENDENCY);
+    consumer->shards = g_hash_table_new_full(NULL, NULL, NULL, free_shard);
+    consumer->worker = worker_start("trails", step, consumer);
+    *out = g_steal_pointer(&consumer);
+    return ERR_OK;
+}
+
+void consumer_stop(struct consumer *consumer) {
+    if (consumer == NULL) {
+        return;
+    }
+    worker_stop(consumer->worker);
+    int64_t until_ms = clock_steady_ms() + DRAIN_LIMIT_MS;
+    while (receive(consumer, QUIET_MS) && clock_steady_ms() < until_ms) {
+    }
+    flush(consumer, TAKE_EVERYTHING);
+    close_client(consumer->client);
+    g_hash_table_unref(consumer->shards);
+    g_free(consumer);
+}
