@@ -117,7 +117,7 @@ static void produce(struct ping_log *log, int32_t partition, struct record *reco
 }
 
 static void produce_staged(struct ping_log *log, int32_t partition_count) {
-    g_autofree struct record *records = g_new0(struct record, partition_count);
+    struct record *records = g_new0(struct record, partition_count);
     const uint8_t *bytes = log->staged_bytes->data;
     for (size_t i = 0; i < log->staged_fixes->len; i++) {
         struct staged_fix fix = g_array_index(log->staged_fixes, struct staged_fix, i);
@@ -137,6 +137,7 @@ static void produce_staged(struct ping_log *log, int32_t partition_count) {
             produce(log, partition, &records[partition]);
         }
     }
+    g_free(records);
     g_array_set_size(log->staged_fixes, 0);
     g_byte_array_set_size(log->staged_bytes, 0);
 }
