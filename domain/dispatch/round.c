@@ -82,8 +82,9 @@ static enum err find_free_cars(struct search *search) {
 }
 
 static size_t number_car(GHashTable *numbers, const struct car *car) {
-    void *number = GSIZE_TO_POINTER(g_hash_table_size(numbers));
+    void *number = NULL;
     if (!g_hash_table_lookup_extended(numbers, car, NULL, &number)) {
+        number = GSIZE_TO_POINTER(g_hash_table_size(numbers));
         g_hash_table_insert(numbers, (void *)car, number);
     }
     return GPOINTER_TO_SIZE(number);

@@ -84,8 +84,9 @@ static size_t run_length(const struct spoke *spokes, size_t count,
 }
 
 static size_t place_end(struct leg_end end, GHashTable *places, struct point *points, size_t *count) {
-    void *place = GSIZE_TO_POINTER(*count);
+    void *place = NULL;
     if (!g_hash_table_lookup_extended(places, GSIZE_TO_POINTER(end.number), NULL, &place)) {
+        place = GSIZE_TO_POINTER(*count);
         g_hash_table_insert(places, GSIZE_TO_POINTER(end.number), place);
         points[(*count)++] = end.point;
     }
