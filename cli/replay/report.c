@@ -1,5 +1,5 @@
-/* One HTML file, with no script and nothing to fetch. The only text that comes from the user is the names of
- * the two files. */
+/* One HTML file, with no script and nothing to fetch. The user's text, which is escaped, is all in
+ * write_head: the names of the files, and what was wrong with their rows. */
 #include "cli/replay/chart.h"
 #include "cli/replay/map.h"
 #include "cli/replay/replay.h"
@@ -19,12 +19,13 @@ static char *escaped_name(const char *path, const char *when_absent) {
 static void write_head(GString *out, const struct replay *replay) {
     g_autofree char *trips = escaped_name(replay->options.trips.path, "generated demand");
     g_autofree char *map = escaped_name(replay->options.map, "the generated city");
-    g_autofree char *input = summary_of_input(replay);
+    g_autofree char *summary = summary_of_input(replay);
+    g_autofree char *input = g_markup_escape_text(summary, -1);
     g_string_append_printf(out,
                            "<!doctype html>\n<html lang='en'><head><meta charset='utf-8'>"
                            "<meta name='viewport' content='width=device-width, initial-scale=1'>"
                            "<title>Replay of %s</title>\n<style>\n%s</style></head><body>\n"
-                           "<h1>Replay of %s<small>on %s</small></h1>\n<p>%s</p>\n",
+                           "<h1>Replay of %s<small>on %s</small></h1>\n<p class='input'>%s</p>\n",
                            trips, (const char *)report_css, trips, map, input);
 }
 

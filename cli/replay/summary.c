@@ -27,8 +27,8 @@ char *summary_of_input(const struct replay *replay) {
     const struct day *day = &replay->day;
     g_autofree char *rows = trip_list_describe(&replay->list);
     return g_strdup_printf(
-        "%s. %zu off the map, leaving %zu requests.\nDrives take %.2f times OSRM's times. Seed %u.", rows,
-        day->off_map, day->count, day->travel_scale, (unsigned)replay->options.seed);
+        "%s\n%zu trips off the map, leaving %zu requests. Drives take %.2f times OSRM's times. Seed %u.",
+        rows, day->off_map, day->count, day->travel_scale, (unsigned)replay->options.seed);
 }
 
 static void print_row(const char *const *cells) {

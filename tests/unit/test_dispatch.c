@@ -1,0 +1,426 @@
+/* Rounds of dispatch on one long east-west road, where a car does 10 m/s. */
+#include "domain/dispatch/car_list.h"
+#include "domain/dispatch/round.h"
+#include "tests/unit/support/fleet.h"
+#include "tests/unit/support/unit.h"
+
+#include <math.h>
+
+enum { MOST = 128, START_MS = 1000000, DEADLINE_MS = 60000, WINDOW_MS = 1500, TICK_MS = 250 };
+
+static const struct point milestone = {48, 11};
+
+static struct scene {
+    struct dispatch_rules rules;
+    int64_t now_ms;
+    struct car cars[MOST];
+    struct request requests[MOST];
+    size_t car_count, request_count;
+    struct round round;
+
+    double river_m; /* Crossing it takes `bridge_s` longer. */
+    float bridge_s;
+    bool router_away;
+    size_t tables_asked, points_asked;
+} scene;
+
+static void set_up(void) {
+    scene = (struct scene){
+        .rules = {.policy = POLICY_BATCH,
+                  .tick_ms = TICK_MS,
+                  .candidates = 20,
+                  .radius_m = 3000,
+                  .wide_radius_m = 6000,
+                  .widen_after_refusals = 5,
+                  .max_pickup_s = 900,
+                  .min_rating = 4,
+                  .batch_window_ms = WINDOW_MS,
+                  .waited_weight = 1,
+                  .lookahead_s = 45,
+                  .travel_scale = 1},
+        .now_ms = START_MS,
+    };
+}
+
+static void tear_down(void) {
+    round_clear(&scene.round);
+    for (size_t i = 0; i < scene.request_count; i++) {
+        request_clear(&scene.requests[i]);
+    }
+}
+
+static struct point at(double east_m) {
+    return point_toward(milestone, M_PI / 2, east_m);
+}
+
+static struct car *add_car(double east_m) {
+    struct car *car = &scene.cars[scene.car_count];
+    *car = car_at((int)scene.car_count++, at(east_m), scene.now_ms);
+    car->ping_interval_ms = 10 * DEADLINE_MS;
+    return car;
+}
+
+static struct car *add_finishing_car(double east_m, double dropoff_east_m) {
+    struct car *car = add_car(east_m);
+    car->engaged = car->has_dropoff = true;
+    car->dropoff = at(dropoff_east_m);
+    return car;
+}
+
+static struct request *add_ride(double east_m, int64_t waited_ms) {
+    int64_t booked_ms = scene.now_ms - waited_ms;
+    struct request *request = &scene.requests[scene.request_count++];
+    *request = (struct request){.pickup = at(east_m),
+                                .vehicle_kind = car_vehicle_kind("standard"),
+                                .passengers = 1,
+                                .booked_ms = booked_ms,
+                                .received_ms = booked_ms,
+                                .deadline_ms = booked_ms + DEADLINE_MS};
+    return request;
+}
+
+static bool is_over_the_river(struct point point) {
+    return point.lng_deg > at(scene.river_m).lng_deg;
+}
+
+static void fill_tables(G_GNUC_UNUSED void *context, struct travel_table *tables, size_t count) {
+    scene.tables_asked += count;
+    for (struct travel_table *table = tables; table < tables + count; table++) {
+        scene.points_asked += table->source_count + table->destination_count;
+        table->estimated = scene.router_away;
+        for (size_t i = 0; i < table->source_count * table->destination_count; i++) {
+            struct point from = table->sources[i / table->destination_count];
+            struct point to = table->destinations[i % table->destination_count];
+            bool crosses = is_over_the_river(from) != is_over_the_river(to);
+            table->seconds[i] = (float)point_distance_m(from, to) / 10 + (crosses ? scene.bridge_s : 0);
+        }
+    }
+}
+
+static enum err find_cars(void *list, const struct car_search *search, const struct car **cars,
+                          size_t *count) {
+    *count = car_list_find(list, search, cars);
+    return ERR_OK;
+}
+
+static void play_round(void) {
+    struct city city = {.context = car_list_new(), .find_cars = find_cars, .roads.fill_tables = fill_tables};
+    for (size_t i = 0; i < scene.car_count; i++) {
+        car_list_add(city.context, &scene.cars[i]);
+    }
+    struct request *requests[MOST];
+    for (size_t i = 0; i < scene.request_count; i++) {
+        requests[i] = &scene.requests[i];
+    }
+    round_clear(&scene.round);
+    scene.tables_asked = scene.points_asked = 0;
+    ck_assert_ok(round_plan(&scene.rules, &city, requests, scene.request_count, scene.now_ms, &scene.round));
+    car_list_free(city.context);
+}
+
+static const struct plan *plan_for(const struct request *request) {
+    const struct plan *plan = scene.round.plans;
+    while (plan->request != request) {
+        plan++;
+    }
+    return plan;
+}
+
+/* "" for a car that was no candidate. */
+static const char *outcome_of(const struct request *request, const struct car *car) {
+    const struct plan *plan = plan_for(request);
+    for (size_t i = 0; i < plan->candidate_count; i++) {
+        if (plan->candidates[i].car == car) {
+            return outcome_code(plan->candidates[i].outcome);
+        }
+    }
+    return "";
+}
+
+#define assert_outcome(request, car, code) ck_assert_str_eq(outcome_of(request, car), code)
+
+/* Eligibility */
+
+static const struct {
+    const char *vehicle_type, *refused;
+    int64_t silent_ms;
+    uint8_t seats;
+    float rating;
+    bool off_duty, engaged;
+    enum outcome outcome;
+} screenings[] = {
+    {.seats = 3,
+     .rating = 4,
+     .silent_ms = 8000,
+     .refused = "driver-1 driver-00",
+     .outcome = OUTCOME_ELIGIBLE},
+    {.seats = 3, .rating = 0, .outcome = OUTCOME_ELIGIBLE},
+    {.seats = 3, .rating = 3.9F, .outcome = OUTCOME_LOW_RATING},
+    {.seats = 2, .outcome = OUTCOME_TOO_FEW_SEATS},
+    {.seats = 3, .vehicle_type = "xl", .outcome = OUTCOME_WRONG_VEHICLE},
+    {.seats = 3, .silent_ms = 8001, .outcome = OUTCOME_STALE_POSITION},
+    {.seats = 3, .off_duty = true, .outcome = OUTCOME_NOT_ON_DUTY},
+    {.seats = 3, .engaged = true, .outcome = OUTCOME_BUSY},
+    {.seats = 3, .refused = "driver-1 driver-0", .outcome = OUTCOME_REFUSED_EARLIER},
+};
+
+START_TEST(only_eligible_cars_are_offered) {
+    struct request *ride = add_ride(0, 0);
+    ride->passengers = 3;
+    ride->refused = screenings[_i].refused == NULL ? NULL : g_strsplit(screenings[_i].refused, " ", -1);
+    struct car *car = add_car(100);
+    car->vehicle_kind = car_vehicle_kind(screenings[_i].vehicle_type ?: "standard");
+    car->seats = screenings[_i].seats;
+    car->rating = screenings[_i].rating;
+    car->ping_interval_ms = 4000;
+    car->seen_ms -= screenings[_i].silent_ms;
+    car->on_duty = !screenings[_i].off_duty;
+    car->engaged = screenings[_i].engaged;
+
+    ck_assert_int_eq(dispatch_screen(&scene.rules, ride, car, scene.now_ms), screenings[_i].outcome);
+    play_round();
+    assert_outcome(ride, car, screenings[_i].outcome == OUTCOME_ELIGIBLE ? "OFFERED" : "");
+}
+
+START_TEST(an_unreached_driver_is_asked_only_if_there_is_nobody_else) {
+    struct request *ride = add_ride(0, 0);
+    ride->unreached = g_strsplit("driver-0", " ", -1);
+    struct car *unreached = add_car(100), *other = add_car(5000);
+    play_round();
+    assert_outcome(ride, unreached, "UNREACHED_EARLIER");
+    assert_outcome(ride, other, "OFFERED");
+
+    other->on_duty = false;
+    play_round();
+    assert_outcome(ride, unreached, "OFFERED");
+}
+
+/* Policies */
+
+START_TEST(only_nearest_ignores_the_river) {
+    scene.rules.policy = (enum policy)_i;
+    scene.river_m = 50;
+    scene.bridge_s = 300;
+    struct request *ride = add_ride(0, 0);
+    struct car *across = add_car(100), *same_bank = add_car(-1000);
+    play_round();
+    assert_outcome(ride, across, _i == POLICY_NEAREST ? "OFFERED" : "OUTRANKED");
+    assert_outcome(ride, same_bank, _i == POLICY_NEAREST ? "OUTRANKED" : "OFFERED");
+}
+
+START_TEST(joint_policies_leave_a_car_to_the_rider_who_needs_it) {
+    scene.rules.policy = (enum policy)_i;
+    struct request *second = add_ride(500, 2000), *first = add_ride(0, 3000);
+    struct car *between = add_car(300), *west = add_car(-400);
+    play_round();
+    bool joint = dispatch_is_joint(&scene.rules);
+    assert_outcome(first, joint ? west : between, "OFFERED");
+    assert_outcome(second, joint ? between : west, "OFFERED");
+    assert_outcome(joint ? first : second, between, "GIVEN_TO_OTHER_RIDE");
+}
+
+static const struct {
+    int64_t far_rider_waited_ms;
+    bool far_rider_wins;
+} waits[] = {{2000, false}, {31000, false}, {33000, true}};
+
+START_TEST(time_waited_makes_up_for_distance) {
+    struct request *near = add_ride(100, 2000), *far = add_ride(-400, waits[_i].far_rider_waited_ms);
+    struct car *car = add_car(0);
+    play_round();
+    assert_outcome(waits[_i].far_rider_wins ? far : near, car, "OFFERED");
+}
+
+START_TEST(competing_rides_wait_for_the_window_and_others_do_not) {
+    struct request *first = add_ride(0, 0), *second = add_ride(500, 0), *apart = add_ride(2500, 0);
+    struct car *between = add_car(300), *west = add_car(-400), *east = add_car(2600);
+    for (; scene.now_ms < START_MS + WINDOW_MS; scene.now_ms += TICK_MS) {
+        play_round();
+        assert_outcome(first, west, "HELD_FOR_BATCH");
+        assert_outcome(second, between, "HELD_FOR_BATCH");
+        assert_outcome(apart, east, "OFFERED");
+    }
+    play_round();
+    assert_outcome(first, west, "OFFERED");
+    assert_outcome(second, between, "OFFERED");
+}
+
+START_TEST(a_booking_dated_in_the_future_does_not_stretch_the_window) {
+    struct request *first = add_ride(0, WINDOW_MS);
+    first->booked_ms += 3600000;
+    add_ride(900, 0);
+    struct car *car = add_car(100);
+    play_round();
+    assert_outcome(first, car, "OFFERED");
+}
+
+static const struct {
+    enum policy policy;
+    double finishing_m, free_m;
+    int64_t waited_ms;
+    const char *finishing, *free;
+} lookaheads[] = {
+    {POLICY_LOOKAHEAD, 200, 2000, 0, "HELD_FOR_DROPOFF", "OUTRANKED"},
+    {POLICY_LOOKAHEAD, 200, 300, 0, "OUTRANKED", "OFFERED"}, /* The free car is there as soon. */
+    {POLICY_LOOKAHEAD, 500, 2000, 0, "", "OFFERED"},         /* Over 45 s from its drop-off. */
+    {POLICY_LOOKAHEAD, 200, 2000, 31000, "", "OFFERED"},     /* It would eat into the last 15 s. */
+    {POLICY_LOOKAHEAD, 100, 2000, 46000, "", "OFFERED"},     /* There, but it never completes. */
+    {POLICY_BATCH, 200, 2000, 0, "", "OFFERED"},
+};
+
+START_TEST(lookahead_holds_a_ride_only_for_a_sooner_pickup) {
+    scene.rules.policy = lookaheads[_i].policy;
+    struct request *ride = add_ride(0, lookaheads[_i].waited_ms);
+    struct car *finishing = add_finishing_car(lookaheads[_i].finishing_m, 100);
+    struct car *free_car = add_car(lookaheads[_i].free_m);
+    play_round();
+    assert_outcome(ride, finishing, lookaheads[_i].finishing);
+    assert_outcome(ride, free_car, lookaheads[_i].free);
+}
+
+/* Widening */
+
+static const struct {
+    const char *refused;
+    double car_m, radius_m;
+    const char *outcome;
+} widenings[] = {
+    {"a b c d", 2900, 3000, "OFFERED"},
+    {"a b c d e", 2900, 6000, "OFFERED"},
+    {"", 5900, 6000, "OFFERED"},
+    {"", 6100, 6000, ""},
+};
+
+START_TEST(widens_after_refusals_or_with_nobody_in_reach) {
+    struct request *ride = add_ride(0, 0);
+    ride->refused = g_strsplit(widenings[_i].refused, " ", -1);
+    struct car *car = add_car(widenings[_i].car_m);
+    play_round();
+    ck_assert_double_eq(plan_for(ride)->radius_m, widenings[_i].radius_m);
+    assert_outcome(ride, car, widenings[_i].outcome);
+}
+
+START_TEST(looks_past_a_full_list_of_cars_that_cannot_come) {
+    scene.river_m = 50;
+    scene.bridge_s = _i == 0 ? INFINITY : 1000;
+    struct request *ride = add_ride(0, 0);
+    for (int i = 0; i < scene.rules.candidates; i++) {
+        add_car(100 + i);
+    }
+    struct car *same_bank = add_car(-2000);
+    play_round();
+    assert_outcome(ride, &scene.cars[0], _i == 0 ? "NO_ROUTE" : "TOO_FAR");
+    play_round();
+    assert_outcome(ride, same_bank, "OFFERED");
+}
+
+/* What routing costs */
+
+START_TEST(routes_a_car_again_only_once_it_has_moved) {
+    add_ride(0, 0);
+    struct car *car = add_car(1000);
+    add_car(2000);
+    play_round();
+    ck_assert_uint_eq(scene.points_asked, 3);
+
+    car->position = at(1020);
+    play_round();
+    ck_assert_uint_eq(scene.points_asked, 0);
+
+    car->position = at(1040); /* Small moves add up. */
+    play_round();
+    ck_assert_uint_eq(scene.points_asked, 2);
+    ck_assert_double_eq_tol(scene.round.plans[0].chosen->drive_s, 104, 0.01);
+}
+
+START_TEST(an_estimate_gives_way_to_a_route) {
+    add_ride(0, 0);
+    add_car(1000);
+    scene.router_away = true;
+    play_round();
+    scene.router_away = false;
+    for (size_t expected = 1; scene.now_ms < START_MS + 20000; expected = 0) {
+        scene.now_ms += 10000;
+        play_round();
+        ck_assert_uint_eq(scene.tables_asked, expected);
+    }
+}
+
+START_TEST(a_hot_spot_shares_one_table_and_asks_for_another_round) {
+    for (int i = 0; i < 100; i++) {
+        add_ride(0, 2000);
+        add_car(100 + i);
+    }
+    play_round();
+    ck_assert_uint_eq(scene.tables_asked, 1);
+    ck_assert_uint_eq(scene.points_asked, 40);
+    ck_assert(scene.round.crowded);
+
+    bool offered[MOST] = {0};
+    for (size_t i = 0; i < 20; i++) {
+        const struct candidate *offer = plan_offer(&scene.round.plans[i]);
+        ck_assert(offer != NULL && !offered[offer->car - scene.cars]);
+        offered[offer->car - scene.cars] = true;
+    }
+}
+
+START_TEST(a_scarce_car_is_routed_further_until_it_finds_a_ride) {
+    scene.river_m = 50;
+    scene.bridge_s = INFINITY;
+    for (int i = 0; i < 30; i++) {
+        add_ride(100 + i, 2000);
+    }
+    struct request *same_bank = add_ride(-1000, 2000);
+    struct car *car = add_car(0);
+    play_round();
+    ck_assert_uint_eq(scene.points_asked, 1 + 20);
+    assert_outcome(same_bank, car, "NOT_ROUTED");
+    play_round();
+    ck_assert_uint_eq(scene.points_asked, 1 + 11);
+    assert_outcome(same_bank, car, "OFFERED");
+}
+
+START_TEST(every_drive_is_its_own_however_the_tables_are_packed) {
+    g_autoptr(GRand) random = g_rand_new_with_seed((uint32_t)_i);
+    double spread_m = g_rand_double_range(random, 100, 5000);
+    for (int i = g_rand_int_range(random, 1, MOST); i > 0; i--) {
+        add_car(g_rand_double_range(random, 0, spread_m));
+    }
+    for (int i = g_rand_int_range(random, 1, MOST); i > 0; i--) {
+        add_ride(g_rand_double_range(random, 0, spread_m), g_rand_int_range(random, 0, 30000));
+    }
+    play_round();
+    play_round();
+    double worst_s = 0;
+    size_t routed = 0;
+    for (const struct plan *plan = scene.round.plans; plan < scene.round.plans + scene.request_count;
+         plan++) {
+        for (const struct candidate *one = plan->candidates; one < plan->candidates + plan->candidate_count;
+             one++) {
+            double true_s = point_distance_m(one->car->position, plan->request->pickup) / 10;
+            worst_s = fmax(worst_s, fabs(one->drive_s - true_s));
+            routed += !isnan(one->drive_s);
+        }
+    }
+    ck_assert_uint_gt(routed, 0);
+    ck_assert_double_lt(worst_s, 0.01);
+}
+
+void add_tests(TCase *tests) {
+    tcase_add_checked_fixture(tests, set_up, tear_down);
+    add_row_test(tests, only_eligible_cars_are_offered, screenings);
+    tcase_add_test(tests, an_unreached_driver_is_asked_only_if_there_is_nobody_else);
+    tcase_add_loop_test(tests, only_nearest_ignores_the_river, 0, POLICY_COUNT);
+    tcase_add_loop_test(tests, joint_policies_leave_a_car_to_the_rider_who_needs_it, 0, POLICY_COUNT);
+    add_row_test(tests, time_waited_makes_up_for_distance, waits);
+    tcase_add_test(tests, competing_rides_wait_for_the_window_and_others_do_not);
+    tcase_add_test(tests, a_booking_dated_in_the_future_does_not_stretch_the_window);
+    add_row_test(tests, lookahead_holds_a_ride_only_for_a_sooner_pickup, lookaheads);
+    add_row_test(tests, widens_after_refusals_or_with_nobody_in_reach, widenings);
+    tcase_add_loop_test(tests, looks_past_a_full_list_of_cars_that_cannot_come, 0, 2);
+    tcase_add_test(tests, routes_a_car_again_only_once_it_has_moved);
+    tcase_add_test(tests, an_estimate_gives_way_to_a_route);
+    tcase_add_test(tests, a_hot_spot_shares_one_table_and_asks_for_another_round);
+    tcase_add_test(tests, a_scarce_car_is_routed_further_until_it_finds_a_ride);
+    tcase_add_loop_test(tests, every_drive_is_its_own_however_the_tables_are_packed, 0, 20);
+}
