@@ -1,0 +1,40 @@
+"""Dispatch with the test as the matcher, and drivers who need no stream."""
+
+import uuid
+
+from support.api import pb
+
+# No timer fires during a test unless the test moves it.
+SLOW_TIMERS = {"OFFER_WINDOW_MS": 300_000, "DISPATCH_DEADLINE_MS": 600_000, "DRIVER_SILENCE_MS": 600_000}
+
+
+def propose(stack, ride, driver, *, replica=0, **fields):
+    """Returns the outcome's name, such as "OFFERED", and the offer."""
+    usual = {"ride_version": ride.version, "offer_id": str(uuid.uuid4()), "pickup_eta_ms": 90_000}
+    request = pb.ProposeOfferRequest(ride_id=ride.ride_id, driver_id=driver.id, **usual | fields)
+    outcome = stack.user("matcher", replica=replica).ProposeOffer(request).outcome
+    offer = pb.Offer(ride_id=ride.ride_id, offer_id=request.offer_id)
+    return pb.ProposalOutcome.Name(outcome).removeprefix("PROPOSAL_OUTCOME_"), offer
+
+
+def offer(stack, ride, driver, **fields):
+    outcome, made = propose(stack, ride, driver, **fields)
+    assert outcome == "OFFERED"
+    return made
+
+
+def accepted_ride(stack, place, **request_fields):
+    """Returns the rider, the driver and the ride."""
+    rider, driver = stack.rider(), stack.driver_app(place)
+    ride = rider.request(rider.quote(place, place.moved(north_m=3000)), **request_fields)
+    return rider, driver, driver.accept(offer(stack, ride, driver))
+
+
+def history(stack, ride):
+    """The kinds of the ride's stored events, in order."""
+    rows = stack.sql(f"SELECT kind FROM ride_events WHERE ride_id = '{ride.ride_id}' ORDER BY version")
+    return [kind for (kind,) in rows]
+
+
+def snapshot(stack, driver):
+    return stack.user("gateway").ReadDrivers(driver_ids=[driver.id]).drivers[0]

@@ -1,0 +1,74 @@
+"""Every method checks its caller's token and role."""
+
+import base64
+import time
+
+import grpc
+import pytest
+from support import refused
+from support.api import METHODS, reason_of
+from support.apps import User
+
+ROLES = {"rider", "driver", "operator", "gateway", "matcher"}
+ALLOWED = {
+    "Connect ReportLocation AnswerOffer AdvanceRide": {"driver"},
+    "QuoteFare RequestRide CancelRide": {"rider", "operator"},
+    "GetRide ListRides WatchRide": {"rider", "driver", "operator"},
+    "SetAvailability": {"driver", "operator"},
+    "PutDriver GetDriver SearchDrivers ResolveRide ExplainRide GetTrail": {"operator"},
+    "ProposeOffer GiveUp": {"matcher"},
+    "OpenSessions ReadDrivers ConfirmReceipts": {"gateway"},
+}
+
+
+def failure_of(user, name):
+    """The reason that an empty request is refused with, or None."""
+    try:
+        reply = getattr(user, name)(iter([]) if name == "Connect" else None, timeout=30)
+        if METHODS[name].streams:
+            next(reply, None)
+    except grpc.RpcError as error:
+        return reason_of(error)
+    return None
+
+
+@pytest.mark.parametrize("name", sorted(METHODS))
+def test_a_method_admits_only_its_roles(world, name):
+    (allowed,) = [roles for names, roles in ALLOWED.items() if name in names.split()]
+    assert {role for role in ROLES if failure_of(world.user(role), name) != "ROLE_NOT_ALLOWED"} == allowed
+    assert failure_of(User(world, "nobody", token=None), name) == "TOKEN_MISSING"
+
+
+@pytest.mark.parametrize(
+    ("claims", "naming"),
+    [
+        ({"secret": "another deployment's secret, long enough"}, "signed"),
+        ({"iss": "someone else"}, "iss"),
+        ({"iss": None}, "iss"),
+        ({"aud": "something else"}, "aud"),
+        ({"aud": None}, "aud"),
+        ({"exp": 1}, "expired"),
+        ({"exp": None}, "exp"),
+        ({"nbf": 4_000_000_000}, "nbf"),
+        ({"sub": None}, "sub"),
+        ({"sub": ""}, "sub"),
+        ({"sub": "one\0two"}, "sub"),
+        ({"sub": "s" * 129}, "sub"),
+    ],
+)
+def test_a_bad_token_is_told_why(world, claims, naming):
+    with refused("UNAUTHENTICATED", naming=naming):
+        world.rider(**claims).ListRides()
+
+
+def test_a_token_must_be_signed(world):
+    payload = world.token("operator", "someone").split(".")[1]
+    unsigned = base64.urlsafe_b64encode(b'{"alg":"none"}').rstrip(b"=").decode()
+    for token in (f"{unsigned}.{payload}.", "not a token", world.token("admin", "someone")):
+        with refused("UNAUTHENTICATED", "TOKEN_INVALID"):
+            User(world, "someone", token).ListRides()
+
+
+def test_a_token_may_have_several_audiences_and_a_fractional_expiry(world):
+    rider = world.rider(aud=["another", world.status["jwt"]["audience"]], exp=time.time() + 600.5)
+    assert not rider.ListRides().rides
