@@ -9,11 +9,14 @@
 
 enum { MAX_PARAMETERS = 48, ANSWER_TIMEOUT_MS = 5000 };
 
-/* The server gives up before we do, so a slow statement does not cost the connection. Every statement here is
- * a lookup by key, so one plan serves all of its values. */
-static const char session_settings[] = "SET lock_timeout = '2s'; SET statement_timeout = '4s'; SET jit = off;"
-                                       "SET plan_cache_mode = force_generic_plan; SET extra_float_digits = 1;"
-                                       "SET default_transaction_isolation = 'read committed'";
+static const char session_settings[] =
+    "SET default_transaction_isolation = 'read committed'; SET extra_float_digits = 1;"
+    /* The server gives up before we do, so a slow statement does not cost the connection. */
+    "SET lock_timeout = '2s'; SET statement_timeout = '4s';"
+    /* Every statement here is a lookup by key, so it is planned once. A plan made while the tables were
+     * small must not go on scanning them as they grow. */
+    "SET plan_cache_mode = force_generic_plan; SET jit = off;"
+    "SET enable_seqscan = off; SET enable_hashjoin = off; SET enable_mergejoin = off";
 
 /* From pg_type, where they never change. */
 static const Oid type_oids[] = {
@@ -182,22 +185,30 @@ static void on_notice(G_GNUC_UNUSED void *context, const char *text) {
     log_debug("PostgreSQL notice", LOG_TEXT("text", text));
 }
 
-enum err connection_open(const char *url, struct connection **out) {
-    /* The URL can override what comes before it. */
-    const char *const keys[] = {"connect_timeout", "application_name", "dbname", "client_encoding", NULL};
-    const char *const values[] = {"3", "flagfall", url, "UTF8", NULL};
-    g_autoptr(Connection) connection = g_new(struct connection, 1);
-    *connection = (struct connection){
-        .pg = PQconnectdbParams(keys, values, true),
-        .prepared = g_hash_table_new_full(NULL, NULL, NULL, g_free),
-    };
+static enum err set_up(struct connection *connection) {
     if (PQstatus(connection->pg) != CONNECTION_OK) {
         return unavailable(PQerrorMessage(connection->pg));
     }
     PQsetNoticeProcessor(connection->pg, on_notice, NULL);
     PQsetnonblocking(connection->pg, true);
-    TRY(connection_run_script(connection, session_settings, ANSWER_TIMEOUT_MS));
-    *out = g_steal_pointer(&connection);
+    return connection_run_script(connection, session_settings, ANSWER_TIMEOUT_MS);
+}
+
+enum err connection_open(const char *url, struct connection **out) {
+    /* The URL can override what comes before it. */
+    const char *const keys[] = {"connect_timeout", "application_name", "dbname", "client_encoding", NULL};
+    const char *const values[] = {"3", "flagfall", url, "UTF8", NULL};
+    struct connection *connection = g_new(struct connection, 1);
+    *connection = (struct connection){
+        .pg = PQconnectdbParams(keys, values, true),
+        .prepared = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+    };
+    enum err err = set_up(connection);
+    if (err != ERR_OK) {
+        connection_close(connection);
+        return err;
+    }
+    *out = connection;
     return ERR_OK;
 }
 
