@@ -2,6 +2,7 @@
 
 import json
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import grpc
 import pytest
@@ -9,6 +10,7 @@ from support import pb, refused, wait_until
 from support.api import reason_of
 from support.apps import Inbox
 from support.by_hand import SLOW_TIMERS, accepted_ride, history, offer, propose, snapshot
+from support.topics import Topic
 
 TARIFF = {"currency": "JPY", "vehicle_types": {"standard": {"base": 500}, "van": {"base": 900}}}
 
@@ -17,7 +19,7 @@ TARIFF = {"currency": "JPY", "vehicle_types": {"standard": {"base": 500}, "van":
 def stack(start_module_stack, tmp_path_factory):
     tariff = tmp_path_factory.mktemp("tariff") / "tariff.json"
     tariff.write_text(json.dumps(TARIFF), encoding="utf-8-sig")
-    settings = SLOW_TIMERS | {"TARIFF_FILE": tariff, "NO_SHOW_WAIT_MS": 300_000}
+    settings = SLOW_TIMERS | {"TARIFF_FILE": tariff, "NO_SHOW_WAIT_MS": 300_000, "KAFKA_PARTITIONS": 2}
     return start_module_stack(replicas=2, without=["matching", "trail-writer"], **settings)
 
 
@@ -238,3 +240,39 @@ def test_a_ride_survives_a_kill_and_another_replica_fires_its_timer(stack, here)
     assert rider.await_state(ride, pb.RIDE_STATE_UNMATCHED).end_reason == pb.END_REASON_DISPATCH_UNAVAILABLE
     wait_until(lambda: stack.sql("SELECT count(*) FROM outbox") == [["0"]], "the other replica to relay")
     stack.up()
+
+
+def test_kafka_gets_every_event_in_order_with_ids_in_place_of_names(stack, here):
+    rider, first, second = (
+        stack.rider(),
+        stack.driver_app(here),
+        stack.driver_app(here, display_name="Private"),
+    )
+    pickup = pb.Place(location=here.lat_lng, address="Private", note="Private")
+    fare = rider.QuoteFare(pickup=pickup, destination=here.moved(900).place)
+    ride = rider.request(fare, passenger=pb.Passenger(name="Private", phone="Private"))
+    first.decline(offer(stack, ride, first))
+    second.accept(offer(stack, rider.get(ride), second, replica=1))
+    rider.CancelRide(ride_id=ride.ride_id, note="Private")
+
+    def read(name, message, count):
+        """By version, in the order that each first came."""
+        found = {}
+        with closing(Topic(stack, name, int(stack.settings["KAFKA_PARTITIONS"]))) as topic:
+
+            def has_all():
+                for _, value in topic.new_records():
+                    assert b"Private" not in value
+                    if (record := message.FromString(value)).ride_id == ride.ride_id:
+                        found.setdefault(record.ride_version, record)
+                return len(found) == count
+
+            wait_until(has_all, f"the ride's records in {name}")
+        return found
+
+    events = read("ride.events", pb.RideEvent, 6)
+    assert [event.kind for event in events.values()] == history(stack, ride)
+    assert list(events) == [1, 2, 3, 4, 5, 6]
+    assert (events[3].driver_id, events[3].actor_role, events[6].actor_id) == (first.id, "driver", rider.id)
+    requests = read("ride.requests", pb.DispatchRequest, 2)
+    assert (requests[1].refused_driver_ids, requests[3].refused_driver_ids) == ([], [first.id])
