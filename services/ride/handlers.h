@@ -21,6 +21,7 @@ enum err handle_put_driver(struct rpc_call *call);
 enum err handle_get_driver(struct rpc_call *call);
 enum err handle_set_availability(struct rpc_call *call);
 enum err handle_search_drivers(struct rpc_call *call);
+enum err handle_explain_ride(struct rpc_call *call);
 enum err handle_open_sessions(struct rpc_call *call);
 enum err handle_read_drivers(struct rpc_call *call);
 enum err handle_confirm_receipts(struct rpc_call *call);

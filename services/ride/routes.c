@@ -48,6 +48,7 @@ static const struct {
     {FLEET, LANE_REQUESTS, METHOD(GetDriver, ROLE_OPERATOR, handle_get_driver)},
     {FLEET, LANE_REQUESTS, METHOD(SearchDrivers, ROLE_OPERATOR, handle_search_drivers)},
     {FLEET, LANE_TRIPS, METHOD(ResolveRide, ROLE_OPERATOR, handle_resolve_ride)},
+    {FLEET, LANE_REQUESTS, METHOD(ExplainRide, ROLE_OPERATOR, handle_explain_ride)},
     {FLEET, LANE_REQUESTS, METHOD(GetTrail, ROLE_OPERATOR, handle_get_trail)},
 
     {DISPATCH, LANE_DISPATCH, METHOD(ProposeOffer, ROLE_MATCHER, handle_propose_offer)},
