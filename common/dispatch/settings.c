@@ -15,7 +15,7 @@ const struct setting dispatch_setting_rows[] = {
     {"search-radius-m", SETTING_INTEGER, FIELD(radius_m), .fallback = "3000", .min = 100, .max = 50000,
      .help = "How far from the pickup, in a straight line, cars are sought."},
     {"wide-search-radius-m", SETTING_INTEGER, FIELD(wide_radius_m), .fallback = "6000", .min = 100,
-     .max = 100000, .help = "How far they are sought after refusals, or with nobody in reach."},
+     .max = 50000, .help = "How far they are sought after refusals, or with nobody in reach."},
     {"widen-after-refusals", SETTING_INTEGER, FIELD(widen_after_refusals), .fallback = "5", .min = 1,
      .max = 1000, .help = "How many drivers must refuse a ride before its search is widened."},
     {"min-driver-rating", SETTING_NUMBER, FIELD(min_rating), .fallback = "0", .min = 0, .max = 5,

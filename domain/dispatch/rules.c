@@ -59,6 +59,13 @@ bool dispatch_can_await(const struct dispatch_rules *rules, const struct request
            !request_failed_to_reach(request, car->driver_id);
 }
 
+bool dispatch_could_use(const struct dispatch_rules *rules, const struct car *car, int64_t now_ms) {
+    bool counts_finishing = rules->policy == POLICY_LOOKAHEAD;
+    return car->on_duty && car_is_fresh(car, now_ms) &&
+           (!car->engaged ||
+            (counts_finishing && dispatch_free_in_s(rules, car) <= (double)rules->lookahead_s));
+}
+
 double dispatch_head_start_s(const struct dispatch_rules *rules, const struct request *request,
                              int64_t now_ms) {
     return rules->waited_weight * (double)request_waited_ms(request, now_ms) / 1000;

@@ -47,6 +47,9 @@ double dispatch_free_in_s(const struct dispatch_rules *rules, const struct car *
 bool dispatch_can_await(const struct dispatch_rules *rules, const struct request *request,
                         const struct car *car, int64_t now_ms);
 
+/* False for a car that no ride could be offered, or held for. */
+bool dispatch_could_use(const struct dispatch_rules *rules, const struct car *car, int64_t now_ms);
+
 /* The head start that a ride has earned by waiting, in seconds of driving. */
 double dispatch_head_start_s(const struct dispatch_rules *rules, const struct request *request,
                              int64_t now_ms);

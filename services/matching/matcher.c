@@ -58,15 +58,12 @@ struct matcher {
     int64_t next_round_ms, last_round_ms, next_complaint_ms;
 };
 
-static bool was_offered_before(const struct request *request) {
-    return request->refused != NULL || request->unreached != NULL;
-}
-
-/* "No car in reach" is a finding, so it takes searches that worked, in an index that had time to fill. */
+/* "No car in reach" is a finding, so it takes searches that worked, in an index that had time to fill. The
+ * ride service words it as "not accepted" if drivers were asked. */
 static bool search_is_exhausted(const struct matcher *matcher, const struct waiting_ride *ride,
                                 int64_t now_ms) {
     int64_t margin_ms = GIVE_UP_MARGIN_MS + matcher->settings->rules.tick_ms;
-    return ride->request.deadline_ms - now_ms <= margin_ms && !was_offered_before(&ride->request) &&
+    return ride->request.deadline_ms - now_ms <= margin_ms &&
            now_ms - ride->searched_since_ms > matcher->settings->index_refill_ms;
 }
 
@@ -109,7 +106,7 @@ static bool learn_from_offers(struct matcher *matcher, const struct action *acti
         const struct request *request = &action->ride->request;
         metric_add(metric_with(&matching_proposals_total, "outcome", outcome_code(outcome)), 1);
         conflict |= outcome != OUTCOME_OFFERED;
-        if (outcome == OUTCOME_OFFERED && !was_offered_before(request)) {
+        if (outcome == OUTCOME_OFFERED && request->refused == NULL && request->unreached == NULL) {
             double waited_ms = (double)request_waited_ms(request, clock_unix_ms());
             metric_observe(&matching_first_offer_seconds, waited_ms / 1000);
         } else if (outcome == OUTCOME_DRIVER_UNAVAILABLE) {
@@ -133,7 +130,7 @@ static void note_break_in_search(struct matcher *matcher) {
 static enum err prepare(struct matcher *matcher, struct round *round, struct action **actions) {
     int64_t now_ms = clock_unix_ms();
     const GPtrArray *rides = waiting_rides(matcher->waiting);
-    scout_begin_round(matcher->scout, now_ms);
+    scout_begin_round(matcher->scout, rides->len, now_ms);
     TRY(round_plan(&matcher->settings->rules, &matcher->city, (struct request *const *)rides->pdata,
                    rides->len, now_ms, round));
     *actions = list_actions(round);
@@ -205,7 +202,7 @@ static int64_t step(void *context) {
 enum err matcher_start(const struct matcher_settings *settings, struct matcher_parts parts,
                        struct matcher **out) {
     struct matcher *matcher = g_new(struct matcher, 1);
-    struct scout *scout = scout_new(parts.redis);
+    struct scout *scout = scout_new(parts.redis, &settings->rules);
     *matcher = (struct matcher){
         .settings = settings,
         .redis = parts.redis,

@@ -8,7 +8,7 @@
 #include <flagfall/internal/v1/dispatch_service.pb-c.h>
 #include <math.h>
 
-METRIC(COUNTER, matching_give_ups_total, "Rides given up because no car was in reach.");
+METRIC(COUNTER, matching_give_ups_total, "Rides given up because working searches found no free car.");
 
 enum { CALLS_AT_ONCE = 8, CALL_TIMEOUT_MS = 3000 };
 

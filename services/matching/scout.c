@@ -1,7 +1,11 @@
+/* Rides pile up when cars are scarce, and then each search would walk past every busy car in its radius. So a
+ * round with many rides first surveys a neighbourhood for the few cars that any ride could use, and the rides
+ * there search the survey instead. Where cars are plentiful a survey overflows, but searches are short. */
 #include "services/matching/scout.h"
 
 #include "common/geoindex/search.h"
 #include "common/live/lease.h"
+#include "domain/dispatch/car_list.h"
 
 #include <math.h>
 
@@ -9,25 +13,45 @@ enum {
     BENCH_MS = 2000,
     /* Then the leased cars of the last search are simply left out, and the next round looks further. */
     MAX_SEARCHES = 16,
+
+    RIDES_WORTH_A_SURVEY = 32,
+    NEIGHBOURHOOD_M = 2000,
+    SURVEY_LIMIT = 256,
+};
+
+/* For the pickups within NEIGHBOURHOOD_M of its center. */
+struct survey {
+    struct point center;
+    struct car_list *cars; /* NULL if there were too many. */
 };
 
 struct scout {
     struct redis *redis;
+    const struct dispatch_rules *rules;
     GHashTable *benched; /* Driver id to until when. */
 
     int64_t now_ms;
     struct geoindex_view *view;
     GHashTable *checked, *leased; /* Sets of the view's cars. */
+    bool surveying;
+    GArray *surveys;
 };
 
-struct scout *scout_new(struct redis *redis) {
+static void survey_clear(void *survey) {
+    car_list_free(((struct survey *)survey)->cars);
+}
+
+struct scout *scout_new(struct redis *redis, const struct dispatch_rules *rules) {
     struct scout *scout = g_new(struct scout, 1);
     *scout = (struct scout){
         .redis = redis,
+        .rules = rules,
         .benched = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
         .checked = g_hash_table_new(NULL, NULL),
         .leased = g_hash_table_new(NULL, NULL),
+        .surveys = g_array_new(false, false, sizeof(struct survey)),
     };
+    g_array_set_clear_func(scout->surveys, survey_clear);
     return scout;
 }
 
@@ -37,6 +61,7 @@ void scout_free(struct scout *scout) {
         g_hash_table_unref(scout->benched);
         g_hash_table_unref(scout->checked);
         g_hash_table_unref(scout->leased);
+        g_array_unref(scout->surveys);
         g_free(scout);
     }
 }
@@ -50,8 +75,10 @@ static gboolean has_passed(G_GNUC_UNUSED void *driver_id, void *until_ms, void *
     return *(const int64_t *)until_ms <= *(const int64_t *)now_ms;
 }
 
-void scout_begin_round(struct scout *scout, int64_t now_ms) {
+void scout_begin_round(struct scout *scout, size_t ride_count, int64_t now_ms) {
     scout->now_ms = now_ms;
+    scout->surveying = ride_count >= RIDES_WORTH_A_SURVEY;
+    g_array_set_size(scout->surveys, 0);
     g_hash_table_foreach_remove(scout->benched, has_passed, &now_ms);
     g_hash_table_remove_all(scout->checked);
     g_hash_table_remove_all(scout->leased);
@@ -102,9 +129,8 @@ static bool is_wanted(const struct car *car, void *context) {
 }
 
 /* The index knows nothing of leases, so the search is repeated until none of what it finds is leased. */
-enum err scout_find_cars(void *context, const struct car_search *search, const struct car **cars,
-                         size_t *count) {
-    struct scout *scout = context;
+static enum err search_index(struct scout *scout, const struct car_search *search, const struct car **cars,
+                             size_t *count) {
     struct wanted_cars wanted = {scout, search};
     struct geoindex_query query = {search->center, search->radius_m, search->limit, is_wanted, &wanted};
     g_autofree struct geoindex_hit *hits = g_new(struct geoindex_hit, search->limit);
@@ -123,6 +149,61 @@ enum err scout_find_cars(void *context, const struct car_search *search, const s
             return ERR_OK;
         }
     }
+}
+
+static bool is_of_use(const struct car *car, void *context) {
+    const struct scout *scout = context;
+    return dispatch_could_use(scout->rules, car, scout->now_ms) &&
+           screen_claims(scout, car) == OUTCOME_ELIGIBLE;
+}
+
+static enum err take_survey(struct scout *scout, struct point center) {
+    double radius_m = (double)MAX(scout->rules->radius_m, scout->rules->wide_radius_m) + NEIGHBOURHOOD_M;
+    struct geoindex_query query = {center, radius_m, SURVEY_LIMIT, is_of_use, scout};
+    struct geoindex_hit hits[SURVEY_LIMIT];
+    size_t count = 0;
+    TRY(geoindex_nearest(scout->view, &query, hits, &count));
+
+    struct survey survey = {.center = center};
+    if (count < SURVEY_LIMIT) {
+        TRY(check_leases(scout, hits, count));
+        survey.cars = car_list_new();
+        for (size_t i = 0; i < count; i++) {
+            if (!g_hash_table_contains(scout->leased, hits[i].car)) {
+                car_list_add(survey.cars, hits[i].car);
+            }
+        }
+    }
+    g_array_append_val(scout->surveys, survey);
+    return ERR_OK;
+}
+
+static enum err find_survey(struct scout *scout, struct point pickup, const struct car_list **cars) {
+    GArray *surveys = scout->surveys;
+    size_t at = 0;
+    while (at < surveys->len &&
+           point_distance_m(g_array_index(surveys, struct survey, at).center, pickup) > NEIGHBOURHOOD_M) {
+        at++;
+    }
+    if (at == surveys->len) {
+        TRY(take_survey(scout, pickup));
+    }
+    *cars = g_array_index(surveys, struct survey, at).cars;
+    return ERR_OK;
+}
+
+enum err scout_find_cars(void *context, const struct car_search *search, const struct car **cars,
+                         size_t *count) {
+    struct scout *scout = context;
+    const struct car_list *surveyed = NULL;
+    if (scout->surveying) {
+        TRY(find_survey(scout, search->center, &surveyed));
+    }
+    if (surveyed == NULL) {
+        return search_index(scout, search, cars, count);
+    }
+    *count = car_list_find(surveyed, search, cars);
+    return ERR_OK;
 }
 
 struct dropped_cars {
