@@ -14,7 +14,7 @@ override SHARED := $(abspath $(SHARED))
 export SHARED
 export FLAGFALL_BUILD := $(abspath $(BUILD))
 
-.PHONY: build demo test test-unit test-integration test-sanitized lint lint-quick tidy format clean
+.PHONY: build demo test test-unit test-integration test-sanitized bench lint lint-quick tidy format clean
 
 build: $(BUILD)/build.ninja $(call installed,osrm kafka)
 	@$(TOOLS)/ninja -C $(BUILD) -j $(JOBS)
@@ -33,6 +33,12 @@ test-integration: build
 
 test-sanitized:
 	$(MAKE) test BUILD=$(BUILD)/sanitized SANITIZE=address,undefined
+
+BENCHMARKS := $(basename $(notdir $(wildcard tests/bench/*.py)))
+bench: $(BUILD)/build.ninja $(call installed,bench)
+	$(if $(filter $(NAME),$(BENCHMARKS)),,$(error make bench needs NAME to be one of: $(BENCHMARKS)))
+	@$(TOOLS)/ninja -C $(BUILD) -j $(JOBS) bench_$(NAME)
+	@$(DEPS)/bench/bin/python tests/bench/$(NAME).py
 
 lint: lint-quick tidy
 
