@@ -1,0 +1,184 @@
+"""`flagfall up` and `down`."""
+
+import contextlib
+import json
+import os
+import signal
+import socket
+import stat
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from launcher import city
+from support import SERVICES, Stack, flagfall, in_city, pb, tool, wait_until
+from support.programs import FLAGFALL, environment
+
+ODD_NAME = "a stack, with 'quotes' \"$HOME\" *;\\ é 車 " + "long" * 40
+
+
+def processes_in(folder):
+    """Every process of a stack works in its folder."""
+    pids = set()
+    for cwd in Path("/proc").glob("[0-9]*/cwd"):
+        with contextlib.suppress(OSError):
+            if cwd.readlink().is_relative_to(folder):
+                pids.add(int(cwd.parent.name))
+    return pids
+
+
+def environment_of(pid):
+    return Path(f"/proc/{pid}/environ").read_text().split("\0")
+
+
+def bare_up(stack, *flags, **options):
+    """With none of the flags and settings that it began with."""
+    return flagfall("up", "--dir", stack.folder, "--owner-pid", os.getpid(), *flags, **options)
+
+
+@pytest.fixture(scope="module")
+def stack(start_module_stack, tmp_path_factory):
+    parent = tmp_path_factory.mktemp("odd")
+    (parent / "my city.osm").write_text(city.osm_xml())
+    return start_module_stack(folder=parent / ODD_NAME, map=parent / "my city.osm", POLICY="greedy")
+
+
+def test_only_its_owner_and_only_this_machine_can_get_in(stack):
+    assert stat.S_IMODE((stack.folder / "stack.json").stat().st_mode) == 0o600
+    guessed = f"postgresql://flagfall:guess@{stack.process('postgres')['address']}/postgres"
+    assert "password authentication failed" in tool("psql", guessed, "-c", "", check=False).stderr
+    assert stack.sql("SELECT current_setting('fsync'), current_setting('synchronous_commit')") == [
+        ["on", "on"]
+    ]
+
+    descriptors = [fd for pid in processes_in(stack.folder) for fd in Path(f"/proc/{pid}/fd").glob("*")]
+    sockets = {os.path.basename(os.path.realpath(descriptor)) for descriptor in descriptors}
+    rows = [
+        line.split() for table in Path("/proc/net").glob("tcp*") for line in table.read_text().splitlines()
+    ]
+    listening = [row[1] for row in rows if row[3] == "0A" and f"socket:[{row[9]}]" in sockets]
+    assert len(listening) == 13
+    assert {host.removeprefix("0000000000000000FFFF0000")[:8] for host in listening} == {"0100007F"}
+
+
+def test_up_again_restarts_only_what_is_dead_as_it_was(stack):
+    before = stack.refresh()
+    assert json.loads(bare_up(stack, "--json").stdout) == before
+
+    stack.kill("matching")
+    stack.kill("osrm")
+    assert not stack.refresh()["running"] and stack.status["pids"]["matching"] == []
+    (stack.folder.parent / "my city.osm").unlink()
+    bare_up(stack)
+
+    after = stack.refresh()
+    assert [name for name in after["pids"] if after["pids"][name] != before["pids"][name]] == [
+        "matching",
+        "osrm",
+    ]
+    assert after["running"] and (after["endpoints"], after["jwt"]) == (before["endpoints"], before["jwt"])
+    assert "FLAGFALL_POLICY=greedy" in environment_of(after["pids"]["matching"][0])
+
+
+def test_a_failed_repair_says_why_and_leaves_the_rest_running(stack):
+    stack.kill("matching")
+    survivors = stack.refresh()["pids"]
+
+    bad_setting = bare_up(stack, settings={"POLICY": "psychic"}, check=False)
+    assert bad_setting.returncode == 1 and "matching-1 exited with status 2" in bad_setting.stderr
+    assert 'FLAGFALL_POLICY is "psychic"' in bad_setting.stderr
+
+    host, port = stack.process("matching")["address"].split(":")
+    with socket.create_server((host, int(port))):
+        assert f"matching-1 needs port {port}" in bare_up(stack, check=False).stderr
+
+    assert "only after `flagfall down`" in bare_up(stack, "--router", "none", check=False).stderr
+    assert stack.refresh()["pids"] == survivors
+    bare_up(stack)
+    assert "FLAGFALL_POLICY=greedy" in environment_of(stack.refresh()["pids"]["matching"][0])
+
+
+def test_two_replicas_serve_one_ride_and_cover_for_each_other(stack):
+    bare_up(stack, "--replicas", "2")
+    assert [len(stack.refresh()["pids"][name]) for name in SERVICES] == [2, 2, 2, 2]
+    pickup = in_city(4, 4)
+    driver = stack.driver(pickup, replica=0)
+    stack.kill("ride", replica=0)
+    driver.replica = 1  # For its calls. Its stream stays with the first gateway.
+    rider = stack.rider(replica=1)
+
+    ride = rider.book(pickup, in_city(9, 20))
+    watch = rider.watch(ride)
+    driver.accept(driver.await_offer())
+    wait_until(lambda: watch.all("driver_position"), "the car's position")
+    assert driver.advance(ride, "ARRIVE", "START", "COMPLETE").state == pb.RIDE_STATE_COMPLETED
+
+    driver.disconnect()
+    bare_up(stack, "--replicas", "1")
+    assert [len(stack.refresh()["pids"][name]) for name in SERVICES] == [1, 1, 1, 1]
+
+
+def test_down_leaves_no_process_and_keeps_the_data(stack):
+    rider = stack.rider()
+    ride = rider.book(in_city(20, 27), in_city(9, 20), vehicle_type="premium")
+    cancelled = rider.CancelRide(ride_id=ride.ride_id)
+    before = stack.refresh()
+    stack.send_signal("trail-writer", signal.SIGSTOP)
+
+    stack.down()
+    assert processes_in(stack.folder) == set()
+    assert not any(stack.refresh()["pids"].values())
+    assert json.loads(flagfall("down", "--dir", stack.folder, "--json").stdout) == {"stopped": []}
+
+    host, port = before["endpoints"]["redis"].split(":")
+    with socket.create_server((host, int(port))):
+        bare_up(stack)
+    after = stack.refresh()
+    assert after["endpoints"]["redis"] != before["endpoints"]["redis"], "its port had been taken"
+    assert after["jwt"] == before["jwt"] and after["places"] == before["places"]
+    assert rider.get(ride) == cancelled
+    assert "FLAGFALL_POLICY=greedy" not in environment_of(after["pids"]["matching"][0])
+
+
+@pytest.mark.parametrize(
+    ("name", "contents"),
+    [("junk.osm.pbf", "not a map"), ("roadless.osm", '<osm version="0.6"></osm>'), ("city", city.osm_xml())],
+    ids=["damaged", "roadless", "without a suffix"],
+)
+def test_a_bad_map_is_named_and_nothing_is_left_running(tmp_path, name, contents):
+    (tmp_path / name).write_text(contents)
+    result = flagfall("up", "--dir", tmp_path / "d", "--map", tmp_path / name, "--json", check=False)
+    assert (result.returncode, result.stdout) == (1, "")
+    assert f"OSRM cannot use the map {tmp_path / name}" in result.stderr and "osrm.log" in result.stderr
+    assert processes_in(tmp_path) == set()
+    assert name not in (tmp_path / "d/stack.json").read_text()
+
+
+def test_up_survives_interruptions_and_rivals_and_ends_with_its_owner(tmp_path):
+    def begin_up():
+        flags = ["--dir", tmp_path, "--router", "none", "--owner-pid", str(owner.pid), "--json"]
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        return subprocess.Popen([FLAGFALL, "up", *flags], env=environment(), start_new_session=True, **pipes)
+
+    def interrupt_up(number):
+        with begin_up() as up:
+            wait_until((tmp_path / "run/redis.json").exists, "the start to be under way")
+            os.killpg(up.pid, number)
+            assert up.wait() == -number
+
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as owner:
+        interrupt_up(signal.SIGINT)
+        assert processes_in(tmp_path) == set()
+
+        interrupt_up(signal.SIGKILL)
+        rivals = [begin_up(), begin_up()]
+        outputs = [rival.communicate() for rival in rivals]
+        assert [rival.returncode for rival in rivals] == [0, 0], outputs
+        first, second = (json.loads(stdout) for stdout, _ in outputs)
+        assert first == second and first["running"] and first["endpoints"]["osrm"] is None
+
+    wait_until(lambda: not processes_in(tmp_path), "the stack to follow its owner", timeout_s=60)
+    orphan = Stack(tmp_path)
+    orphan.refresh()
+    orphan.down()  # Checks how the services ended.
