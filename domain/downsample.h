@@ -45,12 +45,11 @@ struct downsample_progress {
     int64_t newest_ms; /* No point so far is later. */
 };
 
-typedef struct downsampler Downsampler;
+struct downsampler;
 
 /* Before adding any fix, tell it of every stored point from `horizon_ms` on. */
 struct downsampler *downsampler_new(const struct downsample_rules *rules, int64_t horizon_ms);
 void downsampler_free(struct downsampler *downsampler);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Downsampler, downsampler_free)
 void downsampler_recall(struct downsampler *downsampler, const struct trail_point *stored);
 
 enum trail_verdict { TRAIL_ON_RIDE, TRAIL_IDLE, TRAIL_TOO_LATE, TRAIL_INVALID, TRAIL_VERDICT_COUNT };

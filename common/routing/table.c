@@ -29,6 +29,7 @@ struct table {
 struct tile {
     struct place **places;
     size_t rows, columns;
+    struct arena *arena;
 };
 
 static guint point_hash(const void *key) {
@@ -82,7 +83,7 @@ static struct tile cheapest_shape(size_t table_size, size_t rows, size_t columns
 
 static struct osrm_reply ask(const struct table *table, const struct tile *tile) {
     size_t count = tile->rows + tile->columns;
-    g_autofree struct point *points = g_new(struct point, count);
+    struct point *points = arena_array(tile->arena, struct point, count);
     g_autoptr(GString) options = g_string_new(NULL);
     for (size_t i = 0; i < count; i++) {
         points[i] = tile->places[i]->point;
@@ -108,7 +109,7 @@ static bool read_tile(struct table *table, const struct tile *tile, const json_t
         osrm_complain(table->router->osrm, "the table has the wrong shape");
         return false;
     }
-    g_autofree double *gaps_s = g_new0(double, tile->rows + tile->columns);
+    double *gaps_s = arena_array(tile->arena, double, tile->rows + tile->columns);
     for (size_t i = 0; i < tile->rows + tile->columns; i++) {
         const json_t *waypoint = i < tile->rows
                                      ? json_array_get(json_object_get(reply, "sources"), i)
@@ -150,9 +151,10 @@ static size_t copy_on_map(struct side side, struct place **out) {
 
 /* One point that OSRM cannot snap fails the whole request, so it is left out and the rest asked again. */
 static void fill_tile(struct table *table, struct side sources, struct side destinations) {
-    g_autofree struct place **places = g_new(struct place *, sources.count + destinations.count);
     for (;;) {
-        struct tile tile = {.places = places, .rows = copy_on_map(sources, places)};
+        g_auto(Arena) arena = {0};
+        struct place **places = arena_array(&arena, struct place *, sources.count + destinations.count);
+        struct tile tile = {.places = places, .rows = copy_on_map(sources, places), .arena = &arena};
         tile.columns = copy_on_map(destinations, places + tile.rows);
         if (tile.rows == 0 || tile.columns == 0) {
             return;

@@ -24,19 +24,25 @@ struct shard {
     int64_t next_offset;
 };
 
-enum err shard_open(const char *root, int32_t partition, const struct downsample_rules *rules, int64_t now_ms,
-                    struct shard **out) {
-    g_autoptr(Shard) shard = g_new(struct shard, 1);
-    *shard = (struct shard){.archive = archive_new(root, partition), .partition = partition};
-
+static enum err resume(struct shard *shard, const struct downsample_rules *rules, int64_t now_ms) {
     int64_t horizon_ms = 0;
     TRY(archive_find_horizon(shard->archive, &horizon_ms));
-    /* An earlier horizon is as safe. This keeps a clock that was once far ahead from shutting out every fix.
-     */
+    /* An earlier horizon is as safe, and a clock that was once far ahead must not shut out every fix. */
     horizon_ms = MIN(horizon_ms, now_ms - rules->backlog_ms);
     shard->downsampler = downsampler_new(rules, horizon_ms);
-    TRY(archive_recall(shard->archive, horizon_ms, shard->downsampler));
-    *out = g_steal_pointer(&shard);
+    return archive_recall(shard->archive, horizon_ms, shard->downsampler);
+}
+
+enum err shard_open(const char *root, int32_t partition, const struct downsample_rules *rules, int64_t now_ms,
+                    struct shard **out) {
+    struct shard *shard = g_new(struct shard, 1);
+    *shard = (struct shard){.archive = archive_new(root, partition), .partition = partition};
+    enum err err = resume(shard, rules, now_ms);
+    if (err != ERR_OK) {
+        shard_free(shard);
+        return err;
+    }
+    *out = shard;
     return ERR_OK;
 }
 

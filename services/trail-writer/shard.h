@@ -10,13 +10,12 @@
 #include "common/base/err.h"
 #include "domain/downsample.h"
 
-typedef struct shard Shard;
+struct shard;
 
 /* Borrows `root`, the store's. */
 MUST_USE enum err shard_open(const char *root, int32_t partition, const struct downsample_rules *rules,
                              int64_t now_ms, struct shard **out);
 void shard_free(struct shard *shard);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Shard, shard_free)
 
 /* Takes in a record of the partition. One that is not a PingBatch is counted and passed over. */
 void shard_add(struct shard *shard, const void *record, size_t size, int64_t offset, int64_t now_ms);

@@ -17,6 +17,7 @@ constexpr const char *format_key = "flagfall.trail_format";
 constexpr const char *horizon_key = "flagfall.horizon_unix_ms";
 constexpr const char *newest_key = "flagfall.newest_unix_ms";
 
+// NOLINTBEGIN(clang-analyzer-cplusplus.NewDeleteLeaks): it loses track of Parquet's shared pointers.
 std::shared_ptr<schema::GroupNode> trail_schema() {
     auto column = [](const char *name, const std::shared_ptr<const LogicalType> &logical, Type::type type) {
         return schema::PrimitiveNode::Make(name, Repetition::REQUIRED, logical, type);
@@ -30,6 +31,7 @@ std::shared_ptr<schema::GroupNode> trail_schema() {
     return std::static_pointer_cast<schema::GroupNode>(
         schema::GroupNode::Make("trail", Repetition::REQUIRED, columns));
 }
+// NOLINTEND(clang-analyzer-cplusplus.NewDeleteLeaks)
 
 // Sorted ids share their beginnings, and nearby coordinates their high bytes.
 std::shared_ptr<WriterProperties> trail_properties() {
