@@ -135,18 +135,27 @@ START_TEST(within_an_epoch_the_newest_record_wins) {
 }
 END_TEST
 
+/* Unlike used_memory, this leaves out the connections' buffers, which come and go. */
+static int64_t bytes_in_keys(void) {
+    g_autoptr(RedisBatch) batch = redis_batch_new();
+    redis_batch_add(batch, "EVAL %s 0",
+                    "local sum = 0 for _, key in ipairs(redis.call('KEYS', '*')) do "
+                    "sum = sum + redis.call('MEMORY', 'USAGE', key) end return sum");
+    ck_assert_ok(redis_run(redis, batch));
+    return redis_batch_reply(batch, 0)->integer;
+}
+
 START_TEST(silent_drivers_leave_the_index_and_its_memory) {
-    publish(writer, car_at(1, sydney, now_ms));
-    publish_crowd(now_ms - CAR_FORGOTTEN_AFTER_MS + 1500);
+    publish_crowd(now_ms);
     publish(writer, car_at(1, sydney, now_ms)); /* It goes on, in the same cell as some of them. */
-    ck_assert_uint_eq(count_near(sydney), CROWD + 1);
-    int64_t crowded_bytes = redis_server_info("used_memory_dataset");
+    int64_t crowded_bytes = bytes_in_keys();
+    publish_crowd(now_ms - CAR_FORGOTTEN_AFTER_MS + 200);
 
     /* Nothing reads the cells meanwhile, so Redis has to free them unasked. */
     while (redis_server_info("expired_subkeys") < CROWD) {
         g_usleep(50 * G_TIME_SPAN_MILLISECOND);
     }
-    ck_assert_int_lt(redis_server_info("used_memory_dataset"), crowded_bytes - CROWD * 50);
+    ck_assert_int_lt(bytes_in_keys(), crowded_bytes / 10);
     ck_assert_uint_eq(count_near(sydney), 1);
     ck_assert_str_eq(nearest.driver_id, "driver-1");
 }
