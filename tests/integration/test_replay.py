@@ -1,0 +1,140 @@
+"""`flagfall replay`, with a real OSRM on the generated city."""
+
+import json
+import os
+import re
+from html.parser import HTMLParser
+
+import pytest
+
+from support import in_city
+from support.programs import flagfall
+
+HEADER = "pickup_time,dropoff_time,pickup_lat,pickup_lng,dropoff_lat,dropoff_lng"
+
+
+def replay(*flags):
+    return json.loads(flagfall("replay", "--json", *flags).stdout)
+
+
+def row(pickup, dropoff, start_s, duration_s):
+    return ",".join(
+        map(str, [1_700_000_000 + start_s, 1_700_000_000 + start_s + duration_s, *pickup, *dropoff])
+    )
+
+
+def write_trips(path, *rows):
+    path.write_text("\n".join([HEADER, *rows, ""]))
+    return path
+
+
+class Page(HTMLParser):
+    def __init__(self, path):
+        super().__init__()
+        self.tags, self.links, self.text = [], [], ""
+        self.feed(path.read_text())
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append(tag)
+        self.links += [value for name, value in attributes if name in ("href", "src")]
+
+    def handle_data(self, data):
+        self.text += data
+
+
+@pytest.fixture(scope="module")
+def rush_hour(tmp_path_factory):
+    """200 trips in 20 minutes, each of 5 minutes: more than 50 cars can serve."""
+    rows = [
+        row(in_city(n * 5 % 21, n * 11 % 28), in_city(n * 8 % 19, n * 3 % 26), start_s=6 * n, duration_s=300)
+        for n in range(200)
+    ]
+    return write_trips(tmp_path_factory.mktemp("trips") / "rush.csv", *rows)
+
+
+def test_one_seed_gives_one_result_alone_or_in_a_comparison(rush_hour):
+    compared = replay("--trips", rush_hour, "--policy", "greedy,batch", "--drivers", "100,50", "--seed", 7)
+    runs = {(run["policy"], run["drivers"]): run for run in compared["runs"]}
+    assert list(runs) == [("greedy", 50), ("batch", 50), ("greedy", 100), ("batch", 100)]
+    assert runs["batch", 50]["mean_wait_s"] < runs["greedy", 50]["mean_wait_s"]
+    assert runs["greedy", 50]["served"] < runs["batch", 50]["served"] < runs["batch", 100]["served"]
+
+    alone = replay("--trips", rush_hour, "--drivers", 50, "--seed", 7)
+    assert alone.items() >= runs["batch", 50].items()
+    assert replay("--trips", rush_hour, "--drivers", 50, "--seed", 8)["mean_wait_s"] != alone["mean_wait_s"]
+
+
+def test_a_day_that_can_be_worked_out_by_hand(tmp_path):
+    """One car, and three trips along the same street, of which the second comes while it is busy."""
+    west, east = in_city(3, 2), in_city(3, 10)
+    trips = write_trips(
+        tmp_path / "trips.csv",
+        row(west, east, start_s=0, duration_s=400),
+        row(west, east, start_s=100, duration_s=400),
+        row(west, east, start_s=86_400 * 30, duration_s=400),
+        row((40.75, -73.98), east, start_s=5, duration_s=400),
+        row((0, 0), east, start_s=5, duration_s=400),
+    )
+    result = replay("--trips", trips, "--drivers", 1)
+    assert (result["rows_read"], result["rows_skipped"], result["requested"], result["served"]) == (
+        5,
+        2,
+        3,
+        2,
+    )
+    assert result["skipped"] == {"bad_pickup": 1, "off_map": 1}
+    # The car starts at the first pickup. For the last it drives back, which takes as long as the trip did.
+    assert result["mean_offer_delay_s"] == 0.25
+    assert result["p90_wait_s"] == pytest.approx(400, rel=0.05)
+    assert result["mean_wait_s"] == pytest.approx(200, rel=0.05)
+    assert result["empty_driving_share"] == pytest.approx(1 / 3, rel=0.05)
+
+    assert replay("--trips", trips, "--drivers", 1, "--max-pickup-s", 300)["served"] == 1
+
+
+def test_the_report_stands_alone_and_keeps_the_users_text_as_text(rush_hour, tmp_path):
+    name = os.fsdecode(b"<img src=x onerror=alert(1)>'&amp;\xff.csv")
+    trips = write_trips(tmp_path / name, *rush_hour.read_text().splitlines()[1:], "<script>,1,2,3,4,5")
+    report = tmp_path / "report.html"
+    flags = ["--policy", "nearest,lookahead", "--drivers", 20, "--report", report]
+    table = flagfall("replay", "--trips", trips, *flags).stdout
+
+    page = Page(report)
+    assert "<img src=x onerror=alert(1)>'&amp;" in page.text
+    assert '"<script>"' in page.text
+    assert not {"img", "script", "link"} & set(page.tags)
+    assert set(page.links) == {"#ground"}
+    for policy in ("nearest", "lookahead"):
+        served = int(re.search(rf"^{policy} +20 +(\d+)", table, re.MULTILINE)[1])
+        assert f"{policy}, 20 drivers{200 - served} unserved" in page.text
+
+
+def test_needs_no_files():
+    result = replay("--policy", "greedy", "--search-candidates", 3)
+    assert 0 < result["served"] <= result["requested"] == result["rows_read"]
+
+
+def test_says_when_no_trip_is_on_the_map(tmp_path):
+    trips = write_trips(tmp_path / "trips.csv", row((40.75, -73.98), (40.76, -73.97), 0, 300))
+    result = flagfall("replay", "--json", "--trips", trips, check=False)
+    assert (result.returncode, result.stdout) == (1, "")
+    assert "none of the 1 trips lies on the map" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("flag", "value", "named"),
+    [
+        ("--policy", "batch,best", '"best"'),
+        ("--policy", "", '""'),
+        ("--drivers", "10,0", '"0"'),
+        ("--drivers", "999999999", '"999999999"'),
+        ("--drivers", ",".join(map(str, range(1, 18))), "more than 16"),
+        ("--batch-window-ms", "2001", '"2001"'),
+        ("--report", "/no/such/folder/report.html", "/no/such/folder"),
+    ],
+)
+def test_refuses_a_bad_flag_by_name(flag, value, named):
+    result = flagfall("replay", flag, value, check=False)
+    assert (result.returncode, result.stdout) == (2, "")
+    assert flag in result.stderr
+    assert named in result.stderr
