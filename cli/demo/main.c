@@ -26,7 +26,7 @@ static const struct setting option_rows[] = {
      .help = "An OpenStreetMap extract, such as city.osm.pbf. Without it, a city is generated."},
     {"drivers", SETTING_INTEGER, FIELD(drivers), .fallback = "100", .min = 1, .max = 20000,
      .help = "How many cars there are."},
-    {"speed", SETTING_NUMBER, FIELD(speed), .fallback = "10", .min = 0.1, .max = 1000,
+    {"speed", SETTING_NUMBER, FIELD(speed), .fallback = "20", .min = 0.1, .max = 1000,
      .help = "How many times faster than life cars drive and riders come."},
     {"duration", SETTING_NUMBER, FIELD(duration_s), .fallback = "0", .min = 0, .max = 10000000,
      .help = "Seconds of wall time from the first rider. 0 runs until Ctrl-C, or the end of the trips."},
@@ -117,13 +117,13 @@ static enum err run_demo(const struct options *options) {
     }
     interrupts_catch(); /* Until here, there is nothing to clear up. */
     struct stage stage = {0};
-    g_autofree struct snapshot *result = g_new0(struct snapshot, 1);
-    struct failure failure = failure_capture(perform(options, &stage, &schedule, result));
+    struct snapshot result = {0};
+    struct failure failure = failure_capture(perform(options, &stage, &schedule, &result));
     enum err left = stage_leave(&stage);
     if (failure.err != ERR_OK) {
         return failure_raise(&failure);
     }
-    print_result(options, &schedule, result);
+    print_result(options, &schedule, &result);
     return left;
 }
 

@@ -9,7 +9,7 @@
 #include <arrow/util/utf8.h>
 #include <numeric>
 #include <parquet/arrow/reader.h>
-#include <parquet/exception.h>
+#include <stdexcept>
 
 struct parquet_file {
     std::unique_ptr<parquet::arrow::FileReader> reader;
@@ -24,8 +24,10 @@ enum err unreadable(const std::exception &error) {
     return FAIL(ERR_INVALID, "BAD_TRIP_FILE", "cannot be read as Parquet: %s", error.what());
 }
 
-template <typename T> T value_of(arrow::Result<T> result) {
-    PARQUET_THROW_NOT_OK(result.status());
+template <typename T> T value_of(arrow::Result<T> &&result) {
+    if (!result.ok()) {
+        throw std::runtime_error(result.status().message());
+    }
     return std::move(result).ValueUnsafe();
 }
 

@@ -62,7 +62,7 @@ START_TEST(generated_demand_is_endless_steady_and_seeded) {
 END_TEST
 
 START_TEST(percentiles_never_flatter) {
-    g_autofree struct delays *delays = g_new0(struct delays, 1);
+    struct delays *delays = &(struct delays){0};
     ck_assert(isnan(delays_percentile_s(delays, 99)));
     for (int i = 0; i < 99; i++) {
         delays_add(delays, 101);

@@ -193,7 +193,8 @@ START_TEST(parquet_keeps_its_own_types) {
         "  'duration': pa.array([1200000, 1, 600000], pa.duration('ms')),\n"
         "  'passenger_count': [None, 1.0, 2.0],\n"
         "}), sys.argv[1], row_group_size=2, store_schema=True)";
-    char *command[] = {DEPS "/main/bin/python", "-c", (char *)script, path, NULL};
+    char python[] = DEPS "/main/bin/python";
+    char *command[] = {python, "-c", (char *)script, path, NULL};
     int status = -1;
     ck_assert(g_spawn_sync(NULL, command, NULL, G_SPAWN_DEFAULT, NULL, NULL, NULL, NULL, &status, NULL));
     ck_assert_int_eq(status, 0);
