@@ -50,7 +50,8 @@ char *report_summary(const struct snapshot *snapshot) {
         append_cars(text, snapshot->cars);
     }
     append_delays(text, "First offer", &tally->first_offer_in_reach, "rides with a car in reach");
-    if (tally->first_offer_all.total != tally->first_offer_in_reach.total) {
+    if (delays_percentile_s(&tally->first_offer_all, 99) !=
+        delays_percentile_s(&tally->first_offer_in_reach, 99)) {
         append_delays(text, tally->first_offer_in_reach.total > 0 ? "" : "First offer",
                       &tally->first_offer_all, "rides that had an offer");
     }

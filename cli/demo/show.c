@@ -7,7 +7,7 @@
 
 #include <unistd.h>
 
-enum { LOOK_EVERY_MS = 200, LOG_EVERY_S = 5, PATIENCE_MS = 30000, WIND_UP_PATIENCE_MS = 3000 };
+enum { LOOK_EVERY_MS = 200, LOG_EVERY_S = 5, PATIENCE_MS = 30000, WIND_UP_PATIENCE_MS = 10000 };
 
 static void rest_and_look(struct simulation *simulation, struct snapshot *snapshot) {
     g_usleep(LOOK_EVERY_MS * 1000);
@@ -55,7 +55,7 @@ static enum err play(struct simulation *simulation, double duration_s, FILE *log
     double next_line_s = 0;
     int64_t deadline_ms = 0;
     bool is_over = false;
-    while (!is_over && interrupts_seen() == 0) {
+    while (!is_over && interrupts_seen() == 0 && !ferror(log)) { /* As after `flagfall demo | head`. */
         rest_and_look(simulation, snapshot);
         show_progress(snapshot, log, &next_line_s);
         if (cars_online(snapshot) > 0 || deadline_ms == 0) {

@@ -13,7 +13,7 @@ enum {
     CALL_TIMEOUT_MS = 10000,
     RETRY_AFTER_MS = 1000,
     TOKEN_LIFETIME_S = 365 * 24 * 60 * 60,
-    MOST_OPERATOR_CALLS = 16, /* At once, to register drivers and to cancel rides. */
+    MOST_OPERATOR_CALLS = 32, /* At once, to register drivers and to cancel rides. */
 };
 
 struct world {

@@ -6,7 +6,7 @@
 
 enum { HOT_SPOTS = 4, DRAWS = 48 };
 static const double hot_share = 0.4;
-static const double shortest_trip_m = 500, longest_trip_m = 3000;
+static const double shortest_trip_m = 400, longest_trip_m = 3000;
 
 static struct point any_place(const struct demand *demand, GRand *random) {
     return demand->places[g_rand_int_range(random, 0, (gint32)demand->place_count)];
@@ -46,7 +46,7 @@ void trips_generate(const struct demand *demand, struct trip_list *out) {
     for (size_t i = 0; i < demand->trip_count; i++) {
         struct trip trip = {.request_ms = (int64_t)(g_rand_double(random) * (double)demand->span_ms)};
         trip.pickup = choose_pickup(demand, random, hot_spots);
-        double length_m = g_rand_double_range(random, shortest_trip_m, longest_trip_m);
+        double length_m = shortest_trip_m * pow(longest_trip_m / shortest_trip_m, g_rand_double(random));
         trip.dropoff = place_at_distance(demand, random, trip.pickup, length_m);
         trip.passengers = g_rand_double(random) < 0.7 ? 1 : (uint32_t)g_rand_int_range(random, 2, 5);
         g_array_append_val(trips, trip);

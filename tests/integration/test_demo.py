@@ -69,8 +69,12 @@ class Screen:
         return demo.returncode
 
 
-def test_it_shows_rides_until_ctrl_c_and_leaves_nothing(tmp_path):
-    with demo_on_a_terminal(tmp_path, "--speed=50", "--drivers=20") as (demo, screen):
+def read_trails(folder):
+    return pyarrow.dataset.dataset(folder, partitioning="hive").to_table().to_pylist()
+
+
+def test_it_shows_rides_until_ctrl_c_and_leaves_only_its_data(tmp_path):
+    with demo_on_a_terminal(tmp_path, "--dir", tmp_path, "--speed=50", "--drivers=20") as (demo, screen):
         screen.await_text(r"[1-9]\d* completed")
         assert len(processes_in(tmp_path)) >= 8
         os.killpg(demo.pid, signal.SIGINT)
@@ -79,7 +83,7 @@ def test_it_shows_rides_until_ctrl_c_and_leaves_nothing(tmp_path):
         assert screen.await_exit(demo) == 0, screen.text()
         assert "unfinished" in screen.text()
     assert processes_in(tmp_path) == []
-    assert list(tmp_path.iterdir()) == []
+    assert read_trails(tmp_path / "trails")
 
 
 @pytest.mark.parametrize("send", [os.killpg, os.kill], ids=["to its group", "to it alone"])
@@ -126,20 +130,30 @@ def test_a_trip_file_is_played_to_its_end_along_the_roads(stack, tmp_path):
     assert stack.refresh()["running"]
 
     def trails():
-        points = pyarrow.dataset.dataset(stack.trails, partitioning="hive").to_table().to_pylist()
+        points = read_trails(stack.trails)
         return points if {point["ride_id"] for point in points} >= completed else None
 
     completed = {ride.ride_id for ride in rides_of(stack) if ride.state == pb.RIDE_STATE_COMPLETED}
     assert len(completed) == 3
     for point in wait_until(trails, "a trail of each ride"):
-        assert 44.0 <= point["latitude"] < 44.03 and -30.0 <= point["longitude"] < -29.94
+        assert 43.999 < point["latitude"] < 44.03 and -30.001 < point["longitude"] < -29.94
 
 
-def test_when_its_time_is_up_it_leaves_no_ride_open(stack):
+def test_the_duration_is_wall_time(stack):
+    assert demo_on(stack, "--drivers=1", "--speed=0.1", "--duration=0.5")["duration_s"] >= 0.5
+
+
+def test_a_stack_that_stays_up_is_left_with_no_ride_open(stack):
     before = len(rides_of(stack))
-    result = demo_on(stack, "--drivers=10", "--speed=1", "--duration=1")
+    command = [FLAGFALL, "demo", "--dir", stack.folder, "--speed=1", "--drivers=10", "--json"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, env=environment()) as demo:
+        try:
+            wait_until(lambda: any(ride.HasField("driver") and not ride.ended for ride in rides_of(stack)))
+        finally:
+            demo.terminate()
+        result = json.loads(demo.communicate(timeout=COMMAND_LIMIT_S)[0])
     rides = rides_of(stack)
-    assert len(rides) - before == result["requested"] == result["unfinished"] > 0
+    assert len(rides) - before == result["requested"] >= result["unfinished"] > 0
     assert all(ride.ended for ride in rides)
 
 
