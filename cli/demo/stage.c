@@ -89,7 +89,7 @@ enum err stage_enter(struct stage *stage, const char *dir, const char *map, doub
 enum err stage_leave(struct stage *stage) {
     g_autofree char *dir = g_steal_pointer(&stage->dir);
     stack_status_clear(&stage->status);
-    if (dir == NULL || stage->was_up) {
+    if (dir == NULL || stage->was_up || (stage->is_scratch && rmdir(dir) == 0)) {
         return ERR_OK;
     }
     /* Also after a start that failed, in case Ctrl-C cut short its own clearing up. */

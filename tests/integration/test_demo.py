@@ -12,6 +12,7 @@ from pathlib import Path
 
 import pyarrow.dataset
 import pytest
+
 from support import pb, wait_until
 from support.programs import COMMAND_LIMIT_S, FLAGFALL, environment, flagfall
 
