@@ -1,18 +1,12 @@
 #include "cli/demo/interrupt.h"
 
-#include "cli/stack/launcher.h"
-
-#include <errno.h>
 #include <signal.h>
 #include <stdatomic.h>
 
 static atomic_int seen;
 
 static void on_signal(G_GNUC_UNUSED int number) {
-    int saved_errno = errno;
     seen++;
-    launcher_interrupt();
-    errno = saved_errno;
 }
 
 void interrupts_catch(void) {

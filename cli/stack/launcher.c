@@ -49,8 +49,6 @@ static void release_interrupts(const struct old_handlers *old) {
     }
 }
 
-static volatile sig_atomic_t interruptible_pid; /* Of the launcher that is yet to answer, or 0. */
-
 char *build_path(const char *relative) {
     g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
     g_assert(program != NULL);
@@ -132,9 +130,7 @@ enum err launcher_start(const struct launch *launch, GPid *pid, json_t **answer)
         return FAIL(ERR_UNAVAILABLE, "STACK_FAILED", "%s. Run `make build`", error->message);
     }
     struct old_handlers old = hold_interrupts(launch->steadfast ? 0 : child);
-    interruptible_pid = launch->steadfast ? 0 : child;
     enum err err = read_answer(output, answer);
-    interruptible_pid = 0;
     release_interrupts(&old);
     if (err != ERR_OK) {
         launcher_wait(child);
@@ -142,13 +138,6 @@ enum err launcher_start(const struct launch *launch, GPid *pid, json_t **answer)
     }
     *pid = child;
     return ERR_OK;
-}
-
-void launcher_interrupt(void) {
-    pid_t pid = interruptible_pid;
-    if (pid != 0) {
-        kill(pid, SIGTERM);
-    }
 }
 
 void launcher_wait(GPid pid) {

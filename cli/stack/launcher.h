@@ -26,5 +26,3 @@ MUST_USE enum err launcher_start(const struct launch *launch, GPid *pid, json_t 
 void launcher_wait(GPid pid);
 /* Both, for a launcher that exits once it has answered. */
 MUST_USE enum err launcher_run(const struct launch *launch, json_t **answer);
-/* For a signal handler: passes on a signal that reached only this process. A steadfast launch goes on. */
-void launcher_interrupt(void);

@@ -1,8 +1,8 @@
 /* The local stack: PostgreSQL, Redis, Kafka, OSRM and the four services, with all state under one folder.
  *
  * These calls block while the launcher in deploy/local does the work. Make them from the main thread. The
- * launcher writes its progress, and the log of whatever failed, to standard error. Ctrl-C makes a start fail
- * and stop what it had started. */
+ * launcher writes its progress, and the log of whatever failed, to standard error. SIGINT, SIGTERM and SIGHUP
+ * make a start fail and stop what it had started, and only then reach this process. */
 #pragma once
 
 #include "common/auth/auth.h"
