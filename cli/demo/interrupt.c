@@ -1,5 +1,6 @@
 #include "cli/demo/interrupt.h"
 
+#include <glib.h>
 #include <signal.h>
 #include <stdatomic.h>
 
