@@ -1,4 +1,4 @@
-"""Trails as pyarrow reads them: from a real ride, and from writers that are killed, paused and starved of disk."""
+"""Trails as pyarrow reads them: from a real ride, and from writers that are killed or paused."""
 
 import datetime
 import resource
@@ -86,7 +86,7 @@ class Pipeline:
         return writer
 
     def drive(self, rides, ended=True):
-        """Ten minutes of fixes for each ride. Returns the points that can be stored before the writer stops."""
+        """Ten minutes of fixes for each ride. Returns the points that need no SIGTERM to be stored."""
         start_ms = int(time.time() - 700) * 1000
         times_ms = range(start_ms, start_ms + 600_000, 2000)
         due = []

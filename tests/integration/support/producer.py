@@ -1,4 +1,4 @@
-"""Writes to Kafka through the toolchain's librdkafka, for histories that would take too long to live through."""
+"""Writes to Kafka through librdkafka, for histories that would take too long to live through."""
 
 import ctypes
 from ctypes import c_size_t, c_void_p
