@@ -101,3 +101,11 @@ void pool_wait(struct pool *pool) {
         pthread_cond_wait(&pool->is_idle, &pool->mutex);
     }
 }
+
+void pool_run_copies(struct pool *pool, size_t copies, void (*job)(void *context), void *context) {
+    size_t submitted = 0;
+    while (submitted < MIN(copies, pool->thread_count) && pool_submit(pool, job, context)) {
+        submitted++;
+    }
+    pool_wait(pool);
+}

@@ -13,5 +13,7 @@ void pool_free(struct pool *pool);
 /* From any thread. False, with `context` still the caller's, when the queue is full. */
 bool pool_submit(struct pool *pool, void (*job)(void *context), void *context)
     __attribute__((warn_unused_result));
+/* Runs one job on up to `copies` threads at once, for work that they share out, and then does pool_wait. */
+void pool_run_copies(struct pool *pool, size_t copies, void (*job)(void *context), void *context);
 /* Blocks until no job is queued or running. */
 void pool_wait(struct pool *pool);

@@ -4,7 +4,7 @@
 
 #include <stdatomic.h>
 
-enum { SPARE_THREADS = 3 };
+enum { TABLES_AT_ONCE = 4 };
 
 struct table_work {
     struct router *router;
@@ -30,18 +30,17 @@ static void fill_tables(void *context, struct travel_table *tables, size_t count
     work->count = count;
     work->next = 0;
 
-    size_t hands = 1;
-    while (hands < MIN(count, SPARE_THREADS + 1) && pool_submit(work->pool, take_tables, work)) {
-        hands++;
+    if (count == 1) {
+        take_tables(work); /* The usual case is not worth waking a thread for. */
+    } else {
+        pool_run_copies(work->pool, count, take_tables, work);
     }
-    take_tables(work);
-    pool_wait(work->pool);
 }
 
 struct roads roads_open(struct router *router) {
     struct table_work *work = g_new0(struct table_work, 1);
     work->router = router;
-    work->pool = pool_new("roads", SPARE_THREADS, SPARE_THREADS);
+    work->pool = pool_new("roads", TABLES_AT_ONCE, TABLES_AT_ONCE);
     return (struct roads){.context = work, .fill_tables = fill_tables};
 }
 

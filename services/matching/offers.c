@@ -156,11 +156,7 @@ enum err offers_send(struct offers *offers, struct action *actions, size_t count
         calls += action->gives_up;
     }
     struct sending sending = {.ride_service = offers->ride_service, .actions = actions, .count = count};
-    size_t callers = 0;
-    while (callers < MIN(calls, CALLS_AT_ONCE) && pool_submit(offers->callers, take_calls, &sending)) {
-        callers++;
-    }
-    pool_wait(offers->callers);
+    pool_run_copies(offers->callers, calls, take_calls, &sending);
 
     release_unused_leases(offers, actions, count);
     return sending.failed ? failure_raise(&sending.failure) : ERR_OK;
