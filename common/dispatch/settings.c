@@ -6,7 +6,7 @@ const struct setting dispatch_setting_rows[] = {
      .help = "The time between rounds of dispatch, while rides are waiting."},
     {"batch-window-ms", SETTING_INTEGER, FIELD(batch_window_ms), .fallback = "1500", .min = 0, .max = 2000,
      .help = "How long after booking a ride that competes for a car may wait for more requests."},
-    {"waited-weight", SETTING_NUMBER, FIELD(waited_weight), .fallback = "1", .min = 0, .max = 1000,
+    {"waited-weight", SETTING_NUMBER, FIELD(waited_weight), .fallback = "3", .min = 0, .max = 1000,
      .help = "When cars are short, how many seconds of driving one second already waited makes up for."},
     {"lookahead-s", SETTING_INTEGER, FIELD(lookahead_s), .fallback = "45", .min = 0, .max = 600,
      .help = "The policy lookahead counts cars that will drop off within this time."},
