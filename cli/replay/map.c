@@ -116,7 +116,8 @@ static void draw_map(GString *out, const struct frame *frame, const struct tally
                            height, bar_m * pixels_per_m, bar_m * pixels_per_m + 6, height + 4, bar_m / 1000);
 }
 
-void map_draw_unserved(GString *out, const struct day *day, const struct run *runs, size_t run_count) {
+void map_draw_unserved(GString *out, const struct day *day, const struct run *runs, size_t run_count,
+                       size_t per_row) {
     struct frame frame = frame_day(day);
     g_autofree struct tally *tallies = g_new0(struct tally, run_count);
     size_t most = 1;
@@ -133,6 +134,7 @@ void map_draw_unserved(GString *out, const struct day *day, const struct run *ru
     define_ground(out, &frame, day);
     g_string_append(out, "<div class='maps'>");
     for (size_t i = 0; i < run_count; i++) {
+        g_string_append(out, i > 0 && i % per_row == 0 ? "</div><div class='maps'>" : "");
         g_string_append_printf(out,
                                "<figure><figcaption>%s, %zu drivers<small>%zu unserved</small></figcaption>",
                                policy_names[runs[i].rules.policy], runs[i].drivers, tallies[i].total);

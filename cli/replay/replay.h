@@ -3,6 +3,7 @@
 
 #include "cli/replay/options.h"
 #include "cli/replay/run.h"
+#include "common/routing/router.h"
 
 struct replay {
     struct options options;
@@ -12,6 +13,10 @@ struct replay {
     struct run runs[MAX_FLEET_SIZES * POLICY_COUNT];
     size_t run_count;
 };
+
+/* Given the options and the list, prepares the day and does the runs, several at a time. */
+MUST_USE enum err replay_simulate(struct replay *replay, struct router *router);
+void replay_clear(struct replay *replay);
 
 /* summary.c */
 

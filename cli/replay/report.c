@@ -143,7 +143,7 @@ enum err report_write(const struct replay *replay, const char *path) {
     write_waits(out, replay);
     write_served(out, replay);
     g_string_append(out, "<h2>Unserved requests</h2>\n");
-    map_draw_unserved(out, &replay->day, replay->runs, replay->run_count);
+    map_draw_unserved(out, &replay->day, replay->runs, replay->run_count, replay->options.policy_count);
     write_foot(out, &replay->options);
 
     g_autoptr(GError) error = NULL;

@@ -2,11 +2,9 @@
 
 #include "cli/replay/fleet.h"
 #include "cli/replay/sample.h"
-#include "cli/stack/terminal.h"
 
+#include <assert.h>
 #include <math.h>
-
-enum { REQUESTS_BETWEEN_PROGRESS = 100 };
 
 struct rider {
     struct request request; /* First, so that a plan leads back to its rider. */
@@ -43,12 +41,8 @@ static void take_bookings(struct simulation *sim) {
             .deadline_ms = journey->request_ms + sim->run->deadline_ms,
         };
         g_ptr_array_add(sim->waiting, rider);
-        if (sim->booked % REQUESTS_BETWEEN_PROGRESS == 0) {
-            terminal_progress("Replaying %s with %zu drivers: %zu of %zu requests",
-                              policy_names[sim->run->rules.policy], sim->run->drivers, sim->booked,
-                              day->count);
-        }
     }
+    sim->run->booked = sim->booked;
 }
 
 static void dismiss_riders(struct simulation *sim) {
@@ -74,7 +68,7 @@ static void serve(struct simulation *sim, const struct rider *rider, const struc
 }
 
 /* The clock moves as the matcher's does: a tick between rounds, and none after a crowded one. */
-static enum err play_round(struct simulation *sim) {
+static void play_round(struct simulation *sim) {
     const struct dispatch_rules *rules = &sim->run->rules;
     if (sim->waiting->len == 0) {
         sim->now_ms = sim->day->journeys[sim->booked].request_ms + rules->tick_ms;
@@ -84,8 +78,9 @@ static enum err play_round(struct simulation *sim) {
     fleet_advance(sim->fleet, sim->now_ms);
 
     g_auto(Round) round = {0};
-    TRY(round_plan(rules, &sim->city, (struct request *const *)sim->waiting->pdata, sim->waiting->len,
-                   sim->now_ms, &round));
+    enum err err = round_plan(rules, &sim->city, (struct request *const *)sim->waiting->pdata,
+                              sim->waiting->len, sim->now_ms, &round);
+    assert(err == ERR_OK); /* Only a search can fail, and the fleet's cannot. */
     for (const struct plan *plan = round.plans; plan < round.plans + round.plan_count; plan++) {
         if (plan_offer(plan) != NULL) {
             serve(sim, (const struct rider *)plan->request, plan_offer(plan));
@@ -93,10 +88,9 @@ static enum err play_round(struct simulation *sim) {
     }
     dismiss_riders(sim);
     sim->now_ms += round.crowded ? 0 : rules->tick_ms;
-    return ERR_OK;
 }
 
-enum err run_simulate(struct run *run, const struct day *day, const struct roads *roads) {
+void run_simulate(struct run *run, const struct day *day, const struct roads *roads) {
     run->served = g_new0(bool, day->count);
     run->waits_s = sample_new();
     run->offer_delays_s = sample_new();
@@ -111,11 +105,10 @@ enum err run_simulate(struct run *run, const struct day *day, const struct roads
         .waiting = waiting,
     };
     while (sim.booked < day->count || waiting->len > 0) {
-        TRY(play_round(&sim));
+        play_round(&sim);
     }
     sample_sort(run->waits_s);
     sample_sort(run->offer_delays_s);
-    return ERR_OK;
 }
 
 void run_clear(struct run *run) {

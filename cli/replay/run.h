@@ -10,6 +10,8 @@ struct run {
     size_t drivers;
     uint32_t seed;
 
+    _Atomic size_t booked; /* How many of the day's journeys so far. Any thread may watch it. */
+
     /* The results. All but `served` cover the requests that were served. */
     bool *served;             /* By journey. */
     GArray *waits_s;          /* From request to pickup. A sorted sample. */
@@ -18,7 +20,7 @@ struct run {
 };
 
 /* Sets the results. */
-MUST_USE enum err run_simulate(struct run *run, const struct day *day, const struct roads *roads);
+void run_simulate(struct run *run, const struct day *day, const struct roads *roads);
 void run_clear(struct run *run);
 
 /* Shares are from 0 to 1. With nobody served, all but the first two are NaN. */
