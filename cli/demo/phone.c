@@ -73,7 +73,7 @@ static void send_ping(struct phone *phone, const struct vehicle *vehicle, int64_
     rpc_client_send(phone->stream, &request);
 
     phone->pinged_ms = now_ms;
-    phone->pinged_moving = vehicle->motion == MOTION_DRIVING;
+    phone->pinged_at = vehicle->position;
     phone->world->tally.pings++;
 }
 
@@ -94,7 +94,9 @@ void phone_tick(struct phone *phone, const struct vehicle *vehicle, int64_t now_
         return;
     }
     /* A sped-up car covers blocks between pings, so it also says where it has stopped. */
-    bool has_stopped = phone->pinged_moving && vehicle->motion != MOTION_DRIVING;
+    bool has_stopped =
+        vehicle->motion == MOTION_PARKED && (vehicle->position.lat_deg != phone->pinged_at.lat_deg ||
+                                             vehicle->position.lng_deg != phone->pinged_at.lng_deg);
     if (has_stopped || now_ms - phone->pinged_ms >= phone->ping_interval_ms) {
         send_ping(phone, vehicle, now_ms);
     }

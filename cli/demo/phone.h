@@ -18,7 +18,7 @@ struct phone {
     int64_t reconnect_ms, version;
     uint64_t sequence;
     int64_t ping_interval_ms, pinged_ms;
-    bool pinged_moving;
+    struct point pinged_at;
 };
 
 void phone_tick(struct phone *phone, const struct vehicle *vehicle, int64_t now_ms);
