@@ -5,6 +5,7 @@ import time
 
 import grpc
 import pytest
+
 from support import refused
 from support.api import METHODS, reason_of
 from support.apps import User

@@ -4,6 +4,7 @@ import math
 
 import pytest
 from google.protobuf.field_mask_pb2 import FieldMask
+
 from support import pb, refused, wait_until
 from support.by_hand import accepted_ride
 

@@ -3,6 +3,7 @@
 import math
 
 import pytest
+
 from support import Point, pb, refused
 
 

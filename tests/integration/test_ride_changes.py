@@ -6,6 +6,7 @@ from contextlib import closing
 
 import grpc
 import pytest
+
 from support import pb, refused, wait_until
 from support.api import reason_of
 from support.apps import Inbox
