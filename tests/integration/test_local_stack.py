@@ -9,6 +9,7 @@ import stat
 import subprocess
 from pathlib import Path
 
+import pyarrow.parquet
 import pytest
 
 from launcher import city
@@ -41,7 +42,8 @@ def bare_up(stack, *flags, **options):
 def stack(start_module_stack, tmp_path_factory):
     parent = tmp_path_factory.mktemp("odd")
     (parent / "my city.osm").write_text(city.osm_xml())
-    return start_module_stack(folder=parent / ODD_NAME, map=parent / "my city.osm", POLICY="greedy")
+    settings = {"POLICY": "greedy", "TRAIL_FLUSH_MS": 600_000}  # So that only `down` stores trails.
+    return start_module_stack(folder=parent / ODD_NAME, map=parent / "my city.osm", **settings)
 
 
 def test_only_its_owner_and_only_this_machine_can_get_in(stack):
@@ -66,7 +68,7 @@ def test_up_again_restarts_only_what_is_dead_as_it_was(stack):
     before = stack.refresh()
     assert json.loads(bare_up(stack, "--json").stdout) == before
 
-    stack.kill("matching")
+    stack.stop("matching")
     stack.kill("osrm")
     assert not stack.refresh()["running"] and stack.status["pids"]["matching"] == []
     (stack.folder.parent / "my city.osm").unlink()
@@ -82,7 +84,7 @@ def test_up_again_restarts_only_what_is_dead_as_it_was(stack):
 
 
 def test_a_failed_repair_says_why_and_leaves_the_rest_running(stack):
-    stack.kill("matching")
+    stack.stop("matching")
     survivors = stack.refresh()["pids"]
 
     bad_setting = bare_up(stack, settings={"POLICY": "psychic"}, check=False)
@@ -99,7 +101,39 @@ def test_a_failed_repair_says_why_and_leaves_the_rest_running(stack):
     assert "FLAGFALL_POLICY=greedy" in environment_of(stack.refresh()["pids"]["matching"][0])
 
 
+def test_down_flushes_trails_keeps_the_data_and_leaves_no_process(stack):
+    driver, rider = stack.driver(in_city(20, 27)), stack.rider()
+    ride = rider.book(driver.position, in_city(9, 20))
+    watch = rider.watch(ride)
+    driver.accept(driver.await_offer())
+    driver.await_state(lambda state: state.HasField("ride"))
+    driver.move_to(driver.position.moved(east_m=-10))
+    wait_until(
+        lambda: any(driver.position.distance_m(at.location) < 1 for at in watch.all("driver_position"))
+    )
+    completed = driver.advance(ride, "ARRIVE", "START", "COMPLETE")
+    before = stack.refresh()
+    stack.send_signal("matching", signal.SIGSTOP)  # Even one that is paused must stop cleanly.
+
+    stack.down()
+    assert ride.ride_id in pyarrow.parquet.read_table(stack.trails)["ride_id"].to_pylist()
+    assert processes_in(stack.folder) == set()
+    assert not any(stack.refresh()["pids"].values())
+    assert json.loads(flagfall("down", "--dir", stack.folder, "--json").stdout) == {"stopped": []}
+
+    host, port = before["endpoints"]["redis"].split(":")
+    with socket.create_server((host, int(port))):
+        bare_up(stack)
+    after = stack.refresh()
+    assert after["endpoints"]["redis"] != before["endpoints"]["redis"], "its port had been taken"
+    assert after["jwt"] == before["jwt"] and after["places"] == before["places"]
+    assert (rider.get(ride).state, rider.get(ride).end_time) == (pb.RIDE_STATE_COMPLETED, completed.end_time)
+    assert "FLAGFALL_POLICY=greedy" not in environment_of(after["pids"]["matching"][0])
+
+
 def test_two_replicas_serve_one_ride_and_cover_for_each_other(stack):
+    for caller in ("location-gateway", "matching"):
+        stack.stop(caller)  # Each learns the ride service's replicas when it starts.
     bare_up(stack, "--replicas", "2")
     assert [len(stack.refresh()["pids"][name]) for name in SERVICES] == [2, 2, 2, 2]
     pickup = in_city(4, 4)
@@ -119,28 +153,6 @@ def test_two_replicas_serve_one_ride_and_cover_for_each_other(stack):
     assert [len(stack.refresh()["pids"][name]) for name in SERVICES] == [1, 1, 1, 1]
 
 
-def test_down_leaves_no_process_and_keeps_the_data(stack):
-    rider = stack.rider()
-    ride = rider.book(in_city(20, 27), in_city(9, 20), vehicle_type="premium")
-    cancelled = rider.CancelRide(ride_id=ride.ride_id)
-    before = stack.refresh()
-    stack.send_signal("trail-writer", signal.SIGSTOP)
-
-    stack.down()
-    assert processes_in(stack.folder) == set()
-    assert not any(stack.refresh()["pids"].values())
-    assert json.loads(flagfall("down", "--dir", stack.folder, "--json").stdout) == {"stopped": []}
-
-    host, port = before["endpoints"]["redis"].split(":")
-    with socket.create_server((host, int(port))):
-        bare_up(stack)
-    after = stack.refresh()
-    assert after["endpoints"]["redis"] != before["endpoints"]["redis"], "its port had been taken"
-    assert after["jwt"] == before["jwt"] and after["places"] == before["places"]
-    assert rider.get(ride) == cancelled
-    assert "FLAGFALL_POLICY=greedy" not in environment_of(after["pids"]["matching"][0])
-
-
 @pytest.mark.parametrize(
     ("name", "contents"),
     [("junk.osm.pbf", "not a map"), ("roadless.osm", '<osm version="0.6"></osm>'), ("city", city.osm_xml())],
@@ -148,7 +160,8 @@ def test_down_leaves_no_process_and_keeps_the_data(stack):
 )
 def test_a_bad_map_is_named_and_nothing_is_left_running(tmp_path, name, contents):
     (tmp_path / name).write_text(contents)
-    result = flagfall("up", "--dir", tmp_path / "d", "--map", tmp_path / name, "--json", check=False)
+    flags = ["--map", tmp_path / name, "--json", *(f"--without={service}" for service in SERVICES)]
+    result = flagfall("up", "--dir", tmp_path / "d", *flags, check=False)
     assert (result.returncode, result.stdout) == (1, "")
     assert f"OSRM cannot use the map {tmp_path / name}" in result.stderr and "osrm.log" in result.stderr
     assert processes_in(tmp_path) == set()
