@@ -1,5 +1,7 @@
 #include "cli/replay/map.h"
 
+#include "common/base/arena.h"
+
 #include <math.h>
 
 /* The grid has this many cells along its longer side. The ground is drawn finer than the dots are. */
@@ -119,7 +121,8 @@ static void draw_map(GString *out, const struct frame *frame, const struct tally
 void map_draw_unserved(GString *out, const struct day *day, const struct run *runs, size_t run_count,
                        size_t per_row) {
     struct frame frame = frame_day(day);
-    g_autofree struct tally *tallies = g_new0(struct tally, run_count);
+    g_auto(Arena) arena = {0};
+    struct tally *tallies = arena_array(&arena, struct tally, run_count);
     size_t most = 1;
     for (size_t i = 0; i < run_count; i++) {
         size_t most_in_run = count_unserved(&frame, day, &runs[i], &tallies[i]);

@@ -78,7 +78,7 @@ static int64_t show_progress(void *context) {
         booked += replay->runs[i].booked;
     }
     terminal_progress("Replaying %zu requests: %zu%%", replay->day.count,
-                      100 * booked / (replay->run_count * replay->day.count));
+                      100 * booked / MAX(replay->run_count * replay->day.count, 1));
     return PROGRESS_PERIOD_MS;
 }
 

@@ -3,8 +3,7 @@
  * A new ride takes a car, whose ride moves to another car, and so on, until the chain ends at a car that
  * nobody had, or with a ride that goes without. Dijkstra's search finds the cheapest chain. Each car has a
  * price, which rises with demand so that no ride would rather have another car than its own; that keeps every
- * step of a chain from being negative. A search settles each car at most once, so it ends whatever the costs.
- */
+ * step of a chain from being negative. A search settles each car at most once, so it always ends. */
 #include "domain/dispatch/assignment.h"
 
 #include <assert.h>

@@ -108,8 +108,8 @@ static bool visit(struct finds *finds, const struct entry *entry) {
 }
 
 size_t car_list_find(const struct car_list *list, const struct car_search *search, const struct car **cars) {
-    assert(search->limit > 0);
-    g_autofree double *lengths = g_new(double, search->limit);
+    assert(search->limit > 0 && search->limit <= CAR_SEARCH_MAX_LIMIT);
+    double lengths[CAR_SEARCH_MAX_LIMIT];
     struct finds finds = {
         .search = search,
         .center = vector_of(search->center),
@@ -118,10 +118,11 @@ size_t car_list_find(const struct car_list *list, const struct car_search *searc
         .lengths = lengths,
     };
     const struct entry *entries = (const struct entry *)list->entries->data;
-    size_t above = count_below(list, finds.center.z), below = above;
-    for (bool up = true, down = true; up || down;) {
-        up = up && above < list->entries->len && visit(&finds, &entries[above++]);
-        down = down && below > 0 && visit(&finds, &entries[--below]);
+    size_t middle = count_below(list, finds.center.z);
+    bool up = true, down = true;
+    for (size_t step = 0; up || down; step++) {
+        up = up && middle + step < list->entries->len && visit(&finds, &entries[middle + step]);
+        down = down && step < middle && visit(&finds, &entries[middle - step - 1]);
     }
     return finds.count;
 }

@@ -31,8 +31,7 @@ static bool is_same_place(struct point one, struct point other) {
     return identical || point_distance_m(one, other) <= SAME_PLACE_M;
 }
 
-/* Moves the candidate's drive, if it is known, to just after the `kept` that other candidates have claimed.
- */
+/* Moves the candidate's drive, if it is known, to just after the `kept` that others have claimed. */
 static bool recall_drive(GArray *known, size_t kept, struct candidate *candidate, int64_t now_ms) {
     struct known_drive *drives = (struct known_drive *)known->data;
     unsigned driver_hash = g_str_hash(candidate->car->driver_id);

@@ -94,16 +94,24 @@ static bool waits_for_batch(const struct round *round, const struct plan *plan,
            request_waited_ms(plan->request, next_round_ms) <= rules->batch_window_ms;
 }
 
+static enum outcome time_offer(const struct round *round, const struct plan *plan,
+                               const struct candidate *favourite, const struct interest *cars) {
+    if (plan->chosen->car->engaged) {
+        return OUTCOME_HELD_FOR_DROPOFF;
+    }
+    return waits_for_batch(round, plan, favourite, cars) ? OUTCOME_HELD_FOR_BATCH : OUTCOME_OFFERED;
+}
+
 static void record_outcomes(const struct round *round, struct plan *plan, const struct candidate *favourite,
                             const struct interest *cars) {
-    double chosen_cost = plan->chosen == NULL ? INFINITY : cost_of(round, plan, plan->chosen);
+    double chosen_cost = INFINITY;
+    if (plan->chosen != NULL) {
+        chosen_cost = cost_of(round, plan, plan->chosen);
+        plan->chosen->outcome = time_offer(round, plan, favourite, cars);
+    }
     for (size_t i = 0; i < plan->candidate_count; i++) {
         struct candidate *candidate = &plan->candidates[i];
-        if (candidate == plan->chosen) {
-            candidate->outcome = candidate->car->engaged                         ? OUTCOME_HELD_FOR_DROPOFF
-                                 : waits_for_batch(round, plan, favourite, cars) ? OUTCOME_HELD_FOR_BATCH
-                                                                                 : OUTCOME_OFFERED;
-        } else if (candidate->outcome == OUTCOME_ELIGIBLE) {
+        if (candidate->outcome == OUTCOME_ELIGIBLE) {
             bool was_better = cost_of(round, plan, candidate) < chosen_cost;
             candidate->outcome = was_better ? OUTCOME_GIVEN_TO_OTHER_RIDE : OUTCOME_OUTRANKED;
         }

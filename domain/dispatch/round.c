@@ -12,12 +12,14 @@ enum {
     MAX_FINISHING_CARS = 8,
 };
 
+static_assert(WIDE_LIMIT_FACTOR * DISPATCH_MAX_CANDIDATES <= CAR_SEARCH_MAX_LIMIT, "a wide search must fit");
+
 /* One ride's search, and the cars that it has found. */
 struct search {
     const struct round *round;
     const struct city *city;
     struct plan *plan;
-    const struct car *cars[WIDE_LIMIT_FACTOR * DISPATCH_MAX_CANDIDATES + MAX_FINISHING_CARS];
+    const struct car *cars[CAR_SEARCH_MAX_LIMIT + MAX_FINISHING_CARS];
     size_t count;
 };
 

@@ -9,6 +9,8 @@
 #include "domain/dispatch/rules.h"
 #include "domain/dispatch/tables.h"
 
+enum { CAR_SEARCH_MAX_LIMIT = 2 * DISPATCH_MAX_CANDIDATES };
+
 struct car_search {
     struct point center;
     double radius_m;

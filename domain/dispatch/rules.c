@@ -45,8 +45,7 @@ double dispatch_free_in_s(const struct dispatch_rules *rules, const struct car *
     return travel_estimate(car->position, car->dropoff).duration_s * rules->travel_scale;
 }
 
-/* A ride keeps the last quarter of its time for another driver, in case the awaited one is late or declines.
- */
+/* A ride keeps the last quarter of its time in reserve, in case the awaited driver is late or declines. */
 static double patience_s(const struct request *request, int64_t now_ms) {
     int64_t reserve_ms = (request->deadline_ms - request->received_ms) / 4;
     return (double)(request->deadline_ms - reserve_ms - now_ms) / 1000;

@@ -61,20 +61,18 @@ static void on_rebalance(rd_kafka_t *consumer, rd_kafka_resp_err_t event,
     }
 }
 
+/* clang-format off */
+static const char *const properties[] = {
+    "group.id", "flagfall-matching",
+    "auto.offset.reset", "earliest",
+    "enable.auto.offset.store", "false",
+    "auto.commit.interval.ms", "1000",
+    "queued.max.messages.kbytes", "4096",
+    NULL,
+};
+/* clang-format on */
+
 enum err inbox_new(struct kafka *kafka, struct waiting *waiting, size_t capacity, struct inbox **out) {
-    static const char *const properties[] = {
-        "group.id",
-        "flagfall-matching", //
-        "auto.offset.reset",
-        "earliest", //
-        "enable.auto.offset.store",
-        "false", //
-        "auto.commit.interval.ms",
-        "1000", //
-        "queued.max.messages.kbytes",
-        "4096", //
-        NULL,
-    };
     g_autofree struct inbox *inbox = g_new(struct inbox, 1);
     *inbox = (struct inbox){.kafka = kafka, .waiting = waiting, .capacity = capacity};
     rd_kafka_conf_t *conf = kafka_conf(kafka, properties);

@@ -77,8 +77,7 @@ static enum outcome read_answer(const Flagfall__Internal__V1__ProposeOfferRespon
     }
 }
 
-/* A proposal that went unanswered may have taken effect. If so, the next is told that the ride has moved on.
- */
+/* An unanswered proposal may have taken effect. If so, the next is told that the ride has moved on. */
 static enum err propose(struct peer *ride_service, struct action *action) {
     struct candidate *offer = action->offer;
     Flagfall__Internal__V1__ProposeOfferRequest proposal =
@@ -117,8 +116,7 @@ static enum err send_one(struct peer *ride_service, struct action *action) {
     return action->gives_up ? give_up(ride_service, action->ride) : ERR_OK;
 }
 
-/* A caller stops at its first failure, so an outage costs a round one timeout, and one bad ride one caller.
- */
+/* A caller stops at its first failure: an outage costs a round one timeout, and a bad ride one caller. */
 static void take_calls(void *context) {
     struct sending *sending = context;
     for (size_t i = sending->next++; i < sending->count; i = sending->next++) {

@@ -133,7 +133,7 @@ static enum err search_index(struct scout *scout, const struct car_search *searc
                              size_t *count) {
     struct wanted_cars wanted = {scout, search};
     struct geoindex_query query = {search->center, search->radius_m, search->limit, is_wanted, &wanted};
-    g_autofree struct geoindex_hit *hits = g_new(struct geoindex_hit, search->limit);
+    struct geoindex_hit hits[CAR_SEARCH_MAX_LIMIT];
 
     for (int searches = 1;; searches++) {
         size_t hit_count = 0;

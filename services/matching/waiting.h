@@ -39,6 +39,5 @@ MUST_USE enum err waiting_add(struct waiting *waiting, const Flagfall__Events__V
 /* Removes the rides that are done, and those past their deadline, which the ride service ends. */
 void waiting_sweep(struct waiting *waiting, int64_t now_ms);
 
-/* Where a successor must start reading to miss nothing, given that all before `next_offset` has been added.
- */
+/* Where a successor must start reading to miss nothing, if all before `next_offset` has been added. */
 int64_t waiting_resume_offset(const struct waiting *waiting, int32_t partition, int64_t next_offset);

@@ -34,7 +34,11 @@ def patient(start_module_stack):
     """A stack whose matcher can be stopped, and whose rides can wait for it. The last test spoils it."""
     # With one partition, one fetch brings all that is waiting.
     return start_module_stack(
-        without=["trail-writer"], KAFKA_PARTITIONS=1, DISPATCH_DEADLINE_MS=120_000, OFFER_WINDOW_MS=60_000
+        without=["trail-writer"],
+        KAFKA_PARTITIONS=1,
+        RECEIPT_WINDOW_MS=3000,
+        DISPATCH_DEADLINE_MS=120_000,
+        OFFER_WINDOW_MS=60_000,
     )
 
 
