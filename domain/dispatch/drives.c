@@ -12,6 +12,9 @@ enum {
     ESTIMATE_LIFE_MS = 5000, /* Then the router is asked again, in case it is back. */
 };
 
+/* Hardly any drive takes less than this share of the straight-line estimate. */
+static const double luckiest_share = 0.6;
+
 struct known_drive {
     unsigned driver_hash; /* If two drivers collide, they share a time only while they share a place. */
     struct point origin;
@@ -48,13 +51,27 @@ static bool recall_drive(GArray *known, size_t kept, struct candidate *candidate
     return false;
 }
 
+static double guess_drive_s(const struct round *round, const struct request *request,
+                            const struct candidate *candidate) {
+    return travel_estimate(candidate_origin(candidate), request->pickup).duration_s *
+           round->rules->travel_scale;
+}
+
+/* Cars come and go all around a ride that is held for a drop-off, and few of them could be there sooner. */
+static bool is_worth_routing(const struct round *round, const struct request *request,
+                             const struct candidate *candidate) {
+    return request->awaited_eta_s == 0 ||
+           candidate->free_in_s + guess_drive_s(round, request, candidate) * luckiest_share <
+               request->awaited_eta_s;
+}
+
 static double rank_claim(const struct round *round, size_t ride, const struct candidate *candidate) {
     if (!dispatch_is_joint(round->rules)) {
         return (double)ride;
     }
     const struct request *request = round->plans[ride].request;
-    double guess_s = travel_estimate(candidate_origin(candidate), request->pickup).duration_s;
-    return guess_s * round->rules->travel_scale - dispatch_head_start_s(round->rules, request, round->now_ms);
+    return guess_drive_s(round, request, candidate) -
+           dispatch_head_start_s(round->rules, request, round->now_ms);
 }
 
 /* The ride forgets the drives of cars that are no longer its candidates. */
@@ -69,7 +86,7 @@ static void recall_drives(const struct round *round, size_t ride, GArray *wanted
         struct candidate *candidate = &plan->candidates[i];
         if (recall_drive(request->known_drives, kept, candidate, round->now_ms)) {
             kept++;
-        } else {
+        } else if (is_worth_routing(round, request, candidate)) {
             struct wanted drive = {ride, candidate, rank_claim(round, ride, candidate)};
             g_array_append_val(wanted, drive);
         }

@@ -4,5 +4,6 @@
 
 #include "domain/dispatch/round.h"
 
-/* Sets the candidates' drive_s. It leaves NaN where a car is wanted by many rides with a better claim. */
+/* Sets the candidates' drive_s. It leaves NaN for a car that many rides have a better claim on, or that could
+ * not beat the one that the ride is held for. */
 void drives_time(struct round *round, const struct roads *roads);

@@ -109,6 +109,8 @@ static void record_outcomes(const struct round *round, struct plan *plan, const 
         chosen_cost = cost_of(round, plan, plan->chosen);
         plan->chosen->outcome = time_offer(round, plan, favourite, cars);
     }
+    bool awaits = plan->chosen != NULL && plan->chosen->outcome == OUTCOME_HELD_FOR_DROPOFF;
+    plan->request->awaited_eta_s = awaits ? candidate_eta_s(plan->chosen) : 0;
     for (size_t i = 0; i < plan->candidate_count; i++) {
         struct candidate *candidate = &plan->candidates[i];
         if (candidate->outcome == OUTCOME_ELIGIBLE) {

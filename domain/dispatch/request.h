@@ -17,6 +17,7 @@ struct request {
 
     /* These start at zero. */
     bool widened;
+    double awaited_eta_s; /* Of the finishing car that the last round held it for, if any. */
     GArray *known_drives; /* drives.c's. */
 };
 

@@ -9,7 +9,7 @@
 enum {
     /* A wide search also takes more cars, or it would find the same ones again when those cannot be used. */
     WIDE_LIMIT_FACTOR = 2,
-    MAX_FINISHING_CARS = 8,
+    MAX_FINISHING_CARS = 4,
 };
 
 static_assert(WIDE_LIMIT_FACTOR * DISPATCH_MAX_CANDIDATES <= CAR_SEARCH_MAX_LIMIT, "a wide search must fit");

@@ -68,6 +68,7 @@ static const char *const properties[] = {
     "enable.auto.offset.store", "false",
     "auto.commit.interval.ms", "1000",
     "queued.max.messages.kbytes", "4096",
+    "fetch.queue.backoff.ms", "10", /* Otherwise a backlog is read with pauses of a second. */
     NULL,
 };
 /* clang-format on */

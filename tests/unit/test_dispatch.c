@@ -278,6 +278,27 @@ START_TEST(lookahead_holds_a_ride_only_for_a_sooner_pickup) {
     assert_outcome(ride, free_car, lookaheads[_i].free);
 }
 
+START_TEST(a_held_ride_is_routed_only_to_cars_that_could_come_sooner) {
+    scene.rules.policy = POLICY_LOOKAHEAD;
+    struct request *ride = add_ride(0, 0);
+    struct car *finishing = add_finishing_car(300, 100);
+    play_round();
+    struct car *far = add_car(2000);
+    play_round();
+    assert_outcome(ride, far, "NOT_ROUTED");
+
+    finishing->on_duty = false;
+    play_round();
+    play_round();
+    assert_outcome(ride, far, "OFFERED");
+
+    finishing->on_duty = true;
+    play_round();
+    struct car *near = add_car(200);
+    play_round();
+    assert_outcome(ride, near, "OFFERED");
+}
+
 /* Widening */
 
 static const struct {
@@ -416,6 +437,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, competing_rides_wait_for_the_window_and_others_do_not);
     tcase_add_test(tests, a_booking_dated_in_the_future_does_not_stretch_the_window);
     add_row_test(tests, lookahead_holds_a_ride_only_for_a_sooner_pickup, lookaheads);
+    tcase_add_test(tests, a_held_ride_is_routed_only_to_cars_that_could_come_sooner);
     add_row_test(tests, widens_after_refusals_or_with_nobody_in_reach, widenings);
     tcase_add_loop_test(tests, looks_past_a_full_list_of_cars_that_cannot_come, 0, 2);
     tcase_add_test(tests, routes_a_car_again_only_once_it_has_moved);
