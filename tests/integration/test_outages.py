@@ -5,6 +5,7 @@ import json
 import pytest
 
 from support import SERVICES, in_city, pb, refused, wait_until
+from support.by_hand import accepted_ride
 
 PICKUP, DESTINATION = in_city(5, 5), in_city(15, 22)
 
@@ -99,3 +100,16 @@ def test_streams_outlive_a_crash_of_the_ride_service(stack, driver, outage):
     outage("ride", "ride service", ["location-gateway", "matching"])
     stack.up()
     complete(driver, stack.rider().book(PICKUP, DESTINATION))
+
+
+def test_time_without_the_ride_service_is_not_a_drivers_silence(stack, driver, outage):
+    stack.operator().PutDriver(driver=pb.Driver(driver_id=driver.id, suspended=True))  # Out of the way.
+    rider, _, ride = accepted_ride(stack, PICKUP)
+    outage("ride", "ride service", ["location-gateway"])
+    long_ago = "now() - interval '1 hour'"
+    stack.sql(f"UPDATE rides SET accept_time = {long_ago}, due_time = now() WHERE ride_id = '{ride.ride_id}'")
+    stack.up()
+    restarted = [line for line in stack.log("ride").splitlines() if '"listening"' in line][-1]
+    wait_until(lambda: rider.get(ride).version > ride.version, "the driver's own silence to count")
+    silence = f"SELECT time - '{json.loads(restarted)['time']}' > '5 s' FROM ride_events"
+    assert stack.sql(f"{silence} WHERE ride_id = '{ride.ride_id}' AND kind = 'driver_silent'") == [["t"]]

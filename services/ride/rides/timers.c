@@ -25,10 +25,11 @@ struct timers {
     struct context *context;
     struct worker *ticker, *purger;
     struct pool *pool;
+    int64_t working_since_ms; /* 0 while PostgreSQL is away. */
 };
 
 struct firing {
-    struct context *context;
+    const struct timers *timers;
     const char *ride_id;
 };
 
@@ -63,7 +64,10 @@ static enum err vet_timer(struct change *change, const struct ride_record *recor
     const struct context *context = change->context;
     const struct ride *ride = &record->ride;
     int64_t now_ms = clock_unix_ms();
+    /* Without us, a gateway cannot learn that a driver who has reconnected is on a ride. */
+    const struct timers *timers = change->request;
     int64_t driver_heard_ms = heard_ms(context->redis, record, now_ms);
+    driver_heard_ms = MAX(driver_heard_ms, timers->working_since_ms);
     change->event = ride_timer_event(&context->rules, ride, driver_heard_ms, now_ms);
     if (change->event.move != MOVE_NONE) {
         return ERR_OK;
@@ -79,7 +83,8 @@ static enum err vet_timer(struct change *change, const struct ride_record *recor
 static void fire(void *argument) {
     const struct firing *firing = argument;
     g_auto(Arena) arena = {0};
-    struct change change = {firing->ride_id, .vet = vet_timer, .context = firing->context, .arena = &arena};
+    struct change change = {firing->ride_id, .vet = vet_timer, .request = firing->timers,
+                            .context = firing->timers->context, .arena = &arena};
     struct ride_record record;
     if (change_ride(&change, &record) != ERR_OK) {
         log_warn("timer failed; it will fire again", LOG_TEXT("ride_id", firing->ride_id), LOG_ERROR);
@@ -99,11 +104,15 @@ static int64_t tick(void *argument) {
                           sql_integer("limit", BATCH_SIZE)),
                &rows) != ERR_OK) {
         log_debug("cannot claim timers", LOG_ERROR);
+        timers->working_since_ms = 0;
         return TICK_MS;
+    }
+    if (timers->working_since_ms == 0) {
+        timers->working_since_ms = clock_unix_ms();
     }
     struct firing firings[BATCH_SIZE];
     for (int i = 0; i < rows_count(rows); i++) {
-        firings[i] = (struct firing){timers->context, row_text(rows_at(rows, i), "ride_id")};
+        firings[i] = (struct firing){timers, row_text(rows_at(rows, i), "ride_id")};
         bool queued = pool_submit(timers->pool, fire, &firings[i]);
         assert(queued);
     }

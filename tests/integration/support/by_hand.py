@@ -26,7 +26,7 @@ def offer(stack, ride, driver, **fields):
 def accepted_ride(stack, place, **request_fields):
     """Returns the rider, the driver and the ride."""
     rider, driver = stack.rider(), stack.driver_app(place)
-    ride = rider.request(rider.quote(place, place.moved(north_m=3000)), **request_fields)
+    ride = rider.request(rider.quote(place, place.moved(north_m=900)), **request_fields)
     return rider, driver, driver.accept(offer(stack, ride, driver))
 
 
