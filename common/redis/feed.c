@@ -14,6 +14,7 @@ enum {
     RECONNECT_DELAY_MS = 200,
     PING_AFTER_MS = 2000,
     DEAD_AFTER_MS = 6000,
+    REPLIES_PER_TURN = 256,   /* Then the loop's other work gets a turn. */
     MAX_UNDELIVERED = 200000, /* Past this the connection is dropped, and subscribers catch up by reading. */
 };
 
@@ -29,12 +30,13 @@ struct feed {
     GString *unsent;
     GQueue undelivered; /* Of redisReply, with a NULL for each new connection. */
     uint64_t connections_announced, connections_lost;
-    bool stopping;
+    bool delivering, stopping;
 };
 
 static bool take_reply(struct feed *feed, redisReply **out) {
     LOCKED(&feed->mutex);
     if (g_queue_is_empty(&feed->undelivered)) {
+        feed->delivering = false;
         return false;
     }
     *out = g_queue_pop_head(&feed->undelivered);
@@ -44,7 +46,11 @@ static bool take_reply(struct feed *feed, redisReply **out) {
 
 static void deliver(void *context) {
     struct feed *feed = context;
-    for (redisReply *reply = NULL; take_reply(feed, &reply);) {
+    for (int i = 0; i < REPLIES_PER_TURN; i++) {
+        redisReply *reply = NULL;
+        if (!take_reply(feed, &reply)) {
+            return;
+        }
         if (reply == NULL) {
             feed->handlers->on_connected(feed->context);
         } else {
@@ -52,6 +58,7 @@ static void deliver(void *context) {
             freeReplyObject(reply);
         }
     }
+    loop_post(feed->loop, deliver, feed);
 }
 
 bool feed_send(struct feed *feed, const char *command, const char *channel) {
@@ -72,7 +79,8 @@ bool feed_send(struct feed *feed, const char *command, const char *channel) {
 /* Takes the reply. False if the loop is too far behind. */
 static bool hand_over(struct feed *feed, redisReply *reply) {
     LOCKED(&feed->mutex);
-    if (g_queue_is_empty(&feed->undelivered)) {
+    if (!feed->delivering) {
+        feed->delivering = true;
         loop_post(feed->loop, deliver, feed);
     }
     g_queue_push_tail(&feed->undelivered, reply);

@@ -6,6 +6,7 @@
 #include "common/redis/connection.h"
 
 #include <assert.h>
+#include <poll.h>
 
 #define DEPENDENCY "Redis"
 
@@ -79,12 +80,20 @@ const redisReply *redis_batch_reply(const struct redis_batch *batch, size_t inde
     return batch->replies->pdata[index];
 }
 
+static redisContext *pop_idle(struct redis *redis) {
+    LOCKED(&redis->mutex);
+    return g_queue_pop_head(&redis->idle);
+}
+
+/* Redis, or a proxy, may have closed an idle connection. That is all that could make one readable. */
 static enum err take_connection(struct redis *redis, redisContext **out) {
-    {
-        LOCKED(&redis->mutex);
-        *out = g_queue_pop_head(&redis->idle);
+    while ((*out = pop_idle(redis)) != NULL) {
+        if (poll(&(struct pollfd){(*out)->fd, POLLIN, 0}, 1, 0) == 0) {
+            return ERR_OK;
+        }
+        redisFree(*out);
     }
-    return *out != NULL ? ERR_OK : redis_connect(&redis->settings, out);
+    return redis_connect(&redis->settings, out);
 }
 
 static enum err exchange(struct redis *redis, struct redis_batch *batch) {
