@@ -46,7 +46,7 @@ static enum err serve(struct service *service, const struct settings *settings, 
     context->router = router_new(&settings->router);
     context->relay = relay_start(context->db, kafka);
     struct listener *listener = listener_new(&settings->redis, service->loop);
-    struct watches *watches = watches_new(service->server, service->loop, listener, context->db);
+    struct watches *watches = watches_new(service->server, service->loop, listener, context);
     struct routes *routes = routes_new(service->server, context, (size_t)settings->pool_threads);
     struct timers *timers = timers_start(context);
 

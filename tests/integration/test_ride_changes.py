@@ -1,5 +1,6 @@
 """A ride's moves and races, across two replicas, with the test as the matcher."""
 
+import itertools
 import json
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -218,6 +219,16 @@ def test_a_watch_sees_changes_made_on_another_replica(stack, here):
     assert watch.await_end() == "OK"
     assert [seen.version for seen in watch.all("ride")] == [3, 4, 5, 6]
     assert [message.ride for message in rider.WatchRide(ride_id=ride.ride_id)] == [rider.get(ride)]
+
+
+def test_a_watch_begins_with_the_cars_last_position(stack, here):
+    rider, driver, ride = accepted_ride(stack, here)
+    driver.connect()
+    wait_until(lambda: stack.redis("EXISTS", f"trip:{ride.ride_id}") == "1")
+    driver.disconnect()
+    wait_until(lambda: driver.id not in stack.operator().drivers_near(here, include_busy=True))
+    first, second = itertools.islice(rider.WatchRide(ride_id=ride.ride_id, timeout=30), 2)
+    assert (first.ride, second.driver_position.location) == (ride, here.lat_lng)
 
 
 def test_a_watch_finds_a_change_that_was_never_announced(stack, here):

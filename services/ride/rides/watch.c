@@ -34,13 +34,14 @@ struct watch {
 struct read {
     struct watch *watch;
     int64_t settled_ms;
-    Flagfall__V1__Ride *ride; /* NULL if there is nothing newer. */
+    Flagfall__V1__Ride *ride;     /* NULL if there is nothing newer. */
+    ProtobufCBinaryData position; /* The car's latest, if it has one. */
 };
 
 struct watches {
     struct loop *loop;
     struct listener *listener;
-    struct db *db;
+    const struct context *context;
     struct pool *reader;
     GQueue idle, waiting;
 
@@ -86,6 +87,19 @@ static void show(struct watch *watch, Flagfall__V1__Ride *ride, struct arena *ar
     }
 }
 
+static void on_position(void *context, const void *bytes, size_t size) {
+    struct watch *watch = context;
+    g_auto(Arena) arena = {0};
+    Flagfall__V1__WatchRideResponse response = FLAGFALL__V1__WATCH_RIDE_RESPONSE__INIT;
+    response.kind_case = FLAGFALL__V1__WATCH_RIDE_RESPONSE__KIND_DRIVER_POSITION;
+    response.driver_position = wire_unpack(&arena, &flagfall__v1__driver_position__descriptor, bytes, size);
+    /* A gateway may not know yet that its driver has lost the ride. */
+    if (response.driver_position != NULL && *watch->shown_driver_id != '\0' &&
+        strcmp(response.driver_position->driver_id, watch->shown_driver_id) == 0) {
+        rpc_stream_send(watch->stream, &response);
+    }
+}
+
 static void start_reading(struct watches *watches);
 
 static void finish_read(struct watches *watches, const struct read *read) {
@@ -94,8 +108,12 @@ static void finish_read(struct watches *watches, const struct read *read) {
         g_free(watch);
         return;
     }
+    bool is_first = watch->shown_version == 0;
     if (read->ride != NULL) {
         show(watch, read->ride, &watches->arena);
+    }
+    if (is_first) {
+        on_position(watch, read->position.data, read->position.len);
     }
     /* Once a watch has begun, it sits out an outage. */
     if (watch->shown_version == 0) {
@@ -122,7 +140,7 @@ static enum err read_newer_rides(struct watches *watches) {
                               "WHERE ride_id = shown_id AND version > shown_version LIMIT 1) AS ride";
     struct arena *arena = &watches->arena;
     g_autoptr(Rows) rows = NULL;
-    TRY(db_run(watches->db, sql,
+    TRY(db_run(watches->context->db, sql,
                PARAMETERS(sql_array(arena, "ride_ids", watches->ride_ids, watches->read_count),
                           sql_array(arena, "versions", watches->versions, watches->read_count)),
                &rows));
@@ -134,9 +152,32 @@ static enum err read_newer_rides(struct watches *watches) {
     return ERR_OK;
 }
 
+/* So that a rider who reopens the app sees the car at once, even if its phone has gone quiet. */
+static void read_positions(struct watches *watches) {
+    g_autoptr(RedisBatch) batch = redis_batch_new();
+    struct read *asked[READ_BATCH_SIZE] = {0};
+    for (struct read *read = watches->reads; read < watches->reads + watches->read_count; read++) {
+        if (read->ride != NULL && ride_is_under_way((enum ride_state)read->ride->state)) {
+            asked[redis_batch_size(batch)] = read;
+            redis_batch_add(batch, "GET " CHANNEL_TRIP, read->ride->ride_id);
+        }
+    }
+    if (redis_run(watches->context->redis, batch) != ERR_OK) {
+        return;
+    }
+    for (size_t i = 0; i < READ_BATCH_SIZE && asked[i] != NULL; i++) {
+        const redisReply *reply = redis_batch_reply(batch, i);
+        if (reply->type == REDIS_REPLY_STRING) {
+            uint8_t *copy = memcpy(arena_alloc(&watches->arena, reply->len), reply->str, reply->len);
+            asked[i]->position = (ProtobufCBinaryData){reply->len, copy};
+        }
+    }
+}
+
 static void run_reader(void *context) {
     struct watches *watches = context;
     watches->outcome = failure_capture(read_newer_rides(watches));
+    read_positions(watches);
     loop_post(watches->loop, finish_reading, watches);
 }
 
@@ -183,19 +224,6 @@ static void on_change(void *context, const void *bytes, size_t size) {
     }
 }
 
-static void on_position(void *context, const void *bytes, size_t size) {
-    struct watch *watch = context;
-    g_auto(Arena) arena = {0};
-    Flagfall__V1__WatchRideResponse response = FLAGFALL__V1__WATCH_RIDE_RESPONSE__INIT;
-    response.kind_case = FLAGFALL__V1__WATCH_RIDE_RESPONSE__KIND_DRIVER_POSITION;
-    response.driver_position = wire_unpack(&arena, &flagfall__v1__driver_position__descriptor, bytes, size);
-    /* A gateway may not know yet that its driver has lost the ride. */
-    if (response.driver_position != NULL && *watch->shown_driver_id != '\0' &&
-        strcmp(response.driver_position->driver_id, watch->shown_driver_id) == 0) {
-        rpc_stream_send(watch->stream, &response);
-    }
-}
-
 static enum err on_request(struct rpc_stream *stream, const void *message) {
     static const struct subscription_handlers change_handlers = {read_soon, on_change};
     static const struct subscription_handlers position_handlers = {.on_message = on_position};
@@ -236,7 +264,7 @@ static void on_close(struct rpc_stream *stream) {
 }
 
 struct watches *watches_new(struct rpc_server *server, struct loop *loop, struct listener *listener,
-                            struct db *db) {
+                            const struct context *context) {
     static const struct rpc_stream_handlers handlers = {.on_message = on_request, .on_close = on_close};
     static const struct rpc_method methods[] = {
         {"WatchRide", ROLE_RIDER | ROLE_DRIVER | ROLE_OPERATOR, .stream = &handlers},
@@ -245,7 +273,7 @@ struct watches *watches_new(struct rpc_server *server, struct loop *loop, struct
     struct watches *watches = g_new0(struct watches, 1);
     watches->loop = loop;
     watches->listener = listener;
-    watches->db = db;
+    watches->context = context;
     watches->reader = pool_new("watch-reader", 1, 1);
     rpc_server_add(
         server, &(struct rpc_routes){&flagfall__v1__ride_service__descriptor, methods, .context = watches});

@@ -3,11 +3,11 @@
 
 #include "common/redis/listener.h"
 #include "common/rpc/server.h"
-#include "services/ride/db/db.h"
+#include "services/ride/context.h"
 
 /* Adds the method to the server. */
 struct watches *watches_new(struct rpc_server *server, struct loop *loop, struct listener *listener,
-                            struct db *db);
+                            const struct context *context);
 /* After the server has stopped, and before the loop does. */
 void watches_stop(struct watches *watches);
 /* After the loop has stopped. */
