@@ -1,5 +1,6 @@
 #include "common/kafka/kafka.h"
 
+#include "common/base/clock.h"
 #include "common/base/worker.h"
 #include "common/health/health.h"
 #include "common/log/log.h"
@@ -9,6 +10,7 @@
 #define DEPENDENCY "Kafka"
 
 enum { ADMIN_TIMEOUT_MS = 3000, CHECK_PERIOD_MS = 2000, RECHECK_PERIOD_MS = 200, BROKERS_DEFAULT = -1 };
+enum { LEAVE_TIMEOUT_MS = 2000, LEAVE_POLL_MS = 20 };
 
 #define FIELD(name) .offset = offsetof(struct kafka_settings, name)
 const struct setting kafka_setting_rows[] = {
@@ -91,6 +93,25 @@ enum err kafka_client_new(rd_kafka_type_t type, rd_kafka_conf_t *conf, rd_kafka_
     }
     *out = client;
     return ERR_OK;
+}
+
+bool kafka_subscribe(rd_kafka_t *consumer, enum topic topic) {
+    rd_kafka_topic_partition_list_t *list = rd_kafka_topic_partition_list_new(1);
+    rd_kafka_topic_partition_list_add(list, topic_name(topic), RD_KAFKA_PARTITION_UA);
+    rd_kafka_resp_err_t error = rd_kafka_subscribe(consumer, list);
+    rd_kafka_topic_partition_list_destroy(list);
+    return error == RD_KAFKA_RESP_ERR_NO_ERROR;
+}
+
+void kafka_consumer_free(rd_kafka_t *consumer) {
+    rd_kafka_queue_t *events = rd_kafka_queue_new(consumer);
+    rd_kafka_error_destroy(rd_kafka_consumer_close_queue(consumer, events));
+    int64_t until_ms = clock_steady_ms() + LEAVE_TIMEOUT_MS;
+    while (!rd_kafka_consumer_closed(consumer) && clock_steady_ms() < until_ms) {
+        rd_kafka_queue_poll_callback(events, LEAVE_POLL_MS);
+    }
+    rd_kafka_queue_destroy(events);
+    rd_kafka_destroy_flags(consumer, RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE);
 }
 
 static const char *creation_problem(rd_kafka_event_t *event) {

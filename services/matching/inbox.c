@@ -11,7 +11,7 @@
 METRIC(COUNTER, matching_requests_total, "Records read from ride.requests.");
 METRIC(COUNTER, matching_bad_requests_total, "Records in ride.requests that were not requests.");
 
-enum { MAX_RECORDS_AT_ONCE = 10000, LEAVE_TIMEOUT_MS = 2000, LEAVE_POLL_MS = 20 };
+enum { MAX_RECORDS_AT_ONCE = 10000 };
 
 struct inbox {
     struct kafka *kafka;
@@ -88,23 +88,10 @@ enum err inbox_new(struct kafka *kafka, struct waiting *waiting, size_t capacity
     return ERR_OK;
 }
 
-/* rd_kafka_consumer_close would wait for a Kafka that is away. */
-static void leave_group(rd_kafka_t *consumer) {
-    rd_kafka_queue_t *queue = rd_kafka_queue_get_consumer(consumer);
-    rd_kafka_error_destroy(rd_kafka_consumer_close_queue(consumer, queue));
-    int64_t until_ms = clock_steady_ms() + LEAVE_TIMEOUT_MS;
-    while (!rd_kafka_consumer_closed(consumer) && clock_steady_ms() < until_ms) {
-        rd_kafka_message_t *record = rd_kafka_consumer_poll(consumer, LEAVE_POLL_MS);
-        g_clear_pointer(&record, rd_kafka_message_destroy);
-    }
-    rd_kafka_queue_destroy(queue);
-}
-
 void inbox_free(struct inbox *inbox) {
     if (inbox != NULL) {
-        leave_group(inbox->consumer);
+        kafka_consumer_free(inbox->consumer);
         rd_kafka_topic_partition_list_destroy(inbox->partitions);
-        rd_kafka_destroy_flags(inbox->consumer, RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE);
         g_free(inbox);
     }
 }
@@ -112,10 +99,7 @@ void inbox_free(struct inbox *inbox) {
 /* Subscribing before the topic exists would cost a wait for the next refresh of the metadata. */
 static void subscribe_when_ready(struct inbox *inbox) {
     if (!inbox->subscribed && kafka_partition_count(inbox->kafka, TOPIC_REQUESTS) > 0) {
-        rd_kafka_topic_partition_list_t *topics = rd_kafka_topic_partition_list_new(1);
-        rd_kafka_topic_partition_list_add(topics, topic_name(TOPIC_REQUESTS), RD_KAFKA_PARTITION_UA);
-        inbox->subscribed = rd_kafka_subscribe(inbox->consumer, topics) == RD_KAFKA_RESP_ERR_NO_ERROR;
-        rd_kafka_topic_partition_list_destroy(topics);
+        inbox->subscribed = kafka_subscribe(inbox->consumer, TOPIC_REQUESTS);
     }
 }
 

@@ -17,7 +17,6 @@ enum {
     REJOIN_AFTER_MS = 2000,
     QUIET_MS = 250, /* With no record for this long, it has caught up. */
     DRAIN_LIMIT_MS = 2000,
-    LEAVE_LIMIT_MS = 2000,
     MAX_UNFLUSHED_BYTES = 256 * 1024 * 1024, /* Of records. Catching up must not wait for the timer. */
 };
 
@@ -70,10 +69,7 @@ static void join(struct consumer *consumer) {
         consumer->join_at_ms = clock_steady_ms() + REJOIN_AFTER_MS;
         return;
     }
-    rd_kafka_topic_partition_list_t *pings = rd_kafka_topic_partition_list_new(1);
-    rd_kafka_topic_partition_list_add(pings, topic_name(TOPIC_PINGS), RD_KAFKA_PARTITION_UA);
-    consumer->subscribed = rd_kafka_subscribe(consumer->client, pings) == RD_KAFKA_RESP_ERR_NO_ERROR;
-    rd_kafka_topic_partition_list_destroy(pings);
+    consumer->subscribed = kafka_subscribe(consumer->client, TOPIC_PINGS);
 }
 
 static void start_over(struct consumer *consumer, enum err err) {
@@ -86,18 +82,6 @@ static void start_over(struct consumer *consumer, enum err err) {
     rd_kafka_unsubscribe(consumer->client);
     consumer->subscribed = consumer->assigned = false;
     consumer->join_at_ms = clock_steady_ms() + REJOIN_AFTER_MS;
-}
-
-/* Commits the stored offsets on the way out, but does not wait long for a Kafka that is away. */
-static void close_client(rd_kafka_t *client) {
-    rd_kafka_queue_t *events = rd_kafka_queue_new(client);
-    rd_kafka_error_destroy(rd_kafka_consumer_close_queue(client, events));
-    for (int64_t until_ms = clock_steady_ms() + LEAVE_LIMIT_MS;
-         !rd_kafka_consumer_closed(client) && clock_steady_ms() < until_ms;) {
-        rd_kafka_queue_poll_callback(events, POLL_MS);
-    }
-    rd_kafka_queue_destroy(events);
-    rd_kafka_destroy_flags(client, RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE);
 }
 
 /* Records in, files out */
@@ -211,7 +195,7 @@ void consumer_stop(struct consumer *consumer) {
     while (receive(consumer, QUIET_MS) && clock_steady_ms() < until_ms) {
     }
     flush(consumer, TAKE_EVERYTHING);
-    close_client(consumer->client);
+    kafka_consumer_free(consumer->client);
     g_hash_table_unref(consumer->shards);
     g_free(consumer);
 }
