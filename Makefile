@@ -29,7 +29,7 @@ test-unit: build
 	$(TOOLS)/ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error
 
 test-integration: build
-	$(TOOLS)/python -m pytest --numprocesses 4 --dist loadfile $(PYTEST_FLAGS)
+	$(TOOLS)/python -m pytest --numprocesses 6 --dist loadfile --no-loadscope-reorder $(PYTEST_FLAGS)
 
 test-sanitized:
 	$(MAKE) test BUILD=$(BUILD)/sanitized SANITIZE=address,undefined

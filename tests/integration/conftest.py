@@ -1,6 +1,6 @@
 """The integration tests: stock grpcio against real stacks, started by the `flagfall` of $FLAGFALL_BUILD.
 
-    make test-integration                                             # all, on four workers
+    make test-integration                                             # all, on six workers
     .deps/main/bin/python -m pytest tests/integration/test_rides.py   # one file, against build/
 
 A test takes a stack, and makes its own users:
@@ -51,6 +51,12 @@ def pytest_sessionfinish(session):
     except StackFaults as faults:
         session.config.get_terminal_writer().line(f"\n{faults}", red=True)
         session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+
+def pytest_collection_modifyitems(items):
+    """Files that start stacks of their own take longest, so they go first."""
+    slow = {item.path for item in items if {"start_stack", "start_module_stack"} & set(item.fixturenames)}
+    items.sort(key=lambda item: item.path not in slow)
 
 
 @pytest.hookimpl(wrapper=True)
