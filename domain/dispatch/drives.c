@@ -10,6 +10,8 @@
 enum {
     SAME_PLACE_M = 30,       /* A parked car's fixes wander about this much. */
     ESTIMATE_LIFE_MS = 5000, /* Then the router is asked again, in case it is back. */
+    /* Finishing cars are in no hurry, so new ones are routed this often, for all rides in the same round. */
+    FINISHING_PERIOD_MS = 2000,
 };
 
 /* Hardly any drive takes less than this share of the straight-line estimate. */
@@ -60,6 +62,9 @@ static double guess_drive_s(const struct round *round, const struct request *req
 /* Cars come and go all around a ride that is held for a drop-off, and few of them could be there sooner. */
 static bool is_worth_routing(const struct round *round, const struct request *request,
                              const struct candidate *candidate) {
+    if (candidate->car->engaged && round->now_ms < request->next_finishing_ms) {
+        return false;
+    }
     return request->awaited_eta_s == 0 ||
            candidate->free_in_s + guess_drive_s(round, request, candidate) * luckiest_share <
                request->awaited_eta_s;
@@ -92,6 +97,7 @@ static void recall_drives(const struct round *round, size_t ride, GArray *wanted
         }
     }
     g_array_set_size(request->known_drives, kept);
+    request->next_finishing_ms = (round->now_ms / FINISHING_PERIOD_MS + 1) * FINISHING_PERIOD_MS;
 }
 
 static int by_rank(const void *left, const void *right) {

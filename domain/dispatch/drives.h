@@ -4,6 +4,5 @@
 
 #include "domain/dispatch/round.h"
 
-/* Sets the candidates' drive_s. It leaves NaN for a car that many rides have a better claim on, or that could
- * not beat the one that the ride is held for. */
+/* Sets the candidates' drive_s. It leaves NaN for a car that is not worth routing to this ride yet. */
 void drives_time(struct round *round, const struct roads *roads);

@@ -18,7 +18,8 @@ struct request {
     /* These start at zero. */
     bool widened;
     double awaited_eta_s; /* Of the finishing car that the last round held it for, if any. */
-    GArray *known_drives; /* drives.c's. */
+    GArray *known_drives; /* These two are drives.c's. */
+    int64_t next_finishing_ms;
 };
 
 void request_clear(struct request *request);

@@ -294,6 +294,10 @@ START_TEST(a_held_ride_is_routed_only_to_cars_that_could_come_sooner) {
 
     finishing->on_duty = true;
     play_round();
+    assert_outcome(ride, finishing, "NOT_ROUTED");
+    scene.now_ms += 2000;
+    play_round();
+    assert_outcome(ride, finishing, "HELD_FOR_DROPOFF");
     struct car *near = add_car(200);
     play_round();
     assert_outcome(ride, near, "OFFERED");
