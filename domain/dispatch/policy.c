@@ -7,6 +7,10 @@
 /* A drop-off can run late, and the rider takes a moment to get out. So a finishing car must win by this. */
 static const double dropoff_margin_s = 15;
 
+/* Going without costs this many of the longest pickups. At 1, a rider at the edge of reach would lose their
+ * only car to save a minute for someone who has others. */
+static const double unserved_pickups = 3;
+
 /* What the round makes of one car. */
 struct interest {
     bool taken;
@@ -67,7 +71,8 @@ static struct assignment_ride pose_ride(struct round *round, const struct plan *
     return (struct assignment_ride){
         .options = options,
         .option_count = plan->candidate_count,
-        .unserved_cost = dearest_s + 1 + dispatch_head_start_s(rules, plan->request, round->now_ms),
+        .unserved_cost =
+            unserved_pickups * dearest_s + dispatch_head_start_s(rules, plan->request, round->now_ms),
     };
 }
 

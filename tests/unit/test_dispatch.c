@@ -231,6 +231,15 @@ START_TEST(time_waited_makes_up_for_distance) {
     assert_outcome(waits[_i].far_rider_wins ? far : near, car, "OFFERED");
 }
 
+START_TEST(a_rider_at_the_edge_of_reach_keeps_their_only_car) {
+    scene.rules.max_pickup_s = 600;
+    struct request *edge = add_ride(0, WINDOW_MS), *central = add_ride(5950, WINDOW_MS);
+    struct car *wanted_by_both = add_car(5900), *other = add_car(8850);
+    play_round();
+    assert_outcome(edge, wanted_by_both, "OFFERED");
+    assert_outcome(central, other, "OFFERED");
+}
+
 START_TEST(competing_rides_wait_for_the_window_and_others_do_not) {
     struct request *first = add_ride(0, 0), *second = add_ride(500, 0), *apart = add_ride(2500, 0);
     struct car *between = add_car(300), *west = add_car(-400), *east = add_car(2600);
@@ -437,6 +446,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, an_unreached_driver_is_asked_only_if_there_is_nobody_else);
     tcase_add_loop_test(tests, only_nearest_ignores_the_river, 0, POLICY_COUNT);
     tcase_add_loop_test(tests, joint_policies_leave_a_car_to_the_rider_who_needs_it, 0, POLICY_COUNT);
+    tcase_add_test(tests, a_rider_at_the_edge_of_reach_keeps_their_only_car);
     add_row_test(tests, time_waited_makes_up_for_distance, waits);
     tcase_add_test(tests, competing_rides_wait_for_the_window_and_others_do_not);
     tcase_add_test(tests, a_booking_dated_in_the_future_does_not_stretch_the_window);
