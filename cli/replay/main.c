@@ -21,10 +21,8 @@ static enum err play(struct replay *replay) {
     if (has_file) {
         TRY(trips_read(&options->trips, &replay->list));
     }
-    /* Nearly every table is one car or one ride against its neighbours, which a partitioned map answers twice
-     * as fast as a contracted one. */
     g_auto(LoneOsrm) osrm = {0};
-    TRY(lone_osrm_start(options->map, OSRM_PARTITIONED, &osrm));
+    TRY(lone_osrm_start(options->map, &osrm));
     if (!has_file) {
         generate_demand(replay, osrm.places);
     }

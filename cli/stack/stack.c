@@ -116,13 +116,10 @@ enum err stack_remove_scratch_dir(const char *dir) {
     return ERR_OK;
 }
 
-enum err lone_osrm_start(const char *map, enum osrm_preparation preparation, struct lone_osrm *out) {
+enum err lone_osrm_start(const char *map, struct lone_osrm *out) {
     g_autoptr(GStrvBuilder) flags = g_strv_builder_new();
     struct launch launch = {.command = "osrm", .flags = flags};
     launch_add_flag(&launch, "map", map);
-    if (preparation == OSRM_CONTRACTED) {
-        g_strv_builder_add(flags, "--contract");
-    }
     json_auto_t *answer = NULL;
     TRY(launcher_start(&launch, &out->launcher, &answer));
     out->url = g_strdup(text_at(answer, "url"));

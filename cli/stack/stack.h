@@ -60,12 +60,8 @@ typedef struct lone_osrm {
     GPid launcher;
 } LoneOsrm;
 
-/* For a city, contracting takes several times as long to prepare, and then answers twice as fast. Either
- * way, the prepared map is cached in the build folder. */
-enum osrm_preparation { OSRM_PARTITIONED, OSRM_CONTRACTED };
-
-/* A `map` of NULL or "" is the generated city. */
-MUST_USE enum err lone_osrm_start(const char *map, enum osrm_preparation preparation, struct lone_osrm *out);
+/* A `map` of NULL or "" is the generated city. The prepared map is cached in the build folder. */
+MUST_USE enum err lone_osrm_start(const char *map, struct lone_osrm *out);
 /* Also takes one that is zeroed, so `g_auto(LoneOsrm) osrm = {0};` stops with its scope. */
 void lone_osrm_stop(struct lone_osrm *osrm);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(LoneOsrm, lone_osrm_stop)

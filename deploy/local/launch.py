@@ -33,7 +33,6 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--replicas", type=int)
     parser.add_argument("--without", action="append", default=[])
     parser.add_argument("--owner-pid", type=int)
-    parser.add_argument("--contract", action="store_true")
     return parser.parse_args()
 
 
@@ -51,10 +50,10 @@ async def interruptible(work: Coroutine[None, None, None]) -> None:
     await task
 
 
-async def serve_osrm(build: Build, map_file: Path | None, contract: bool) -> None:
+async def serve_osrm(build: Build, map_file: Path | None) -> None:
     """Runs until it is interrupted."""
     with tempfile.TemporaryDirectory(prefix="flagfall-osrm-") as scratch:
-        async with lifecycle.lone_osrm(build, Folder(Path(scratch)), map_file, contract) as description:
+        async with lifecycle.lone_osrm(build, Folder(Path(scratch)), map_file) as description:
             answer(description)
             await asyncio.Event().wait()
 
@@ -62,7 +61,7 @@ async def serve_osrm(build: Build, map_file: Path | None, contract: bool) -> Non
 def run(given: argparse.Namespace) -> None:
     build = Build(given.build)
     if given.command == "osrm":
-        asyncio.run(interruptible(serve_osrm(build, given.map, given.contract)))
+        asyncio.run(interruptible(serve_osrm(build, given.map)))
         return
     folder = Folder.at(given.dir)
     if given.command == "down":

@@ -109,10 +109,8 @@ async def down(folder: Folder) -> dict[str, object]:
 
 
 @asynccontextmanager
-async def lone_osrm(
-    build: Build, scratch: Folder, map_file: Path | None, contract: bool
-) -> AsyncIterator[dict[str, str]]:
-    roads = osrm.Map(build, map_file, osrm.fingerprint(map_file), build.map_cache, contract)
+async def lone_osrm(build: Build, scratch: Folder, map_file: Path | None) -> AsyncIterator[dict[str, str]]:
+    roads = osrm.Map(build, map_file, osrm.fingerprint(map_file), build.map_cache)
     port = ports.choose()
     scratch.create()
     roads.cache.mkdir(exist_ok=True)

@@ -34,17 +34,12 @@ class Map:
     file: Path | None
     fingerprint: str
     cache: Path
-    contract: bool = False
-
-    @property
-    def algorithm(self) -> str:
-        return "CH" if self.contract else "MLD"
 
     @property
     def prepared(self) -> Path:
         """One release of OSRM cannot read another's files."""
         release = hashlib.sha256((self.build.osrm.parent / ".installed").read_bytes()).hexdigest()[:8]
-        return self.cache / f"{self.fingerprint}-{self.algorithm}-{release}"
+        return self.cache / f"{self.fingerprint}-{release}"
 
     async def prepare(self, starter: Starter) -> None:
         if self.prepared.exists():
@@ -61,8 +56,9 @@ class Map:
                 "--output=map",
                 self._link_inputs(folder),
             ]
-            tools = ["osrm-contract"] if self.contract else ["osrm-partition", "osrm-customize"]
-            for tool, *arguments in [extract, *([tool, "map.osrm"] for tool in tools)]:
+            # Most tables are one car or one ride against its neighbours, and a partitioned map answers
+            # those twice as fast as a contracted one.
+            for tool, *arguments in [extract, ["osrm-partition", "map.osrm"], ["osrm-customize", "map.osrm"]]:
                 command: Command = [self.build.osrm / "bin" / tool, "--verbosity=WARNING", *arguments]
                 await starter.run_step("osrm", complaint, command, cwd=folder)
             (folder / PLACES_FILE).write_text(json.dumps(_sample_places(folder)))
@@ -97,7 +93,7 @@ def program(roads: Map, port: int) -> Program:
             roads.build.osrm / "bin/osrm-routed",
             f"--ip={HOST}",
             f"--port={port}",
-            f"--algorithm={roads.algorithm}",
+            "--algorithm=MLD",
             "--verbosity=WARNING",  # Any more, and it logs every rider's coordinates.
             "map.osrm",
         ],
