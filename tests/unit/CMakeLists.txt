@@ -15,5 +15,6 @@ foreach(source ${sources})
   target_link_libraries(${name} PRIVATE test_support)
   add_dependencies(tests ${name})
   add_test(NAME ${name} COMMAND ${name})
-  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
+  # Check forks for each test. Loading Arrow starts a thread, and a lock that it held would stay held in the child.
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 ENVIRONMENT JE_ARROW_MALLOC_CONF=background_thread:false)
 endforeach()
