@@ -29,6 +29,7 @@ or exits with any status but 0 unless the test killed it. A file's tests run in 
 """
 
 import os
+import signal
 
 import pytest
 
@@ -39,6 +40,8 @@ from support.stack import StackFaults  # noqa: E402
 
 
 def pytest_configure(config):
+    # A script's background job ignores Ctrl-C, and so would every program that the tests interrupt.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     if not hasattr(config, "workerinput"):
         shared.begin_run()
 
