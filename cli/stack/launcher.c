@@ -84,16 +84,30 @@ static char **environment_of(const struct launch *launch) {
     return environment;
 }
 
+struct child_signals {
+    bool steadfast;
+    bool ignores_ctrl_c, ignores_hangup;
+};
+
+static bool is_ignored(int number) {
+    struct sigaction action;
+    sigaction(number, NULL, &action);
+    return action.sa_handler == SIG_IGN;
+}
+
 /* Runs in the child, between fork and exec. */
 static void set_up_signals(void *context) {
-    const struct launch *launch = context;
-    if (launch->steadfast) {
+    const struct child_signals *signals = context;
+    if (signals->steadfast) {
         setsid();
         return;
     }
     sigset_t none;
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
+    /* GLib has reset these, but what nohup or a script's `&` asked of us holds for the launcher too. */
+    signal(SIGINT, signals->ignores_ctrl_c ? SIG_IGN : SIG_DFL);
+    signal(SIGHUP, signals->ignores_hangup ? SIG_IGN : SIG_DFL);
     signal(SIGTERM, SIG_DFL);
     prctl(PR_SET_PDEATHSIG, SIGTERM);
 }
@@ -123,10 +137,15 @@ enum err launcher_start(const struct launch *launch, GPid *pid, json_t **answer)
     g_autoptr(GError) error = NULL;
     GPid child = 0;
     int output = -1;
+    struct child_signals signals = {
+        .steadfast = launch->steadfast,
+        .ignores_ctrl_c = is_ignored(SIGINT),
+        .ignores_hangup = is_ignored(SIGHUP),
+    };
 
     terminal_clear_progress();
     if (!g_spawn_async_with_pipes(NULL, arguments, environment, G_SPAWN_DO_NOT_REAP_CHILD, set_up_signals,
-                                  (void *)launch, &child, NULL, &output, NULL, &error)) {
+                                  &signals, &child, NULL, &output, NULL, &error)) {
         return FAIL(ERR_UNAVAILABLE, "STACK_FAILED", "%s. Run `make build`", error->message);
     }
     struct old_handlers old = hold_interrupts(launch->steadfast ? 0 : child);

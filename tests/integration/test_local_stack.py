@@ -195,3 +195,16 @@ def test_up_survives_interruptions_and_rivals_and_ends_with_its_owner(tmp_path):
     orphan = Stack(tmp_path)
     orphan.refresh()
     orphan.down()  # Checks how the services ended.
+
+
+def test_up_under_nohup_outlasts_a_hangup(tmp_path):
+    flags = ["--dir", tmp_path, "--router", "none", "--owner-pid", str(os.getpid())]
+    options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True, "env": environment()}
+    with subprocess.Popen(["nohup", FLAGFALL, "up", *flags], start_new_session=True, **options) as up:
+        wait_until((tmp_path / "run/redis.json").exists, "the start to be under way")
+        os.killpg(up.pid, signal.SIGHUP)
+        output, _ = up.communicate()
+    assert up.returncode == 0, output
+    stack = Stack(tmp_path)
+    stack.refresh()
+    stack.down()
