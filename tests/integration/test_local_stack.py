@@ -131,6 +131,17 @@ def test_down_flushes_trails_keeps_the_data_and_leaves_no_process(stack):
     assert "FLAGFALL_POLICY=greedy" not in environment_of(after["pids"]["matching"][0])
 
 
+def test_another_stack_keeps_off_the_port_of_a_stopped_process(stack, start_stack, tmp_path):
+    def port_in(folder):
+        return json.loads((folder / "stack.json").read_text())["ports"]["matching-1"]
+
+    stack.stop("matching")
+    (tmp_path / "stack.json").write_text(json.dumps({"ports": {"matching-1": port_in(stack.folder)}}))
+    start_stack(folder=tmp_path, without=SERVICES)  # It would like that very port.
+    bare_up(stack)
+    assert port_in(tmp_path) != port_in(stack.folder)
+
+
 def test_two_replicas_serve_one_ride_and_cover_for_each_other(stack):
     for caller in ("location-gateway", "matching"):
         stack.stop(caller)  # Each learns the ride service's replicas when it starts.

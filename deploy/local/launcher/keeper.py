@@ -92,16 +92,18 @@ def reap_all(pid: int) -> int | None:
     return statuses.get(pid)
 
 
-def main(path: str, lock: str, stop_signal: str, owner_pid: str, *command: str) -> None:
+def main(path: str, descriptors: str, stop_signal: str, owner_pid: str, *command: str) -> None:
     # A killed PostgreSQL cannot start again until its backends have gone too, so adopt them.
     ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
-    os.set_inheritable(int(lock), False)
+    lock, *port_reservations = json.loads(descriptors)
+    for descriptor in (lock, *port_reservations):
+        os.set_inheritable(descriptor, False)
     pid = os.posix_spawnp(command[0], command, os.environ, setsigmask=(), setsigdef=signal.valid_signals())
     record = Record(Identity.of(pid), Identity.of(os.getpid()), int(stop_signal))
     signal.signal(signal.SIGTERM, lambda *_: record.ask_to_stop())
     record.write(Path(path))
     # Until now the folder stayed locked, so no command can miss a process, even if the launcher was killed.
-    os.close(int(lock))
+    os.close(lock)
 
     if owner_pid:
         threading.Thread(target=stop_after, args=(Identity.of(int(owner_pid)), record), daemon=True).start()

@@ -11,8 +11,8 @@ HOST = "127.0.0.1"
 # Below those that Linux gives to outgoing connections, one of which could take a dead process's port.
 CANDIDATES = range(10_000, 32_768)
 
-# Seconds pass between choosing a port and listening on it. Meanwhile a socket named after the port, which
-# lasts as long as this process, keeps other launchers from choosing it too.
+# A port looks free until its process listens, and again while that process is dead. A socket named after the
+# port keeps other launchers from choosing it. The keepers inherit these, so they last while the stack runs.
 _reservations: list[socket.socket] = []
 
 
@@ -28,6 +28,10 @@ def choose(preferred: int | None = None, avoid: Collection[int] = ()) -> int:
         if port is not None and _reserve(port) and is_free(port):
             return port
     raise Failure(f"found no free port on {HOST} from {CANDIDATES[0]} to {CANDIDATES[-1]}")
+
+
+def reservation_descriptors() -> list[int]:
+    return [reservation.fileno() for reservation in _reservations]
 
 
 def _reserve(port: int) -> bool:

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import json
 import os
 import signal
 import subprocess
@@ -134,7 +135,13 @@ class Starter:
         """Does not yield to the event loop, so an interruption finds every process recorded."""
         path = record_path(self.folder, program.label)
         path.unlink(missing_ok=True)
-        orders = [str(path), str(self.lock), str(int(program.stop_signal)), str(self.owner_pid or "")]
+        descriptors = [self.lock, *ports.reservation_descriptors()]
+        orders = [
+            str(path),
+            json.dumps(descriptors),
+            str(int(program.stop_signal)),
+            str(self.owner_pid or ""),
+        ]
         with self.folder.log(program.label).open("ab") as log:
             child = subprocess.Popen(
                 [sys.executable, "-I", "-S", keeper.__file__, *orders, *program.command],
@@ -143,7 +150,7 @@ class Starter:
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
-                pass_fds=[self.lock],
+                pass_fds=descriptors,
                 start_new_session=True,
             )
         while child.poll() is None and not path.exists():
