@@ -19,6 +19,12 @@ struct old_handlers {
     struct sigaction actions[G_N_ELEMENTS(interrupts)];
 };
 
+static bool is_ignored(int number) {
+    struct sigaction action;
+    sigaction(number, NULL, &action);
+    return action.sa_handler == SIG_IGN;
+}
+
 static void on_interrupt(int number) {
     held_interrupt = number;
     if (launcher_to_interrupt != 0) {
@@ -32,7 +38,7 @@ static struct old_handlers hold_interrupts(GPid launcher) {
     launcher_to_interrupt = launcher;
     for (size_t i = 0; i < G_N_ELEMENTS(interrupts); i++) {
         sigaction(interrupts[i], NULL, &old.actions[i]);
-        if (old.actions[i].sa_handler != SIG_IGN) {
+        if (!is_ignored(interrupts[i])) {
             sigaction(interrupts[i], &(struct sigaction){.sa_handler = on_interrupt, .sa_flags = SA_RESTART},
                       NULL);
         }
@@ -88,12 +94,6 @@ struct child_signals {
     bool steadfast;
     bool ignores_ctrl_c, ignores_hangup;
 };
-
-static bool is_ignored(int number) {
-    struct sigaction action;
-    sigaction(number, NULL, &action);
-    return action.sa_handler == SIG_IGN;
-}
 
 /* Runs in the child, between fork and exec. */
 static void set_up_signals(void *context) {
