@@ -179,16 +179,21 @@ def test_a_bad_map_is_named_and_nothing_is_left_running(tmp_path, name, contents
     assert name not in (tmp_path / "d/stack.json").read_text()
 
 
-def test_up_survives_interruptions_and_rivals_and_ends_with_its_owner(tmp_path):
-    def begin_up():
-        flags = ["--dir", tmp_path, "--router", "none", "--owner-pid", str(owner.pid), "--json"]
-        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-        return subprocess.Popen([FLAGFALL, "up", *flags], env=environment(), start_new_session=True, **pipes)
+def begin_up(folder, owner_pid, under=()):
+    flags = ["--dir", folder, "--router", "none", "--owner-pid", str(owner_pid), "--json"]
+    options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True, "env": environment()}
+    return subprocess.Popen([*under, FLAGFALL, "up", *flags], start_new_session=True, **options)
 
+
+def signal_during_start(up, folder, number):
+    wait_until((folder / "run/redis.json").exists, "the start to be under way")
+    os.killpg(up.pid, number)
+
+
+def test_up_survives_interruptions_and_rivals_and_ends_with_its_owner(tmp_path):
     def interrupt_up(number):
-        with begin_up() as up:
-            wait_until((tmp_path / "run/redis.json").exists, "the start to be under way")
-            os.killpg(up.pid, number)
+        with begin_up(tmp_path, owner.pid) as up:
+            signal_during_start(up, tmp_path, number)
             assert up.wait() == -number
 
     with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as owner:
@@ -196,7 +201,7 @@ def test_up_survives_interruptions_and_rivals_and_ends_with_its_owner(tmp_path):
         assert processes_in(tmp_path) == set()
 
         interrupt_up(signal.SIGKILL)
-        rivals = [begin_up(), begin_up()]
+        rivals = [begin_up(tmp_path, owner.pid), begin_up(tmp_path, owner.pid)]
         outputs = [rival.communicate() for rival in rivals]
         assert [rival.returncode for rival in rivals] == [0, 0], outputs
         first, second = (json.loads(stdout) for stdout, _ in outputs)
@@ -209,12 +214,9 @@ def test_up_survives_interruptions_and_rivals_and_ends_with_its_owner(tmp_path):
 
 
 def test_up_under_nohup_outlasts_a_hangup(tmp_path):
-    flags = ["--dir", tmp_path, "--router", "none", "--owner-pid", str(os.getpid())]
-    options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True, "env": environment()}
-    with subprocess.Popen(["nohup", FLAGFALL, "up", *flags], start_new_session=True, **options) as up:
-        wait_until((tmp_path / "run/redis.json").exists, "the start to be under way")
-        os.killpg(up.pid, signal.SIGHUP)
-        output, _ = up.communicate()
+    with begin_up(tmp_path, os.getpid(), under=["nohup"]) as up:
+        signal_during_start(up, tmp_path, signal.SIGHUP)
+        output = up.communicate()
     assert up.returncode == 0, output
     stack = Stack(tmp_path)
     stack.refresh()
