@@ -12,7 +12,7 @@ HOST = "127.0.0.1"
 CANDIDATES = range(10_000, 32_768)
 
 # A port looks free until its process listens, and again while that process is dead. A socket named after the
-# port keeps other launchers from choosing it. The keepers inherit these, so they last while the stack runs.
+# port keeps other launchers from choosing it. It lasts as long as this launcher, or a keeper that it starts.
 _reservations: list[socket.socket] = []
 
 
