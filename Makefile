@@ -14,7 +14,7 @@ override SHARED := $(abspath $(SHARED))
 export SHARED
 export FLAGFALL_BUILD := $(abspath $(BUILD))
 
-.PHONY: build demo test test-unit test-integration test-sanitized bench lint lint-quick tidy format clean
+.PHONY: build demo test test-unit test-integration test-sanitized chaos soak bench lint lint-quick tidy format clean
 
 build: $(BUILD)/build.ninja $(call installed,osrm kafka)
 	@$(TOOLS)/ninja -C $(BUILD) -j $(JOBS)
@@ -33,6 +33,14 @@ test-integration: build
 
 test-sanitized:
 	$(MAKE) test BUILD=$(BUILD)/sanitized SANITIZE=address,undefined
+
+SEEDS ?= 1
+chaos: build
+	@PYTHONPATH=tests:tests/integration $(TOOLS)/python -m chaos --seeds $(SEEDS) $(CHAOS_FLAGS)
+
+MINUTES ?= 20
+soak: build
+	@PYTHONPATH=tests:tests/integration $(TOOLS)/python -m soak --minutes $(MINUTES) $(SOAK_FLAGS)
 
 BENCHMARKS := $(basename $(notdir $(wildcard tests/bench/*.py)))
 bench: $(BUILD)/build.ninja $(call installed,bench)
