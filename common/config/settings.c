@@ -1,13 +1,19 @@
 #include "common/config/settings.h"
 
 #include "common/base/address.h"
+#include "common/config/secret_file.h"
 
 #include <glib.h>
 #include <stdlib.h>
 
-static char *environment_name(const struct setting *row) {
-    g_autofree char *upper = g_ascii_strup(row->name, -1);
+static char *environment_name(const char *name) {
+    g_autofree char *upper = g_ascii_strup(name, -1);
     return g_strconcat("FLAGFALL_", g_strdelimit(upper, "-", '_'), NULL);
+}
+
+/* The name by which a secret is given in a file. NULL for other rows. */
+static char *file_setting_name(const struct setting *row) {
+    return row->kind == SETTING_SECRET ? g_strconcat(row->name, "-file", NULL) : NULL;
 }
 
 /* What a value must be, for help and for errors. */
@@ -19,6 +25,7 @@ static char *describe_values(const struct setting *row) {
     case SETTING_ADDRESS: return g_strdup("host:port");
     case SETTING_SWITCH:  return g_strdup("true | false");
     case SETTING_LIST:    return g_strdup_printf("text, up to %d times", SETTING_LIST_LIMIT);
+    case SETTING_SECRET:  return g_strdup("secret");
     case SETTING_TEXT:    break;
     }
     return g_strdup("text");
@@ -51,7 +58,8 @@ static bool store_item(const char *text, struct setting_list *list) {
 static bool store(const struct setting *row, const char *text, void *field) {
     struct address address;
     switch (row->kind) {
-    case SETTING_TEXT:    *(const char **)field = text; return true;
+    case SETTING_TEXT:
+    case SETTING_SECRET:  *(const char **)field = text; return true;
     case SETTING_ADDRESS: *(const char **)field = text; return address_parse(text, &address) == ERR_OK;
     case SETTING_SWITCH:
         *(bool *)field = strcmp(text, "true") == 0;
@@ -75,33 +83,90 @@ static enum err assign(const struct setting_table *table, const struct setting *
     return ERR_OK;
 }
 
-/* Reads the flag at argv[*at], moves *at to its last word, and adds its row to `given`. */
-static enum err read_flag(const struct command_line *line, char *const *argv, int *at, GHashTable *given) {
-    const char *equals = strchr(argv[*at], '=');
-    g_autofree char *flag = g_strndup(argv[*at], strcspn(argv[*at], "="));
+static enum err assign_from_file(const struct setting_table *table, const struct setting *row,
+                                 const char *source, const char *path) {
+    const char *secret = NULL;
+    if (secret_file_read(path, &secret) != ERR_OK) {
+        return FAIL(ERR_INVALID, "INVALID_SETTING", "the file named by %s %s", source, err_message());
+    }
+    return assign(table, row, source, secret);
+}
 
+struct flag {
+    const struct setting_table *table;
+    const struct setting *row;
+    bool names_file;
+};
+
+static enum err find_flag(const struct command_line *line, const char *name, struct flag *out) {
     for (const struct setting_table *table = line->tables; table->rows != NULL; table++) {
         for (const struct setting *row = table->rows; row->name != NULL; row++) {
-            if (strcmp(row->name, flag + strlen("--")) != 0) {
-                continue;
+            g_autofree char *file_name = file_setting_name(row);
+            bool names_file = g_strcmp0(file_name, name) == 0;
+            if (names_file || strcmp(row->name, name) == 0) {
+                *out = (struct flag){table, row, names_file};
+                return ERR_OK;
             }
-            const char *text = equals != NULL                ? equals + 1
-                               : row->kind == SETTING_SWITCH ? "true"
-                                                             : argv[++*at];
-            if (text == NULL) {
-                return FAIL(ERR_INVALID, "INVALID_SETTING", "%s needs a value", flag);
-            }
-            g_hash_table_add(given, (void *)row);
-            return assign(table, row, flag, text);
         }
     }
-    return FAIL(ERR_INVALID, "INVALID_SETTING", "there is no flag %s", flag);
+    return FAIL(ERR_INVALID, "INVALID_SETTING", "there is no flag --%s", name);
+}
+
+/* What the flags so far have said. */
+struct flags_seen {
+    GHashTable *rows; /* Each maps to itself if its flag named a file, and otherwise to NULL. */
+    const struct setting *latest;
+};
+
+/* Reads the flag at argv[*at], and moves *at to its last word. */
+static enum err read_flag(const struct command_line *line, char *const *argv, int *at,
+                          struct flags_seen *seen) {
+    const char *equals = strchr(argv[*at], '=');
+    g_autofree char *source = g_strndup(argv[*at], strcspn(argv[*at], "="));
+    struct flag flag;
+    TRY(find_flag(line, source + strlen("--"), &flag));
+    const struct setting *row = flag.row;
+
+    const char *text = equals != NULL ? equals + 1 : row->kind == SETTING_SWITCH ? "true" : argv[++*at];
+    if (text == NULL) {
+        return FAIL(ERR_INVALID, "INVALID_SETTING", "%s needs a value", source);
+    }
+    void *named_file = NULL;
+    if (g_hash_table_lookup_extended(seen->rows, row, NULL, &named_file) &&
+        (named_file != NULL) != flag.names_file) {
+        return FAIL(ERR_INVALID, "INVALID_SETTING", "give --%s or --%s-file, not both", row->name, row->name);
+    }
+    g_hash_table_insert(seen->rows, (void *)row, flag.names_file ? (void *)row : NULL);
+    seen->latest = row;
+    return (flag.names_file ? assign_from_file : assign)(flag.table, row, source, text);
+}
+
+/* A stray word can be a secret: the rest of one that has a space, or the value of a misspelt flag. */
+static enum err refuse_operand(const char *word, const struct setting *latest) {
+    if (latest != NULL && latest->kind == SETTING_SECRET) {
+        return FAIL(ERR_INVALID, "INVALID_SETTING", "did not expect another word after --%s", latest->name);
+    }
+    return FAIL(ERR_INVALID, "INVALID_SETTING", "did not expect \"%.*s\"", (int)strcspn(word, "="), word);
+}
+
+/* NULL if it is empty, or not for this table. */
+static const char *read_variable(const struct setting_table *table, const char *variable) {
+    const char *text = table->flags_only ? NULL : getenv(variable);
+    return text != NULL && *text != '\0' ? text : NULL;
 }
 
 static enum err read_unflagged(const struct setting_table *table, const struct setting *row) {
-    g_autofree char *variable = environment_name(row);
-    const char *text = table->flags_only ? NULL : getenv(variable);
-    if (text != NULL && *text != '\0') {
+    g_autofree char *variable = environment_name(row->name);
+    g_autofree char *file_variable = g_strconcat(variable, "_FILE", NULL);
+    const char *text = read_variable(table, variable);
+    const char *path = row->kind == SETTING_SECRET ? read_variable(table, file_variable) : NULL;
+    if (text != NULL && path != NULL) {
+        return FAIL(ERR_INVALID, "INVALID_SETTING", "set %s or %s, not both", variable, file_variable);
+    }
+    if (path != NULL) {
+        return assign_from_file(table, row, file_variable, path);
+    }
+    if (text != NULL) {
         return assign(table, row, variable, text);
     }
     if (row->fallback != NULL) {
@@ -118,11 +183,12 @@ static enum err read_unflagged(const struct setting_table *table, const struct s
 
 enum err settings_parse(const struct command_line *line, int argc, char *const *argv) {
     g_autoptr(GHashTable) given = g_hash_table_new(NULL, NULL);
+    struct flags_seen seen = {.rows = given};
     for (int at = 1; at < argc; at++) {
         if (g_str_has_prefix(argv[at], "--")) {
-            TRY(read_flag(line, argv, &at, given));
+            TRY(read_flag(line, argv, &at, &seen));
         } else if (line->operands == NULL || !store_item(argv[at], line->operands)) {
-            return FAIL(ERR_INVALID, "INVALID_SETTING", "did not expect \"%s\"", argv[at]);
+            return refuse_operand(argv[at], seen.latest);
         }
     }
     for (const struct setting_table *table = line->tables; table->rows != NULL; table++) {
@@ -136,7 +202,7 @@ enum err settings_parse(const struct command_line *line, int argc, char *const *
 }
 
 static void print_row(const struct setting_table *table, const struct setting *row, FILE *out) {
-    g_autofree char *variable = environment_name(row);
+    g_autofree char *variable = environment_name(row->name);
     g_autofree char *values = describe_values(row);
     fprintf(out, "  --%s", row->name);
     if (!table->flags_only) {
@@ -146,7 +212,7 @@ static void print_row(const struct setting_table *table, const struct setting *r
         fprintf(out, "\n");
     } else if (row->fallback == NULL && row->kind != SETTING_LIST) {
         fprintf(out, "  (%s; required)\n", values);
-    } else if (row->fallback == NULL || *row->fallback == '\0') {
+    } else if (row->fallback == NULL || *row->fallback == '\0' || row->kind == SETTING_SECRET) {
         fprintf(out, "  (%s)\n", values);
     } else {
         fprintf(out, "  (%s; default %s)\n", values, row->fallback);
@@ -154,11 +220,20 @@ static void print_row(const struct setting_table *table, const struct setting *r
     fprintf(out, "      %s\n", row->help);
 }
 
+static void print_file_row(const struct setting_table *table, const struct setting *secret, FILE *out) {
+    g_autofree char *name = file_setting_name(secret);
+    g_autofree char *help = g_strdup_printf("A file to read %s from instead.", secret->name);
+    print_row(table, &(struct setting){name, SETTING_TEXT, .fallback = "", .help = help}, out);
+}
+
 void settings_print_help(const struct command_line *line, FILE *out) {
     fprintf(out, "%s\n\n", line->usage);
     for (const struct setting_table *table = line->tables; table->rows != NULL; table++) {
         for (const struct setting *row = table->rows; row->name != NULL; row++) {
             print_row(table, row, out);
+            if (row->kind == SETTING_SECRET) {
+                print_file_row(table, row, out);
+            }
         }
     }
 }

@@ -1,5 +1,7 @@
 /* Settings are tables. The row "offer-window-ms" is read from the flag --offer-window-ms, then from the
- * environment's FLAGFALL_OFFER_WINDOW_MS, and then takes its fallback. */
+ * environment's FLAGFALL_OFFER_WINDOW_MS, and then takes its fallback.
+ *
+ * A secret, such as "jwt-secret", can be in a file instead: --jwt-secret-file or FLAGFALL_JWT_SECRET_FILE. */
 #pragma once
 
 #include "common/base/err.h"
@@ -12,6 +14,7 @@
 /* Each kind, with the type of the field that it fills. */
 enum setting_kind {
     SETTING_TEXT,    /* const char *, borrowed from argv, the environment or the row */
+    SETTING_SECRET,  /* const char *, good until exit and never quoted; a fallback of "" makes it optional */
     SETTING_ADDRESS, /* const char *, checked to be host:port */
     SETTING_INTEGER, /* int64_t, from min to max */
     SETTING_NUMBER,  /* double, from min to max */
