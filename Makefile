@@ -34,13 +34,15 @@ test-integration: build
 test-sanitized:
 	$(MAKE) test BUILD=$(BUILD)/sanitized SANITIZE=address,undefined
 
+TEST_PATH := tests:tests/integration:deploy/local
+
 SEEDS ?= 1
 chaos: build
-	@PYTHONPATH=tests:tests/integration $(TOOLS)/python -m chaos --seeds $(SEEDS) $(CHAOS_FLAGS)
+	@PYTHONPATH=$(TEST_PATH) $(TOOLS)/python -m chaos --seeds $(SEEDS) $(CHAOS_FLAGS)
 
 MINUTES ?= 20
 soak: build
-	@PYTHONPATH=tests:tests/integration $(TOOLS)/python -m soak --minutes $(MINUTES) $(SOAK_FLAGS)
+	@PYTHONPATH=$(TEST_PATH) $(TOOLS)/python -m soak --minutes $(MINUTES) $(SOAK_FLAGS)
 
 BENCHMARKS := $(basename $(notdir $(wildcard tests/bench/*.py)))
 bench: $(BUILD)/build.ninja $(call installed,bench)
