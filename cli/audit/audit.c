@@ -1,0 +1,116 @@
+#include "cli/audit/audit.h"
+
+#include "cli/stack/terminal.h"
+
+#include <inttypes.h>
+#include <libpq-fe.h>
+#include <stdbool.h>
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(PGconn, PQfinish)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(PGresult, PQclear)
+
+enum { MAX_LISTED_PER_CHECK = 1000 };
+
+/* Built in from checks/ by CMakeLists.txt. */
+extern const unsigned char check_overlaps[], check_transitions[], check_gaps[], check_deadlines[],
+    check_keys[], check_agreement[];
+
+static const struct check {
+    const char *subject;
+    const unsigned char *sql;
+} checks[] = {
+    {"double bookings", check_overlaps}, {"transitions", check_transitions},
+    {"gaps in events", check_gaps},      {"deadlines", check_deadlines},
+    {"idempotency keys", check_keys},    {"that the tables agree", check_agreement},
+};
+
+static enum err unavailable(const PGconn *database) {
+    const char *why = PQerrorMessage(database);
+    return FAIL(ERR_UNAVAILABLE, "POSTGRES_UNAVAILABLE", "cannot read PostgreSQL: %.*s",
+                (int)strcspn(why, "\n"), why);
+}
+
+static enum err query(PGconn *database, const char *sql, PGresult **out) {
+    g_autoptr(PGresult) result = PQexec(database, sql);
+    if (PQresultStatus(result) == PGRES_TUPLES_OK) {
+        *out = g_steal_pointer(&result);
+        return ERR_OK;
+    }
+    const char *state = PQresultErrorField(result, PG_DIAG_SQLSTATE);
+    if (g_strcmp0(state, "42P01") == 0 || g_strcmp0(state, "42703") == 0) { /* No such table, or column. */
+        return FAIL(
+            ERR_WRONG_STATE, "NOT_MIGRATED",
+            "the database is not Flagfall's, or this release's ride service has not migrated it yet: %s",
+            PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY));
+    }
+    return unavailable(database);
+}
+
+static json_int_t number_at(const PGresult *result, int column) {
+    return g_ascii_strtoll(PQgetvalue(result, 0, column), NULL, 10);
+}
+
+/* Takes the snapshot, and counts what is in it. */
+static enum err begin(PGconn *database, int64_t grace_s, PGresult **out_counts) {
+    g_autofree char *sql = g_strdup_printf(
+        "BEGIN ISOLATION LEVEL REPEATABLE READ, READ ONLY;"
+        "SET LOCAL timezone = 'UTC'; SET LOCAL jit = off; SET LOCAL work_mem = '64MB';"
+        "SET LOCAL lock_timeout = '30s'; SET LOCAL audit.grace = '%" PRId64 " s';"
+        "SELECT count(*), (SELECT count(*) FROM offers), (SELECT count(*) FROM ride_events),"
+        "  count(*) FILTER (WHERE end_time IS NULL),"
+        "  count(*) FILTER (WHERE accept_time IS NULL"
+        "                   AND end_time > deadline_time + current_setting('audit.grace')::interval) "
+        "FROM rides",
+        grace_s);
+    return query(database, sql, out_counts);
+}
+
+/* Lists the first violations in `listed`, and adds them all to `count`. */
+static enum err run_check(PGconn *database, const struct check *check, json_t *listed, json_int_t *count) {
+    terminal_progress("Checking %s", check->subject);
+    g_autofree char *sql =
+        g_strdup_printf("SELECT *, count(*) OVER () FROM (%s) AS found ORDER BY 1, 2, 3 LIMIT %d", check->sql,
+                        MAX_LISTED_PER_CHECK);
+    g_autoptr(PGresult) found = NULL;
+    TRY(query(database, sql, &found));
+    for (int row = 0; row < PQntuples(found); row++) {
+        json_array_append_new(listed,
+                              json_pack("{ss ss ss}", "kind", PQgetvalue(found, row, 0), "ride_id",
+                                        PQgetvalue(found, row, 1), "message", PQgetvalue(found, row, 2)));
+    }
+    *count += PQntuples(found) == 0 ? 0 : number_at(found, 3);
+    return ERR_OK;
+}
+
+static enum err check_url(const char *url) {
+    /* libpq's complaint would quote the URL, password and all. */
+    PQconninfoOption *options = PQconninfoParse(url, NULL);
+    if (options == NULL) {
+        return FAIL(ERR_INVALID, "INVALID_SETTING",
+                    "FLAGFALL_POSTGRES_URL must be like postgresql://user:password@host:5432/database");
+    }
+    PQconninfoFree(options);
+    return ERR_OK;
+}
+
+enum err audit_run(const char *postgres_url, int64_t grace_s, json_t **out) {
+    TRY(check_url(postgres_url));
+    const char *const keys[] = {"connect_timeout", "application_name", "dbname", "client_encoding", NULL};
+    const char *const values[] = {"10", "flagfall audit", postgres_url, "UTF8", NULL};
+    g_autoptr(PGconn) database = PQconnectdbParams(keys, values, true);
+    if (PQstatus(database) != CONNECTION_OK) {
+        return unavailable(database);
+    }
+    g_autoptr(PGresult) counts = NULL;
+    TRY(begin(database, grace_s, &counts));
+
+    json_auto_t *violations = json_array();
+    json_int_t violation_count = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(checks); i++) {
+        TRY(run_check(database, &checks[i], violations, &violation_count));
+    }
+    *out = json_pack("{sI sI sI sI sI sI sO}", "rides", number_at(counts, 0), "offers", number_at(counts, 1),
+                     "events", number_at(counts, 2), "open_rides", number_at(counts, 3), "ended_late",
+                     number_at(counts, 4), "violation_count", violation_count, "violations", violations);
+    return ERR_OK;
+}

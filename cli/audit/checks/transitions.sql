@@ -1,0 +1,45 @@
+-- Each event is a move that the API describes, and starts where the one before it left off.
+WITH move (kind, previous_states, state) AS (VALUES
+    ('requested',          '{nothing}'::text[],                              'REQUESTED'),
+    ('offered',            '{REQUESTED}',                                    'OFFERED'),
+    ('declined',           '{OFFERED}',                                      'REQUESTED'),
+    ('offer_undelivered',  '{OFFERED}',                                      'REQUESTED'),
+    ('offer_timed_out',    '{OFFERED}',                                      'REQUESTED'),
+    ('accepted',           '{OFFERED}',                                      'ACCEPTED'),
+    ('arrived',            '{ACCEPTED}',                                     'ARRIVED'),
+    ('started',            '{ARRIVED}',                                      'IN_PROGRESS'),
+    ('attention_changed',  '{IN_PROGRESS}',                                  'IN_PROGRESS'),
+    ('completed',          '{IN_PROGRESS}',                                  'COMPLETED'),
+    ('abandoned',          '{ACCEPTED,ARRIVED}',                             'REQUESTED'),
+    ('driver_silent',      '{ACCEPTED,ARRIVED}',                             'REQUESTED'),
+    ('no_show',            '{ARRIVED}',                                      'CANCELLED'),
+    ('cancelled',          '{REQUESTED,OFFERED,ACCEPTED,ARRIVED}',           'CANCELLED'),
+    ('no_car_found',       '{REQUESTED}',                                    'UNMATCHED'),
+    ('deadline_passed',    '{REQUESTED}',                                    'UNMATCHED'),
+    ('operator_completed', '{ACCEPTED,ARRIVED,IN_PROGRESS}',                 'COMPLETED'),
+    ('operator_cancelled', '{REQUESTED,OFFERED,ACCEPTED,ARRIVED,IN_PROGRESS}', 'CANCELLED'),
+    ('redispatched',       '{REQUESTED,OFFERED,ACCEPTED,ARRIVED,IN_PROGRESS}', 'REQUESTED')
+), event AS (
+    SELECT ride_id, version, kind, state, driver_id, coalesce(previous_state, 'nothing') AS previous_state,
+           lag(version, 1, 0::bigint) OVER history = version - 1 AS follows_on,
+           lag(state, 1, 'nothing') OVER history AS state_before,
+           lag(driver_id) OVER history AS driver_before
+    FROM ride_events WINDOW history AS (PARTITION BY ride_id ORDER BY version)
+)
+SELECT 'illegal_transition', ride_id,
+       format('event %s, %s, cannot take a ride from %s to %s', version, kind, previous_state, state)
+FROM event
+WHERE NOT EXISTS (SELECT FROM move WHERE (move.kind, move.state) = (event.kind, event.state)
+                                     AND event.previous_state = ANY (move.previous_states))
+UNION ALL
+SELECT 'illegal_transition', ride_id,
+       format('event %s, %s, starts from %s, but the ride was %s', version, kind, previous_state, state_before)
+FROM event
+WHERE follows_on AND previous_state <> state_before
+UNION ALL
+SELECT 'two_drivers_on_a_ride', ride_id,
+       format('event %s, %s, names driver %s, but the ride was with %s',
+              version, kind, to_json(driver_id), to_json(driver_before))
+FROM event
+WHERE follows_on AND state_before IN ('OFFERED', 'ACCEPTED', 'ARRIVED', 'IN_PROGRESS')
+  AND driver_id IS DISTINCT FROM driver_before

@@ -1,0 +1,219 @@
+"""`flagfall audit` passes a real history, and catches each kind of violation planted in a copy of it."""
+
+import json
+import uuid
+from types import SimpleNamespace
+
+import pytest
+from support import Point, flagfall
+from support.by_hand import SLOW_TIMERS, accepted_ride, offer
+from support.programs import tool
+
+PLACE = Point.anywhere(seed="audit")
+
+
+@pytest.fixture(scope="module")
+def stack(start_module_stack):
+    return start_module_stack(without=["location-gateway", "matching", "trail-writer"], **SLOW_TIMERS)
+
+
+@pytest.fixture(scope="module")
+def history(stack):
+    """One driver's two rides, of which the first was declined by another, and some that end otherwise."""
+    rider, driver, other = stack.rider(), stack.driver_app(PLACE), stack.driver_app(PLACE)
+    first = rider.book(PLACE)
+    other.decline(offer(stack, first, other))
+    driver.advance(driver.accept(offer(stack, rider.get(first), driver)), "ARRIVE", "START", "COMPLETE")
+    second = rider.book(PLACE)
+    driver.advance(driver.accept(offer(stack, second, driver)), "ARRIVE", "START", "COMPLETE")
+
+    _, quitter, abandoned = accepted_ride(stack, PLACE)
+    quitter.advance(abandoned, "ABANDON")
+    canceller, _, cancelled = accepted_ride(stack, PLACE)
+    canceller.CancelRide(ride_id=cancelled.ride_id)
+    withdrawn = canceller.book(PLACE)
+    offer(stack, withdrawn, other)
+    canceller.CancelRide(ride_id=withdrawn.ride_id)
+    for resolution in ("CANCEL", "COMPLETE", "REDISPATCH"):
+        ride = accepted_ride(stack, PLACE)[2]
+        stack.operator().ResolveRide(ride_id=ride.ride_id, resolution=f"RESOLUTION_{resolution}", note="test")
+    waiting = stack.rider().book(PLACE)
+    under_way = accepted_ride(stack, PLACE)[2]
+    rides = {"first": first, "second": second, "waiting": waiting, "under_way": under_way}
+    ids = {name: ride.ride_id for name, ride in rides.items()} | {"driver": driver.id, "other": other.id}
+    dump = tool("pg_dump", stack.endpoints["postgres"]).stdout
+    return SimpleNamespace(ids=ids, dump=dump)
+
+
+def audit(*flags, **options):
+    result = flagfall("audit", "--json", *flags, check=False, **options)
+    report = json.loads(result.stdout)
+    assert result.returncode == (1 if report["violations"] else 0), result.stderr
+    return report
+
+
+def doctored(stack, history, statements):
+    """The settings of a copy of the database, which no ride service repairs, after the statements."""
+    name = f"copy_{uuid.uuid4().hex}"
+    stack.sql(f"CREATE DATABASE {name}")
+    url = stack.endpoints["postgres"].removesuffix("postgres") + name
+    script = f"{history.dump}\nSET search_path = public; {statements.format(**history.ids)}"
+    tool("psql", "-Xq1", "--set=ON_ERROR_STOP=1", url, input=script)
+    return {"POSTGRES_URL": url}
+
+
+def test_a_real_history_is_clean(stack, history):
+    report = audit("--dir", stack.folder)
+    assert report["violations"] == []
+    assert (report["rides"], report["open_rides"], report["ended_late"]) == (10, 4, 0)
+    assert report["events"] == int(stack.sql("SELECT count(*) FROM ride_events")[0][0])
+
+
+FIRST_ENDS_LAST = """
+    UPDATE ride_events SET time = time + '1 h' WHERE ride_id = '{first}' AND kind = 'completed';
+    UPDATE offers SET end_time = end_time + '1 h' WHERE ride_id = '{first}' AND state = 'FINISHED';
+    UPDATE rides SET end_time = end_time + '1 h' WHERE ride_id = '{first}';"""
+DOUBLE = {"driver_double_booked", "rider_double_booked"}
+FORGET_ORDER = "UPDATE ride_events SET number = NULL;"
+
+PLANTED = {
+    "rides that overlap": (
+        "UPDATE ride_events SET number = 1000000 WHERE ride_id = '{first}' AND kind = 'completed'",
+        "second",
+        DOUBLE,
+    ),
+    "rides that overlap, from before events had numbers": (FORGET_ORDER + FIRST_ENDS_LAST, "second", DOUBLE),
+    "an offer to a busy driver": (
+        """INSERT INTO offers (offer_id, ride_id, driver_id, pickup_eta_ms, state, ride_version, create_time)
+           SELECT gen_random_uuid(), '{waiting}', driver_id, 0, 'OPEN', 2, now() FROM rides
+           WHERE ride_id = '{under_way}'""",
+        "waiting",
+        {"driver_double_booked", "records_disagree"},
+    ),
+    "a second offer before the first had closed": (
+        "UPDATE ride_events SET number = 1000000 WHERE ride_id = '{first}' AND kind = 'declined'",
+        "first",
+        {"two_drivers_on_a_ride"},
+    ),
+    "another driver completes the ride": (
+        """UPDATE ride_events SET driver_id = '{other}' WHERE ride_id = '{second}' AND kind = 'completed';
+           UPDATE rides SET driver_id = '{other}' WHERE ride_id = '{second}'""",
+        "second",
+        {"two_drivers_on_a_ride"},
+    ),
+    "a move that does not exist": (
+        "UPDATE ride_events SET kind = 'completed' WHERE ride_id = '{second}' AND kind = 'arrived'",
+        "second",
+        {"illegal_transition"},
+    ),
+    "a legal move from a state that the ride was not in": (
+        """UPDATE ride_events SET kind = 'attention_changed', previous_state = 'IN_PROGRESS'
+           WHERE ride_id = '{second}' AND kind = 'started'""",
+        "second",
+        {"illegal_transition"},
+    ),
+    "a missing event": (
+        "DELETE FROM ride_events WHERE ride_id = '{second}' AND kind = 'arrived'",
+        "second",
+        {"event_gap"},
+    ),
+    "no events": ("DELETE FROM ride_events WHERE ride_id = '{waiting}'", "waiting", {"event_gap"}),
+    "a missing ride": ("DELETE FROM rides WHERE ride_id = '{second}'", "second", {"ride_lost"}),
+    "a ride left waiting": (
+        "UPDATE rides SET deadline_time = now() - interval '1 min' WHERE ride_id = '{waiting}'",
+        "waiting",
+        {"past_deadline"},
+    ),
+    "an acceptance after the deadline": (
+        "UPDATE rides SET deadline_time = create_time WHERE ride_id = '{second}'",
+        "second",
+        {"past_deadline"},
+    ),
+    "one key with two rides": (
+        """ALTER TABLE rides DROP CONSTRAINT rides_one_per_key;
+           UPDATE rides SET idempotency_key = 'same' WHERE ride_id IN ('{first}', '{second}')""",
+        "second",
+        {"key_with_two_rides"},
+    ),
+    "a state with no event": (
+        "UPDATE rides SET state = 'CANCELLED' WHERE ride_id = '{second}'",
+        "second",
+        {"records_disagree"},
+    ),
+    "an ending with no reason": (
+        "UPDATE rides SET end_reason = NULL WHERE ride_id = '{second}'",
+        "second",
+        {"records_disagree"},
+    ),
+    "a driver with no event": (
+        "UPDATE rides SET driver_id = '{other}' WHERE ride_id = '{waiting}'",
+        "waiting",
+        {"records_disagree"},
+    ),
+    "a missing offer": ("DELETE FROM offers WHERE ride_id = '{second}'", "second", {"records_disagree"}),
+    "an offer that ended with no event": (
+        "UPDATE offers SET end_time = now() WHERE ride_id = '{under_way}'",
+        "under_way",
+        {"records_disagree"},
+    ),
+    "an offer that outlives its ride": (
+        "UPDATE offers SET end_time = NULL WHERE ride_id = '{second}'",
+        "second",
+        {"records_disagree"},
+    ),
+}
+
+
+@pytest.mark.parametrize("case", PLANTED)
+def test_a_planted_violation_is_caught(stack, history, case):
+    statements, ride, kinds = PLANTED[case]
+    violations = audit(settings=doctored(stack, history, statements))["violations"]
+    assert {found["kind"] for found in violations if found["ride_id"] == history.ids[ride]} == kinds
+
+
+@pytest.mark.parametrize("statements", [FIRST_ENDS_LAST, FORGET_ORDER], ids=["a fast clock", "no numbers"])
+def test_what_only_looks_wrong_is_not_a_violation(stack, history, statements):
+    assert audit(settings=doctored(stack, history, statements))["violations"] == []
+
+
+def test_a_ride_that_an_outage_ended_late_is_counted(stack, history):
+    late = "UPDATE rides SET deadline_time = end_time - interval '1 min' WHERE state = 'CANCELLED'"
+    report = audit(settings=doctored(stack, history, f"{late} AND accept_time IS NULL"))
+    assert (report["ended_late"], report["violations"]) == (1, [])
+
+
+def test_people_are_told_which_ride_and_why(stack, history):
+    settings = doctored(stack, history, PLANTED["rides that overlap"][0])
+    result = flagfall("audit", settings=settings, check=False)
+    expected = (
+        'driver_double_booked  ride {second}: driver "{driver}" had ride {first} and ride {second} at once'
+    )
+    assert result.returncode == 1
+    assert expected.format(**history.ids) in result.stdout
+    assert result.stdout.endswith("Violations  2\n")
+
+
+def test_a_flood_of_violations_is_counted_and_cut_short(stack, history):
+    orphans = """INSERT INTO ride_events (ride_id, version, time, kind, state)
+                 SELECT gen_random_uuid(), 1, now(), 'requested', 'REQUESTED' FROM generate_series(1, 1500)"""
+    report = audit(settings=doctored(stack, history, orphans))
+    assert (report["violation_count"], len(report["violations"])) == (1500, 1000)
+
+
+def test_an_audit_that_could_not_run_is_neither_a_pass_nor_a_violation(stack, history, tmp_path):
+    wrong_password = stack.endpoints["postgres"].replace("@", "-canary@")
+    cases = [
+        ([], {}, "give --dir"),
+        (["--dir", tmp_path], {}, "no stack"),
+        ([], {"POSTGRES_URL": "canary"}, "must be like"),
+        ([], {"POSTGRES_URL": wrong_password}, "password authentication failed"),
+        ([], doctored(stack, history, "DROP TABLE offers"), "not Flagfall's"),
+    ]
+    for flags, settings, cause in cases:
+        result = flagfall("audit", "--json", *flags, settings=settings, check=False)
+        assert (result.returncode, result.stdout) == (2, "")
+        assert cause in result.stderr
+        assert "canary" not in result.stderr
+
+    stack.stop("postgres")
+    assert "flagfall up" in flagfall("audit", "--dir", stack.folder, check=False).stderr
