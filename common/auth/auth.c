@@ -8,7 +8,8 @@ enum { MIN_SECRET_BYTES = 32 }; /* RFC 7518 asks for a key as long as the hash. 
 
 #define FIELD(name) .offset = offsetof(struct auth_settings, name)
 const struct setting auth_setting_rows[] = {
-    {"jwt-secret", SETTING_TEXT, FIELD(secret), .help = "The HS256 key of all tokens: at least 32 bytes."},
+    {"jwt-secret", SETTING_SECRET, FIELD(secret),
+     .help = "The HS256 key, of at least 32 bytes. The services sign their own tokens with it."},
     {"jwt-issuer", SETTING_TEXT, FIELD(issuer), .fallback = "flagfall",
      .help = "The iss claim that tokens must have."},
     {"jwt-audience", SETTING_TEXT, FIELD(audience), .fallback = "flagfall",
@@ -50,28 +51,10 @@ enum err auth_check_settings(const struct auth_settings *settings) {
     return ERR_OK;
 }
 
-enum err auth_verify(const struct auth_settings *settings, const char *token, struct identity *out) {
-    struct jwt_key key = {settings->secret, settings->issuer, settings->audience};
-    struct jwt_claims claims;
-    TRY(jwt_verify(&key, token, &claims));
-
-    enum role role = role_parse(claims.role);
-    if (role == ROLE_NONE) {
-        return FAIL(ERR_UNAUTHENTICATED, "TOKEN_INVALID",
-                    "the token's role claim must be rider, driver or operator");
-    }
-    if (claims.subject[0] == '\0' || !g_utf8_validate(claims.subject, -1, NULL)) {
-        return FAIL(ERR_UNAUTHENTICATED, "TOKEN_INVALID",
-                    "the token's sub claim must be UTF-8 and not empty");
-    }
-    *out = (struct identity){.role = role, .expire_ms = claims.expire_s * 1000};
-    g_strlcpy(out->subject, claims.subject, sizeof out->subject);
-    return ERR_OK;
-}
-
 char *auth_sign(const struct auth_settings *settings, enum role role, const char *subject,
                 int64_t lifetime_s) {
-    struct jwt_key key = {settings->secret, settings->issuer, settings->audience};
+    struct jwt_key key = {
+        .secret = settings->secret, .issuer = settings->issuer, .audience = settings->audience};
     struct jwt_claims claims = {.expire_s = g_get_real_time() / G_USEC_PER_SEC + lifetime_s};
     g_strlcpy(claims.subject, subject, sizeof claims.subject);
     g_strlcpy(claims.role, role_name(role), sizeof claims.role);

@@ -1,4 +1,4 @@
-/* Who is calling: bearer tokens, as HS256 JWTs. */
+/* Who is calling, and the deployment's own HS256 tokens that say so. verifier.h checks tokens. */
 #pragma once
 
 #include "common/base/err.h"
@@ -16,6 +16,7 @@ enum role {
     ROLE_GATEWAY = 1 << 3, /* Flagfall's own services, which sign their tokens themselves. */
     ROLE_MATCHER = 1 << 4,
 };
+enum { SERVICE_ROLES = ROLE_GATEWAY | ROLE_MATCHER };
 
 /* The `role` claim. ROLE_NONE is "", and so is any name that is not a role. */
 const char *role_name(enum role role);
@@ -35,8 +36,6 @@ extern const struct setting auth_setting_rows[];
 /* Refuses a secret that is short enough to guess. */
 MUST_USE enum err auth_check_settings(const struct auth_settings *settings);
 
-/* Checks the algorithm, signature, issuer, audience and expiry. Fails with ERR_UNAUTHENTICATED. */
-MUST_USE enum err auth_verify(const struct auth_settings *settings, const char *token, struct identity *out);
 /* The caller frees the token with g_free. */
 char *auth_sign(const struct auth_settings *settings, enum role role, const char *subject,
                 int64_t lifetime_s);

@@ -1,17 +1,27 @@
 #include "common/auth/jwt.h"
 
-#include <glib.h>
 #include <jwt-cpp/jwt.h>
-
-namespace {
+#include <openssl/err.h>
 
 using token_t = jwt::decoded_jwt<jwt::traits::kazuho_picojson>;
 
+struct jwt_token {
+    token_t decoded;
+    std::string algorithm, key_id;
+};
+
+namespace {
+
 constexpr double latest_expiry_s = 253402300799; // The end of the year 9999.
 constexpr double clock_skew_s = 60;              // How far ahead of ours the issuer's clock may be.
+constexpr size_t p256_signature_bytes = 64;
 
 enum err refuse(const char *why) {
     return FAIL(ERR_UNAUTHENTICATED, "TOKEN_INVALID", "the token is not valid: %s", why);
+}
+
+enum err refuse_malformed() {
+    return refuse("it is not a well-formed JWT");
 }
 
 picojson::value claim(const token_t &token, const char *name) {
@@ -47,18 +57,43 @@ enum err read_expiry(const token_t &token, int64_t &out) {
     return ERR_OK;
 }
 
-enum err check_origin(const jwt_key &key, const token_t &token) {
+auto verifier_for(const jwt_key &key) {
+    auto verifier = jwt::verify();
+    if (key.public_key == nullptr) {
+        verifier.allow_algorithm(jwt::algorithm::hs256{key.secret});
+        return verifier;
+    }
+    EVP_PKEY_up_ref(key.public_key);
+    jwt::helper::evp_pkey_handle handle(key.public_key);
+    if (EVP_PKEY_is_a(key.public_key, "RSA") == 1) {
+        verifier.allow_algorithm(jwt::algorithm::rsa{handle, EVP_sha256, "RS256"});
+    } else {
+        verifier.allow_algorithm(jwt::algorithm::ecdsa{handle, EVP_sha256, "ES256", p256_signature_bytes});
+    }
+    return verifier;
+}
+
+enum err check_signature(const jwt_key &key, const token_t &token) {
     auto skip = [](const auto &, std::error_code &) {};
     std::error_code error;
-    jwt::verify()
-        .allow_algorithm(jwt::algorithm::hs256{key.secret})
+    verifier_for(key)
         .with_claim("exp", skip)
         .with_claim("iat", skip)
         .with_claim("nbf", skip)
         .verify(token, error);
     if (error) {
-        return refuse("it is not signed with this deployment's key and HS256");
+        ERR_clear_error(); // Or the next TLS call on this thread would take it for its own.
+        return refuse(key.public_key == nullptr ? "it is not signed with this deployment's key and HS256"
+                                                : "it is not signed with the key set's key");
     }
+    // RFC 7515: an issuer lists there the extensions that must be understood, and none is.
+    if (key.public_key != nullptr && token.has_header_claim("crit")) {
+        return refuse("its header has crit");
+    }
+    return ERR_OK;
+}
+
+enum err check_origin(const jwt_key &key, const token_t &token) {
     if (claim(token, "iss") != picojson::value(key.issuer)) {
         return refuse("its iss claim is not this deployment's issuer");
     }
@@ -68,17 +103,56 @@ enum err check_origin(const jwt_key &key, const token_t &token) {
     return ERR_OK;
 }
 
+std::string header_text(const token_t &token, const char *name) {
+    picojson::value value =
+        token.has_header_claim(name) ? token.get_header_claim(name).to_json() : picojson::value();
+    return value.is<std::string>() ? value.get<std::string>() : "";
+}
+
+template <typename MakePem> EVP_PKEY *load_public_key(MakePem make_pem) {
+    try {
+        return EVP_PKEY_dup(jwt::helper::load_public_key_from_string(make_pem()).get());
+    } catch (const std::exception &) {
+        ERR_clear_error();
+        return nullptr;
+    }
+}
+
 } // namespace
 
-enum err jwt_verify(const jwt_key *key, const char *token, jwt_claims *out) {
+enum err jwt_decode(const char *text, jwt_token **out) {
     try {
-        token_t decoded = jwt::decode(token);
-        TRY(check_origin(*key, decoded));
-        TRY(read_expiry(decoded, out->expire_s));
-        TRY(read_text(decoded, "sub", out->subject));
-        return read_text(decoded, "role", out->role);
+        token_t decoded = jwt::decode(text);
+        std::string algorithm = header_text(decoded, "alg");
+        std::string key_id = header_text(decoded, "kid");
+        *out = new jwt_token{std::move(decoded), std::move(algorithm), std::move(key_id)};
+        return ERR_OK;
     } catch (const std::exception &) {
-        return refuse("it is not a well-formed JWT");
+        return refuse_malformed();
+    }
+}
+
+void jwt_token_free(jwt_token *token) {
+    delete token;
+}
+
+const char *jwt_algorithm(const jwt_token *token) {
+    return token->algorithm.c_str();
+}
+
+const char *jwt_key_id(const jwt_token *token) {
+    return token->key_id.c_str();
+}
+
+enum err jwt_verify(const jwt_key *key, const jwt_token *token, jwt_claims *out) {
+    try {
+        TRY(check_signature(*key, token->decoded));
+        TRY(check_origin(*key, token->decoded));
+        TRY(read_expiry(token->decoded, out->expire_s));
+        TRY(read_text(token->decoded, "sub", out->subject));
+        return read_text(token->decoded, "role", out->role);
+    } catch (const std::exception &) {
+        return refuse_malformed();
     }
 }
 
@@ -92,4 +166,13 @@ char *jwt_sign(const jwt_key *key, const jwt_claims *claims) {
                             .set_payload_claim("exp", picojson::value(claims->expire_s))
                             .sign(jwt::algorithm::hs256{key->secret});
     return g_strdup(token.c_str());
+}
+
+EVP_PKEY *jwt_rsa_key(const char *modulus, const char *exponent) {
+    return load_public_key(
+        [&] { return jwt::helper::create_public_key_from_rsa_components(modulus, exponent); });
+}
+
+EVP_PKEY *jwt_p256_key(const char *x, const char *y) {
+    return load_public_key([&] { return jwt::helper::create_public_key_from_ec_components("P-256", x, y); });
 }

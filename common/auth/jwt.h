@@ -1,17 +1,21 @@
-/* jwt-cpp, for C. Only auth.c uses this. */
+/* jwt-cpp, for C. Only this folder uses it. */
 #pragma once
 
 #include "common/base/err.h"
 #include "common/base/id.h"
 
+#include <glib.h>
+#include <openssl/evp.h>
 #include <stdint.h>
 
 #ifdef __cplusplus
 extern "C" {
 #endif
 
+/* A key's type decides its algorithm, whatever a token says. */
 struct jwt_key {
     const char *secret, *issuer, *audience;
+    EVP_PKEY *public_key; /* RSA for RS256, or P-256 for ES256. NULL for HS256, with the secret. */
 };
 
 struct jwt_claims {
@@ -20,9 +24,26 @@ struct jwt_claims {
     int64_t expire_s;
 };
 
-MUST_USE enum err jwt_verify(const struct jwt_key *key, const char *token, struct jwt_claims *out);
-/* The caller frees the token with g_free. */
+/* A token that has been decoded, and is not yet believed. */
+typedef struct jwt_token JwtToken;
+
+MUST_USE enum err jwt_decode(const char *text, struct jwt_token **out);
+void jwt_token_free(struct jwt_token *token);
+/* The header's alg and kid, or "". They belong to the token. */
+const char *jwt_algorithm(const struct jwt_token *token);
+const char *jwt_key_id(const struct jwt_token *token);
+
+MUST_USE enum err jwt_verify(const struct jwt_key *key, const struct jwt_token *token,
+                             struct jwt_claims *out);
+/* With HS256. The caller frees the token with g_free. */
 char *jwt_sign(const struct jwt_key *key, const struct jwt_claims *claims);
+
+/* From a JWK's numbers, in base64url. NULL if they are not a key's. The caller frees the key. */
+EVP_PKEY *jwt_rsa_key(const char *modulus, const char *exponent);
+EVP_PKEY *jwt_p256_key(const char *x, const char *y);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(JwtToken, jwt_token_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(EVP_PKEY, EVP_PKEY_free)
 
 #ifdef __cplusplus
 }

@@ -1,5 +1,6 @@
 #include "common/rpc/client.h"
 
+#include "common/base/lock.h"
 #include "common/rpc/client_call.h"
 #include "common/rpc/completion.h"
 #include "common/rpc/options.h"
@@ -9,7 +10,7 @@
 #include <assert.h>
 #include <grpc/credentials.h>
 
-static grpc_arg options[] = {
+static const grpc_arg options[] = {
     CONNECTION_OPTIONS,
     TEXT_OPTION(GRPC_ARG_LB_POLICY_NAME, "round_robin"),
     INTEGER_OPTION(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1),
@@ -21,27 +22,84 @@ static grpc_arg options[] = {
 };
 
 struct rpc_client {
-    const char *peer;
+    const char *peer, *server_name;
+    char *target;
+    struct tls_watch *watch; /* NULL for plaintext. */
+
+    pthread_mutex_t mutex;
     grpc_channel *channel;
 };
 
-struct rpc_client *rpc_client_new(const char *peer, const char *target) {
+/* Takes the credentials. Each call holds its channel, so the old one closes when the last of them ends. */
+static void replace_channel(struct rpc_client *client, grpc_channel_credentials *credentials) {
+    g_autoptr(GArray) all = g_array_new(false, false, sizeof(grpc_arg));
+    g_array_append_vals(all, options, G_N_ELEMENTS(options));
+    if (*client->server_name != '\0') {
+        grpc_arg name = TEXT_OPTION(GRPC_ARG_DEFAULT_AUTHORITY, (char *)client->server_name);
+        g_array_append_val(all, name);
+    }
+    grpc_channel *channel = grpc_channel_create(client->target, credentials,
+                                                &(grpc_channel_args){all->len, (grpc_arg *)all->data});
+    grpc_channel_credentials_release(credentials);
+
+    LOCKED(&client->mutex);
+    g_clear_pointer(&client->channel, grpc_channel_destroy);
+    client->channel = channel;
+}
+
+static struct rpc_client *client_without_channel(const char *peer, const char *target,
+                                                 const char *server_name) {
     grpc_init();
-    grpc_channel_credentials *plaintext = grpc_insecure_credentials_create();
     struct rpc_client *client = g_new(struct rpc_client, 1);
-    client->peer = peer;
-    client->channel =
-        grpc_channel_create(target, plaintext, &(grpc_channel_args){G_N_ELEMENTS(options), options});
-    grpc_channel_credentials_release(plaintext);
+    *client = (struct rpc_client){
+        .peer = peer,
+        .server_name = server_name,
+        .target = g_strdup(target),
+        .mutex = PTHREAD_MUTEX_INITIALIZER,
+    };
     return client;
+}
+
+struct rpc_client *rpc_client_new(const char *peer, const char *target) {
+    struct rpc_client *client = client_without_channel(peer, target, "");
+    replace_channel(client, grpc_insecure_credentials_create());
+    return client;
+}
+
+static void on_tls_loaded(void *client, const struct tls_pem *pem) {
+    grpc_ssl_pem_key_cert_pair pair = {.private_key = pem->key, .cert_chain = pem->chain};
+    replace_channel(
+        client, grpc_ssl_credentials_create_ex(pem->roots, pem->chain != NULL ? &pair : NULL, NULL, NULL));
+}
+
+enum err rpc_client_new_tls(const char *peer, const char *target, const struct rpc_client_tls *tls,
+                            struct rpc_client **out) {
+    assert(*tls->files.roots.path != '\0');
+    struct rpc_client *client = client_without_channel(peer, target, tls->server_name);
+    enum err err = tls_watch_start(&tls->files, client, on_tls_loaded, &client->watch);
+    if (err != ERR_OK) {
+        rpc_client_free(client);
+        return err;
+    }
+    *out = client;
+    return ERR_OK;
 }
 
 void rpc_client_free(struct rpc_client *client) {
     if (client != NULL) {
-        grpc_channel_destroy(client->channel);
+        tls_watch_stop(client->watch);
+        g_clear_pointer(&client->channel, grpc_channel_destroy);
+        g_free(client->target);
         g_free(client);
         grpc_shutdown();
     }
+}
+
+static grpc_call *create_call(struct rpc_client *client, grpc_completion_queue *queue, grpc_slice path,
+                              gpr_timespec deadline) {
+    LOCKED(&client->mutex);
+    return grpc_channel_create_call(client->channel, NULL, GRPC_PROPAGATE_DEFAULTS, queue, path, NULL,
+                                    deadline, NULL);
 }
 
 void client_call_init(struct client_call *call, struct rpc_client *client, grpc_completion_queue *queue,
@@ -57,8 +115,7 @@ void client_call_init(struct client_call *call, struct rpc_client *client, grpc_
     g_autofree char *path = g_strconcat("/", request->service->name, "/", request->method, NULL);
     grpc_slice path_slice = grpc_slice_from_copied_string(path);
     *call = (struct client_call){
-        .grpc = grpc_channel_create_call(client->channel, NULL, GRPC_PROPAGATE_DEFAULTS, queue, path_slice,
-                                         NULL, deadline, NULL),
+        .grpc = create_call(client, queue, path_slice, deadline),
         .peer = client->peer,
         .reply_type = method->output,
         .authorization.key = grpc_slice_from_static_string("authorization"),

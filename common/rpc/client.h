@@ -5,6 +5,7 @@
 #include "common/base/arena.h"
 #include "common/base/err.h"
 #include "common/rpc/loop.h"
+#include "common/rpc/tls_files.h"
 
 #include <protobuf-c/protobuf-c.h>
 
@@ -13,6 +14,17 @@ struct rpc_client;
 /* `target` is host:port, or any gRPC target: calls are spread over all of its addresses. `peer` is a literal
  * for messages, such as "the ride service". Each client has connections of its own. */
 struct rpc_client *rpc_client_new(const char *peer, const char *target);
+
+struct rpc_client_tls {
+    struct tls_files files;  /* The roots are required, and the client's own certificate is not. */
+    const char *server_name; /* What the server's certificate must name. "" is the target's host. */
+};
+
+/* The same over TLS. When the files change, new calls take new connections, and calls under way keep theirs.
+ * Borrows the texts in `tls`. */
+MUST_USE enum err rpc_client_new_tls(const char *peer, const char *target, const struct rpc_client_tls *tls,
+                                     struct rpc_client **out);
+
 /* Once its calls have ended. */
 void rpc_client_free(struct rpc_client *client);
 

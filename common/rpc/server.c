@@ -33,7 +33,8 @@ struct acceptor {
 
 struct rpc_server {
     grpc_server *grpc;
-    const struct auth_settings *auth;
+    struct verifier *verifier;
+    struct server_tls *tls;
     GHashTable *routes; /* From "/package.Service/Method" to a struct route_entry. */
     GPtrArray *services;
     struct health_service *health;
@@ -79,10 +80,13 @@ static enum err authorize(const struct acceptor *acceptor, const struct rpc_meth
     if (g_ascii_strncasecmp(credentials, scheme, strlen(scheme)) != 0) {
         return FAIL(ERR_UNAUTHENTICATED, "TOKEN_MISSING", "send the header `authorization: Bearer <token>`");
     }
-    TRY(auth_verify(acceptor->server->auth, credentials + strlen(scheme), caller));
+    TRY(verifier_check(acceptor->server->verifier, credentials + strlen(scheme), caller));
     if ((method->roles & caller->role) == 0) {
         return FAIL(ERR_DENIED, "ROLE_NOT_ALLOWED", "the role %s may not call %s", role_name(caller->role),
                     method->name);
+    }
+    if ((caller->role & SERVICE_ROLES) != 0) {
+        TRY(server_tls_check_client(acceptor->server->tls, acceptor->call));
     }
     return ERR_OK;
 }
@@ -147,9 +151,9 @@ static void sweep(void *context) {
 }
 
 enum err rpc_server_start(struct rpc_server *server, const char *address) {
-    grpc_server_credentials *plaintext = grpc_insecure_server_credentials_create();
-    int port = grpc_server_add_http2_port(server->grpc, address, plaintext);
-    grpc_server_credentials_release(plaintext);
+    grpc_server_credentials *credentials = server_tls_credentials(server->tls);
+    int port = grpc_server_add_http2_port(server->grpc, address, credentials);
+    grpc_server_credentials_release(credentials);
     if (port == 0) {
         return FAIL(ERR_UNAVAILABLE, "CANNOT_LISTEN",
                     "cannot listen on %s: it is in use, or not this machine's", address);
@@ -197,11 +201,12 @@ void rpc_server_stop(struct rpc_server *server) {
     }
 }
 
-struct rpc_server *rpc_server_new(struct loop *loop, const struct auth_settings *auth) {
+struct rpc_server *rpc_server_new(struct loop *loop, struct verifier *verifier, struct server_tls *tls) {
     struct rpc_server *server = g_new(struct rpc_server, 1);
     *server = (struct rpc_server){
         .grpc = grpc_server_create(&(grpc_channel_args){G_N_ELEMENTS(options), options}, NULL),
-        .auth = auth,
+        .verifier = verifier,
+        .tls = tls,
         .routes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
         .services = g_ptr_array_new(),
         .open = {.loop = loop, .emptied = {continue_stopping, server}},

@@ -5,10 +5,11 @@
  * callbacks, run on the loop; a unary method that must not block is a stream that sends once and finishes. */
 #pragma once
 
-#include "common/auth/auth.h"
+#include "common/auth/verifier.h"
 #include "common/base/arena.h"
 #include "common/base/pool.h"
 #include "common/rpc/loop.h"
+#include "common/rpc/server_tls.h"
 
 #include <protobuf-c/protobuf-c.h>
 
@@ -60,8 +61,8 @@ struct rpc_routes {
 
 struct rpc_server;
 
-/* It also serves health and reflection. Borrows both arguments. */
-struct rpc_server *rpc_server_new(struct loop *loop, const struct auth_settings *auth);
+/* It also serves health and reflection. Borrows its arguments. Without `tls`, it serves plaintext. */
+struct rpc_server *rpc_server_new(struct loop *loop, struct verifier *verifier, struct server_tls *tls);
 /* Before rpc_server_start. A method with no route is UNIMPLEMENTED. */
 void rpc_server_add(struct rpc_server *server, const struct rpc_routes *routes);
 MUST_USE enum err rpc_server_start(struct rpc_server *server, const char *address);

@@ -10,9 +10,19 @@
 
 enum { CHECK_PERIOD_MS = 1000, RECHECK_PERIOD_MS = 200, CHECK_TIMEOUT_MS = 3000, TOKEN_LIFETIME_S = 600 };
 
+#define FIELD(name) .offset = offsetof(struct peer_settings, name)
 const struct setting peer_setting_rows[] = {
-    {"ride-address", SETTING_TEXT, offsetof(struct peer_settings, ride_address), .fallback = "127.0.0.1:7400",
+    {"ride-address", SETTING_TEXT, FIELD(ride_address), .fallback = "127.0.0.1:7400",
      .help = "The ride service: host:port, or a gRPC target such as ipv4:10.0.0.1:7400,10.0.0.2:7400."},
+    {"ride-ca-file", SETTING_TEXT, FIELD(ca_file), .fallback = "",
+     .help =
+         "The CA of the ride service's certificate, as PEM. With it, the ride service is called over TLS."},
+    {"ride-server-name", SETTING_TEXT, FIELD(server_name), .fallback = "",
+     .help = "The name in the ride service's certificate, if that is not the host in ride-address."},
+    {"ride-cert-file", SETTING_TEXT, FIELD(cert_file), .fallback = "",
+     .help = "The client certificate to show the ride service, with its chain, as PEM."},
+    {"ride-key-file", SETTING_TEXT, FIELD(key_file), .fallback = "",
+     .help = "The private key of ride-cert-file, as PEM."},
     {0},
 };
 
@@ -72,20 +82,42 @@ static int64_t check(void *context) {
     return health_report(DEPENDENCY, ask_health(context)) == ERR_OK ? CHECK_PERIOD_MS : RECHECK_PERIOD_MS;
 }
 
-struct peer *peer_new(const struct peer_settings *settings, const struct auth_settings *auth,
-                      enum role role) {
+static enum err make_client(const struct peer_settings *settings, struct rpc_client **out) {
+    const struct rpc_client_tls tls = {
+        .files = {.chain = {"ride-cert-file", settings->cert_file},
+                  .key = {"ride-key-file", settings->key_file},
+                  .roots = {"ride-ca-file", settings->ca_file}},
+        .server_name = settings->server_name,
+    };
+    if (*settings->ca_file != '\0') {
+        return rpc_client_new_tls("the ride service", settings->ride_address, &tls, out);
+    }
+    if (*settings->cert_file != '\0' || *settings->key_file != '\0' || *settings->server_name != '\0') {
+        return FAIL(
+            ERR_INVALID, "INVALID_SETTING",
+            "ride-cert-file, ride-key-file and ride-server-name need ride-ca-file, which turns TLS on");
+    }
+    *out = rpc_client_new("the ride service", settings->ride_address);
+    return ERR_OK;
+}
+
+enum err peer_new(const struct peer_settings *settings, const struct auth_settings *auth, enum role role,
+                  struct peer **out) {
+    struct rpc_client *client = NULL;
+    TRY(make_client(settings, &client));
     struct peer *peer = g_new(struct peer, 1);
     *peer = (struct peer){
         .address = settings->ride_address,
         .auth = auth,
         .role = role,
-        .client = rpc_client_new("the ride service", settings->ride_address),
+        .client = client,
         .mutex = PTHREAD_MUTEX_INITIALIZER,
     };
     renew_token(peer);
     health_expect(DEPENDENCY);
     peer->checker = worker_start("peer-check", check, peer);
-    return peer;
+    *out = peer;
+    return ERR_OK;
 }
 
 void peer_free(struct peer *peer) {

@@ -7,13 +7,15 @@
 
 struct peer_settings {
     const char *ride_address;
+    const char *ca_file, *cert_file, *key_file, *server_name;
 };
 extern const struct setting peer_setting_rows[];
 
 struct peer;
 
-/* Borrows `auth`. */
-struct peer *peer_new(const struct peer_settings *settings, const struct auth_settings *auth, enum role role);
+/* Borrows `auth`. Fails on a bad TLS setting or file. */
+MUST_USE enum err peer_new(const struct peer_settings *settings, const struct auth_settings *auth,
+                           enum role role, struct peer **out);
 void peer_free(struct peer *peer);
 
 /* rpc_client_call and rpc_client_start, with the token filled in. */

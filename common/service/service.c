@@ -12,6 +12,8 @@
 struct shared_settings {
     const char *listen, *metrics_listen;
     enum log_level log_level;
+    struct server_tls_settings tls;
+    struct verifier_settings users;
 };
 
 static struct shared_settings read_settings(const struct service_definition *definition,
@@ -28,9 +30,14 @@ static struct shared_settings read_settings(const struct service_definition *def
     };
     struct shared_settings shared = {0};
     const struct setting_table shared_tables[] = {{.rows = rows, .values = &shared},
+                                                  {.rows = server_tls_setting_rows, .values = &shared.tls},
                                                   {.rows = auth_setting_rows, .values = auth}};
     g_autoptr(GArray) tables = g_array_new(true, false, sizeof(struct setting_table));
     g_array_append_vals(tables, shared_tables, G_N_ELEMENTS(shared_tables));
+    if (definition->serves_users) {
+        struct setting_table users = {.rows = verifier_setting_rows, .values = &shared.users};
+        g_array_append_val(tables, users);
+    }
     for (const struct setting_table *table = definition->tables; table->rows != NULL; table++) {
         g_array_append_vals(tables, table, 1);
     }
@@ -68,6 +75,11 @@ static void prepare_process(void) {
     }
 }
 
+static enum err load_keys(struct service *service, const struct shared_settings *shared, bool serves_users) {
+    TRY(server_tls_new(&shared->tls, &service->tls));
+    return verifier_new(&service->auth, serves_users ? &shared->users : NULL, &service->verifier);
+}
+
 struct service *service_new(const struct service_definition *definition, int argc, char **argv) {
     struct auth_settings auth = {0};
     struct shared_settings shared = read_settings(definition, &auth, argc, argv);
@@ -81,7 +93,11 @@ struct service *service_new(const struct service_definition *definition, int arg
         .listen = shared.listen,
         .metrics_listen = shared.metrics_listen,
     };
-    service->server = rpc_server_new(service->loop, &service->auth);
+    enum err err = load_keys(service, &shared, definition->serves_users);
+    if (err != ERR_OK) {
+        exit(service_exit(service, err));
+    }
+    service->server = rpc_server_new(service->loop, service->verifier, service->tls);
     return service;
 }
 
@@ -127,6 +143,8 @@ int service_exit(struct service *service, enum err err) {
     loop_stop(service->loop);
     rpc_server_free(service->server);
     loop_free(service->loop);
+    verifier_free(service->verifier);
+    server_tls_free(service->tls);
     g_free(service);
     return err == ERR_OK ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -19,16 +19,19 @@ struct service_definition {
     const char *summary;                 /* One line, for --help. */
     const char *listen, *metrics_listen; /* The fallbacks of those two settings. */
     const struct setting_table *tables;  /* The service's own. Ends at a table without rows. */
+    bool serves_users;                   /* Only then does it have the settings for users' tokens. */
 };
 
 struct service {
     struct auth_settings auth;
+    struct verifier *verifier;
+    struct server_tls *tls;
     struct loop *loop;
     struct rpc_server *server;
     const char *listen, *metrics_listen;
 };
 
-/* First thing in main(), before any thread starts. Exits on --help or a bad setting. */
+/* First thing in main(), before any thread starts. Exits on --help, a bad setting or a bad key file. */
 struct service *service_new(const struct service_definition *definition, int argc, char **argv);
 /* Serves until SIGTERM or SIGINT, then stops the gRPC server. Fails if an address cannot be had. */
 MUST_USE enum err service_run(struct service *service);

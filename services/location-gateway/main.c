@@ -46,8 +46,9 @@ static void forget_pollers(void *polls) {
 }
 
 static enum err serve(struct service *service, const struct settings *settings, struct ping_log *ping_log) {
+    struct peer *peer = NULL;
+    TRY(peer_new(&settings->peer, &service->auth, ROLE_GATEWAY, &peer));
     struct redis *redis = redis_new(&settings->redis);
-    struct peer *peer = peer_new(&settings->peer, &service->auth, ROLE_GATEWAY);
     struct parts parts = {
         .gateway.max_speed_kmh = settings->max_speed_kmh,
         .gateway.listener = listener_new(&settings->redis, service->loop),
@@ -93,6 +94,7 @@ int main(int argc, char **argv) {
         .listen = "127.0.0.1:7401",
         .metrics_listen = "127.0.0.1:9401",
         .tables = tables,
+        .serves_users = true,
     };
     struct service *service = service_new(&definition, argc, argv);
 

@@ -15,10 +15,12 @@ static enum err run(struct service *service, const struct settings *settings) {
     TRY(kafka_new(&settings->kafka, &parts.kafka));
     parts.redis = redis_new(&settings->redis);
     parts.router = router_new(&settings->router);
-    parts.ride_service = peer_new(&settings->peer, &service->auth, ROLE_MATCHER);
 
     struct matcher *matcher = NULL;
-    enum err err = matcher_start(&settings->matcher, parts, &matcher);
+    enum err err = peer_new(&settings->peer, &service->auth, ROLE_MATCHER, &parts.ride_service);
+    if (err == ERR_OK) {
+        err = matcher_start(&settings->matcher, parts, &matcher);
+    }
     if (err == ERR_OK) {
         err = service_run(service);
     }

@@ -89,6 +89,7 @@ int main(int argc, char **argv) {
         .listen = "127.0.0.1:7400",
         .metrics_listen = "127.0.0.1:9400",
         .tables = tables,
+        .serves_users = true,
     };
     struct service *service = service_new(&definition, argc, argv);
     struct context context = {

@@ -15,6 +15,7 @@ static const struct auth_settings auth = {"a secret that is long enough for HS25
 static char *folder, *socket_path;
 static struct loop *loop;
 static struct pool *pool;
+static struct verifier *verifier;
 static struct rpc_server *server;
 static struct rpc_client *client;
 static sem_t closed_on_server;
@@ -55,7 +56,10 @@ static void start_server(void) {
     sem_init(&closed_on_server, 0, 0);
     loop = loop_new();
     pool = pool_new("test", 2, 16);
-    server = rpc_server_new(loop, &auth);
+    const struct verifier_settings users = {.algorithms = "HS256",
+                                            .key_set = {.url = "", .file = "", .ca_file = ""}};
+    ck_assert_ok(verifier_new(&auth, &users, &verifier));
+    server = rpc_server_new(loop, verifier, NULL);
     rpc_server_add(server,
                    &(struct rpc_routes){&flagfall__v1__ride_service__descriptor, rides, .pool = pool});
     rpc_server_add(server,
@@ -71,6 +75,7 @@ static void stop_server(void) {
     rpc_client_free(client);
     rpc_server_free(server);
     loop_free(loop);
+    verifier_free(verifier);
     g_remove(socket_path);
     g_rmdir(folder);
     g_free(socket_path);

@@ -1,0 +1,177 @@
+#include "common/auth/keyring.h"
+
+#include "common/auth/jwks.h"
+#include "common/base/clock.h"
+#include "common/base/lock.h"
+#include "common/base/worker.h"
+#include "common/health/health.h"
+#include "common/log/log.h"
+
+#include <curl/curl.h>
+#include <errno.h>
+#include <unistd.h>
+
+#define DEPENDENCY "JWKS"
+#define AWAY(...) FAIL(ERR_UNAVAILABLE, "KEYS_UNAVAILABLE", __VA_ARGS__)
+
+enum { FETCH_TIMEOUT_MS = 5000, HTTP_OK = 200 };
+
+struct keyring {
+    struct keyring_settings settings;
+    struct worker *reader;
+    GBytes *document; /* What `set` was parsed from. This and the next are the reader's alone. */
+    int64_t next_read_ms;
+
+    pthread_mutex_t mutex;
+    struct jwks *set; /* NULL until the first has been read. Only the reader changes it. */
+};
+
+static size_t gather(const uint8_t *bytes, size_t size, size_t count, void *body) {
+    g_byte_array_append(body, bytes, (guint)(size * count));
+    return size * count;
+}
+
+/* No message quotes the URL, which may hold a password. */
+static enum err fetch(const struct keyring_settings *settings, GBytes **out) {
+    g_autoptr(GByteArray) body = g_byte_array_new();
+    CURL *curl = curl_easy_init();
+    curl_easy_setopt(curl, CURLOPT_URL, settings->url);
+    curl_easy_setopt(curl, CURLOPT_USERAGENT, "flagfall/" FLAGFALL_VERSION);
+    curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
+    curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, (long)FETCH_TIMEOUT_MS);
+    curl_easy_setopt(curl, CURLOPT_MAXFILESIZE, (long)JWKS_MAX_BYTES);
+    curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, (curl_write_callback)gather);
+    curl_easy_setopt(curl, CURLOPT_WRITEDATA, body);
+    if (*settings->ca_file != '\0') {
+        curl_easy_setopt(curl, CURLOPT_CAINFO, settings->ca_file);
+        curl_easy_setopt(curl, CURLOPT_CAPATH, NULL);
+    }
+    CURLcode result = curl_easy_perform(curl);
+    long status = 0;
+    curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status);
+    curl_easy_cleanup(curl);
+    if (result != CURLE_OK) {
+        return AWAY("cannot fetch jwks-url: %s", curl_easy_strerror(result));
+    }
+    if (status != HTTP_OK) {
+        return AWAY("jwks-url gave HTTP status %ld", status);
+    }
+    *out = g_byte_array_free_to_bytes(g_steal_pointer(&body));
+    return ERR_OK;
+}
+
+static enum err read_file(const char *path, GBytes **out) {
+    g_autoptr(GError) error = NULL;
+    char *text = NULL;
+    size_t size = 0;
+    if (!g_file_get_contents(path, &text, &size, &error)) {
+        return AWAY("cannot read jwks-file: %s", error->message);
+    }
+    *out = g_bytes_new_take(text, size);
+    return ERR_OK;
+}
+
+static enum err adopt(struct keyring *keyring, GBytes *document) {
+    struct jwks *set = NULL;
+    TRY(jwks_parse(g_bytes_get_data(document, NULL), g_bytes_get_size(document), &set));
+    for (size_t i = 0; i < set->skipped->len; i++) {
+        log_warn("a key of the key set is skipped", LOG_TEXT("error", set->skipped->pdata[i]));
+    }
+    log_info("key set loaded", LOG_NUMBER("keys", set->keys->len));
+    g_bytes_unref(keyring->document);
+    keyring->document = g_bytes_ref(document);
+
+    LOCKED(&keyring->mutex);
+    jwks_free(keyring->set);
+    keyring->set = set;
+    return ERR_OK;
+}
+
+/* A set with no usable key is adopted like any other, because that is how a provider withdraws its last. */
+static enum err refresh(struct keyring *keyring) {
+    const struct keyring_settings *settings = &keyring->settings;
+    bool from_url = *settings->url != '\0';
+    const char *source = from_url ? "jwks-url" : "jwks-file";
+    g_autoptr(GBytes) document = NULL;
+    TRY(from_url ? fetch(settings, &document) : read_file(settings->file, &document));
+
+    bool is_new = keyring->document == NULL || !g_bytes_equal(document, keyring->document);
+    if (is_new && adopt(keyring, document) != ERR_OK) {
+        return AWAY("%s is not a key set: %s", source, err_message());
+    }
+    if (keyring->set->keys->len == 0) {
+        return AWAY("%s has no key that can be used for RS256 or ES256", source);
+    }
+    return ERR_OK;
+}
+
+static int64_t refresh_when_allowed(void *context) {
+    struct keyring *keyring = context;
+    int64_t early_ms = keyring->next_read_ms - clock_steady_ms();
+    if (early_ms > 0) {
+        return early_ms;
+    }
+    enum err err = health_report(DEPENDENCY, refresh(keyring));
+    keyring->next_read_ms = clock_steady_ms() + KEYRING_READ_GAP_MS;
+    return err == ERR_OK ? keyring->settings.refresh_ms : KEYRING_READ_GAP_MS;
+}
+
+static enum err check_settings(const struct keyring_settings *settings) {
+    bool is_https = g_str_has_prefix(settings->url, "https://");
+    if (*settings->url != '\0' && *settings->file != '\0') {
+        return FAIL(ERR_INVALID, "INVALID_SETTING", "give jwks-url or jwks-file, not both");
+    }
+    if (*settings->url != '\0' && !is_https && !g_str_has_prefix(settings->url, "http://")) {
+        return FAIL(ERR_INVALID, "INVALID_SETTING", "jwks-url must start with https:// or http://");
+    }
+    if (*settings->ca_file != '\0' && !is_https) {
+        return FAIL(ERR_INVALID, "INVALID_SETTING",
+                    "jwks-ca-file needs a jwks-url that starts with https://");
+    }
+    if (*settings->ca_file != '\0' && access(settings->ca_file, R_OK) != 0) {
+        return FAIL(ERR_INVALID, "INVALID_SETTING", "cannot read jwks-ca-file %s: %s", settings->ca_file,
+                    g_strerror(errno));
+    }
+    return ERR_OK;
+}
+
+enum err keyring_new(const struct keyring_settings *settings, struct keyring **out) {
+    TRY(check_settings(settings));
+    curl_global_init(CURL_GLOBAL_DEFAULT);
+    struct keyring *keyring = g_new(struct keyring, 1);
+    *keyring = (struct keyring){.settings = *settings, .mutex = PTHREAD_MUTEX_INITIALIZER};
+    if (*settings->file != '\0' && refresh(keyring) != ERR_OK) {
+        keyring_free(keyring);
+        return FAIL(ERR_INVALID, "INVALID_SETTING", "%s", err_message());
+    }
+    health_expect(DEPENDENCY);
+    keyring->reader = worker_start("jwks", refresh_when_allowed, keyring);
+    *out = keyring;
+    return ERR_OK;
+}
+
+void keyring_free(struct keyring *keyring) {
+    if (keyring != NULL) {
+        worker_stop(keyring->reader);
+        jwks_free(keyring->set);
+        g_bytes_unref(keyring->document);
+        g_free(keyring);
+        curl_global_cleanup();
+    }
+}
+
+enum err keyring_find(struct keyring *keyring, const char *algorithm, const char *id, EVP_PKEY **out) {
+    LOCKED(&keyring->mutex);
+    if (keyring->set == NULL || keyring->set->keys->len == 0) {
+        return AWAY("this server does not have the identity provider's keys: try again");
+    }
+    EVP_PKEY *key = jwks_find(keyring->set, algorithm, id);
+    if (key == NULL) {
+        worker_wake(keyring->reader);
+        return FAIL(ERR_UNAUTHENTICATED, "TOKEN_KEY_UNKNOWN",
+                    "the token's kid names no %s key in the key set", algorithm);
+    }
+    EVP_PKEY_up_ref(key);
+    *out = key;
+    return ERR_OK;
+}

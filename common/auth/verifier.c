@@ -1,0 +1,147 @@
+#include "common/auth/verifier.h"
+
+#include "common/auth/jwt.h"
+
+#define FIELD(name) .offset = offsetof(struct verifier_settings, name)
+const struct setting verifier_setting_rows[] = {
+    {"jwt-algorithms", SETTING_TEXT, FIELD(algorithms), .fallback = "",
+     .help =
+         "Which of HS256, RS256 and ES256 users' tokens may have, with commas. The default is RS256,ES256 "
+         "with a key set, and HS256 without."},
+    {"jwks-url", SETTING_TEXT, FIELD(key_set.url), .fallback = "",
+     .help = "Where the identity provider publishes its key set, for RS256 and ES256."},
+    {"jwks-ca-file", SETTING_TEXT, FIELD(key_set.ca_file), .fallback = "",
+     .help = "The CA of jwks-url's certificate, as PEM, if it is not a public one."},
+    {"jwks-file", SETTING_TEXT, FIELD(key_set.file), .fallback = "",
+     .help = "A file with the key set, in place of jwks-url."},
+    {"jwks-refresh-ms", SETTING_INTEGER, FIELD(key_set.refresh_ms), .fallback = "60000",
+     .min = KEYRING_READ_GAP_MS, .max = 86400000,
+     .help = "How often the key set is read, and so how long a key works after its removal."},
+    {0},
+};
+
+/* Bits, so that users can be allowed several. */
+enum algorithm { ALGORITHM_UNKNOWN = 0, HS256 = 1 << 0, RS256 = 1 << 1, ES256 = 1 << 2 };
+enum { KEY_SET_ALGORITHMS = RS256 | ES256 };
+
+struct verifier {
+    const struct auth_settings *auth;
+    unsigned user_algorithms;
+    struct keyring *keyring; /* If they include one of KEY_SET_ALGORITHMS. */
+};
+
+static enum algorithm algorithm_parse(const char *name) {
+    return strcmp(name, "HS256") == 0   ? HS256
+           : strcmp(name, "RS256") == 0 ? RS256
+           : strcmp(name, "ES256") == 0 ? ES256
+                                        : ALGORITHM_UNKNOWN;
+}
+
+static bool has_key_set(const struct verifier_settings *users) {
+    return *users->key_set.url != '\0' || *users->key_set.file != '\0';
+}
+
+static enum err read_algorithms(const struct verifier_settings *users, unsigned *out) {
+    if (*users->algorithms == '\0') {
+        *out = has_key_set(users) ? KEY_SET_ALGORITHMS : HS256;
+        return ERR_OK;
+    }
+    unsigned algorithms = 0;
+    g_auto(GStrv) names = g_strsplit(users->algorithms, ",", -1);
+    for (char **name = names; *name != NULL; name++) {
+        enum algorithm algorithm = algorithm_parse(g_strstrip(*name));
+        if (algorithm == ALGORITHM_UNKNOWN) {
+            return FAIL(ERR_INVALID, "INVALID_SETTING",
+                        "jwt-algorithms has \"%s\", but can have only HS256, RS256 and ES256", *name);
+        }
+        algorithms |= algorithm;
+    }
+    *out = algorithms;
+    return ERR_OK;
+}
+
+enum err verifier_settings_allow_hs256(const struct verifier_settings *users) {
+    unsigned algorithms = 0;
+    TRY(read_algorithms(users, &algorithms));
+    if ((algorithms & HS256) == 0) {
+        return FAIL(ERR_INVALID, "INVALID_SETTING",
+                    "users' tokens must come from the identity provider. For tokens made here to work too, "
+                    "FLAGFALL_JWT_ALGORITHMS must include HS256");
+    }
+    return ERR_OK;
+}
+
+static enum err admit_users(struct verifier *verifier, const struct verifier_settings *users) {
+    TRY(read_algorithms(users, &verifier->user_algorithms));
+    bool needs_key_set = (verifier->user_algorithms & KEY_SET_ALGORITHMS) != 0;
+    if (needs_key_set && !has_key_set(users)) {
+        return FAIL(ERR_INVALID, "INVALID_SETTING",
+                    "RS256 and ES256 in jwt-algorithms need jwks-url or jwks-file");
+    }
+    if (!needs_key_set && has_key_set(users)) {
+        return FAIL(ERR_INVALID, "INVALID_SETTING", "a key set needs RS256 or ES256 in jwt-algorithms");
+    }
+    return needs_key_set ? keyring_new(&users->key_set, &verifier->keyring) : ERR_OK;
+}
+
+enum err verifier_new(const struct auth_settings *auth, const struct verifier_settings *users,
+                      struct verifier **out) {
+    struct verifier verifier = {.auth = auth};
+    if (users != NULL) {
+        TRY(admit_users(&verifier, users));
+    }
+    *out = g_memdup2(&verifier, sizeof verifier);
+    return ERR_OK;
+}
+
+void verifier_free(struct verifier *verifier) {
+    if (verifier != NULL) {
+        keyring_free(verifier->keyring);
+        g_free(verifier);
+    }
+}
+
+static enum err read_claims(struct verifier *verifier, const struct jwt_token *token,
+                            enum algorithm algorithm, struct jwt_claims *out) {
+    if ((algorithm & (verifier->user_algorithms | HS256)) == 0) {
+        return FAIL(ERR_UNAUTHENTICATED, "TOKEN_INVALID",
+                    "the token is not valid: it is not signed with an algorithm that this deployment takes");
+    }
+    g_autoptr(EVP_PKEY) public_key = NULL;
+    if (algorithm != HS256) {
+        TRY(keyring_find(verifier->keyring, jwt_algorithm(token), jwt_key_id(token), &public_key));
+    }
+    const struct auth_settings *auth = verifier->auth;
+    return jwt_verify(&(struct jwt_key){auth->secret, auth->issuer, auth->audience, public_key}, token, out);
+}
+
+static enum err check_role(const struct verifier *verifier, enum role role, enum algorithm algorithm) {
+    bool is_service = (role & SERVICE_ROLES) != 0;
+    if (role == ROLE_NONE || (is_service && algorithm != HS256)) {
+        return FAIL(ERR_UNAUTHENTICATED, "TOKEN_INVALID",
+                    "the token's role claim must be rider, driver or operator");
+    }
+    if (!is_service && (algorithm & verifier->user_algorithms) == 0) {
+        return FAIL(ERR_UNAUTHENTICATED, "TOKEN_INVALID",
+                    "the token is not valid: this deployment does not take HS256 from users");
+    }
+    return ERR_OK;
+}
+
+enum err verifier_check(struct verifier *verifier, const char *token, struct identity *out) {
+    g_autoptr(JwtToken) decoded = NULL;
+    TRY(jwt_decode(token, &decoded));
+    enum algorithm algorithm = algorithm_parse(jwt_algorithm(decoded));
+    struct jwt_claims claims;
+    TRY(read_claims(verifier, decoded, algorithm, &claims));
+
+    enum role role = role_parse(claims.role);
+    TRY(check_role(verifier, role, algorithm));
+    if (claims.subject[0] == '\0' || !g_utf8_validate(claims.subject, -1, NULL)) {
+        return FAIL(ERR_UNAUTHENTICATED, "TOKEN_INVALID",
+                    "the token's sub claim must be UTF-8 and not empty");
+    }
+    *out = (struct identity){.role = role, .expire_ms = claims.expire_s * 1000};
+    g_strlcpy(out->subject, claims.subject, sizeof out->subject);
+    return ERR_OK;
+}
