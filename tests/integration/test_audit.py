@@ -5,6 +5,7 @@ import uuid
 from types import SimpleNamespace
 
 import pytest
+
 from support import Point, flagfall
 from support.by_hand import SLOW_TIMERS, accepted_ride, offer
 from support.programs import tool

@@ -1,0 +1,40 @@
+"""What an earlier release stored opens whole. stored/ has each schema's dump, and its ListRides."""
+
+import json
+from pathlib import Path
+
+import pytest
+from google.protobuf.json_format import MessageToDict
+
+from support import SERVICES, Point, flagfall, pb
+from support.by_hand import SLOW_TIMERS, offer
+from support.programs import tool
+
+DUMPS = sorted((Path(__file__).parent / "stored").glob("schema-*.sql"))
+# The timer of a trip that began long ago flags it at once.
+MOVED_BY_TIME = {"version", "attention"}
+
+
+@pytest.mark.parametrize("dump", DUMPS, ids=lambda dump: dump.stem)
+def test_an_older_database_is_migrated_and_its_rides_go_on(start_stack, dump):
+    stack = start_stack(without=SERVICES, **SLOW_TIMERS)
+    tool("psql", "-Xq1", "--set=ON_ERROR_STOP=1", f"--file={dump}", stack.endpoints["postgres"])
+    assert "has not migrated" in flagfall("audit", "--dir", stack.folder, check=False).stderr
+    stack.without.remove("ride")
+    stack.up()
+
+    stored = json.loads(dump.with_suffix(".json").read_text())["rides"]
+    for then, now in zip(stored, MessageToDict(stack.operator().ListRides())["rides"], strict=True):
+        keys = then.keys() - (set() if then.get("ended") else MOVED_BY_TIME)
+        assert {key: now.get(key) for key in keys} == {key: then[key] for key in keys}
+
+    _, under_way, completed = stored
+    rider, place = stack.rider("rider-1"), Point(40.758, -73.985)
+    retried = rider.RequestRide(fare_id=completed["fare"]["fareId"], idempotency_key="first")
+    assert retried.ride_id == completed["rideId"]
+    driver = stack.driver_app(place, "car-1")
+    assert driver.advance(under_way["rideId"], "COMPLETE").state == pb.RIDE_STATE_COMPLETED
+    driver.accept(offer(stack, rider.book(place), driver))
+
+    report = json.loads(flagfall("audit", "--dir", stack.folder, "--json").stdout)
+    assert (report["rides"], report["violations"]) == (4, [])
