@@ -10,6 +10,7 @@ const char *ping_verdict_name(enum ping_verdict verdict) {
     case PING_INVALID_LOCATION:      return "INVALID_LOCATION";
     case PING_OUT_OF_ORDER:          return "OUT_OF_ORDER";
     case PING_JUMP:                  return "JUMP";
+    case PING_TOO_MANY:              return "TOO_MANY_PINGS";
     case PING_NO_FIX_TIME:           return "NO_FIX_TIME";
     case PING_FIX_TIME_OUT_OF_RANGE: return "FIX_TIME_OUT_OF_RANGE";
     case PING_DUPLICATE:             return "DUPLICATE";

@@ -18,6 +18,7 @@ enum ping_verdict {
     PING_INVALID_LOCATION,
     PING_OUT_OF_ORDER,
     PING_JUMP,
+    PING_TOO_MANY,
     /* The rest are for backlogs only. */
     PING_NO_FIX_TIME,
     PING_FIX_TIME_OUT_OF_RANGE,

@@ -1,5 +1,6 @@
 #include "common/base/pool.h"
 
+#include "common/base/clock.h"
 #include "common/base/lock.h"
 #include "common/base/thread.h"
 
@@ -8,6 +9,7 @@
 struct job {
     void (*run)(void *context);
     void *context;
+    int64_t queued_ms;
 };
 
 struct pool {
@@ -89,10 +91,15 @@ bool pool_submit(struct pool *pool, void (*job)(void *context), void *context) {
     if (pool->queued == pool->ring_size) {
         return false;
     }
-    pool->ring[(pool->head + pool->queued) % pool->ring_size] = (struct job){job, context};
+    pool->ring[(pool->head + pool->queued) % pool->ring_size] = (struct job){job, context, clock_steady_ms()};
     pool->queued++;
     pthread_cond_signal(&pool->has_work);
     return true;
+}
+
+int64_t pool_delay_ms(struct pool *pool) {
+    LOCKED(&pool->mutex);
+    return pool->queued == 0 ? 0 : clock_steady_ms() - pool->ring[pool->head].queued_ms;
 }
 
 void pool_wait(struct pool *pool) {

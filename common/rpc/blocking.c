@@ -27,12 +27,23 @@ static void answer(void *context) {
     g_free(job);
 }
 
+static enum err pass_gate(const struct route_entry *route) {
+    return route->gate.check == NULL ? ERR_OK : route->gate.check(route->gate.context);
+}
+
+static enum err handle(struct blocking_job *job) {
+    /* Under overload, work for callers who have given up would keep the queue long. */
+    if (job->abandoned) {
+        return FAIL(ERR_UNAVAILABLE, "ABANDONED", "the caller has gone");
+    }
+    TRY(pass_gate(job->stream->route));
+    return job->stream->route->method->blocking(&job->call);
+}
+
 static void run_handler(void *context) {
     struct blocking_job *job = context;
     const struct rpc_method *method = job->stream->route->method;
-    /* Under overload, work for callers who have given up would keep the queue long. */
-    enum err err = job->abandoned ? FAIL(ERR_UNAVAILABLE, "ABANDONED", "the caller has gone")
-                                  : method->blocking(&job->call);
+    enum err err = handle(job);
     if (err == ERR_INTERNAL) {
         log_error("call failed", LOG_TEXT("method", method->name), LOG_ERROR);
     }
@@ -41,6 +52,7 @@ static void run_handler(void *context) {
 }
 
 static enum err on_request(struct rpc_stream *stream, const void *request) {
+    TRY(pass_gate(stream->route));
     struct blocking_job *job = g_new(struct blocking_job, 1);
     *job = (struct blocking_job){
         .stream = stream,

@@ -68,7 +68,7 @@ static void stop_watching(struct rpc_stream *stream) {
 static const struct rpc_stream_handlers check_handlers = {.on_message = check};
 static const struct rpc_stream_handlers watch_handlers = {.on_message = watch, .on_close = stop_watching};
 static const struct rpc_method methods[] = {
-    {"Check", .stream = &check_handlers},
+    {"Check", .stream = &check_handlers, .answers_once = true},
     {"Watch", .stream = &watch_handlers},
     {0},
 };

@@ -1,5 +1,6 @@
 #include "common/rpc/server.h"
 
+#include "common/rpc/drain.h"
 #include "common/rpc/options.h"
 #include "common/rpc/standard.h"
 #include "common/rpc/stream.h"
@@ -8,7 +9,7 @@
 #include <grpc/credentials.h>
 #include <semaphore.h>
 
-enum { ACCEPTOR_COUNT = 32, SWEEP_PERIOD_MS = 1000 };
+enum { ACCEPTOR_COUNT = 32, SWEEP_PERIOD_MS = 1000, DRAIN_PERIOD_MS = 50 };
 
 static grpc_arg options[] = {
     CONNECTION_OPTIONS,
@@ -35,7 +36,8 @@ struct rpc_server {
     grpc_server *grpc;
     struct verifier *verifier;
     struct server_tls *tls;
-    GHashTable *routes; /* From "/package.Service/Method" to a struct route_entry. */
+    struct quotas *quotas; /* May be NULL. */
+    GHashTable *routes;    /* From "/package.Service/Method" to a struct route_entry. */
     GPtrArray *services;
     struct health_service *health;
     struct reflection *reflection;
@@ -43,7 +45,10 @@ struct rpc_server {
     struct acceptor acceptors[ACCEPTOR_COUNT];
     struct stream_set open;
 
-    bool started, stopping, shut_down;
+    bool started, stop_begun; /* The owner's. The rest is the loop's. */
+    bool stopping, shut_down;
+    int64_t drain_ms;
+    struct drain drain;
     struct completion shutdown;
     sem_t stopped;
 };
@@ -60,6 +65,7 @@ void rpc_server_add(struct rpc_server *server, const struct rpc_routes *routes) 
             .handlers = method->blocking != NULL ? &blocking_handlers : method->stream,
             .context = routes->context,
             .pool = routes->pool,
+            .gate = routes->gate,
         };
         assert(route.types != NULL && route.handlers != NULL);
         g_hash_table_insert(server->routes, g_strdup_printf("/%s/%s", service, method->name),
@@ -67,8 +73,8 @@ void rpc_server_add(struct rpc_server *server, const struct rpc_routes *routes) 
     }
 }
 
-static enum err shutting_down(void) {
-    return FAIL(ERR_UNAVAILABLE, "SHUTTING_DOWN", "this server is shutting down: try another");
+void rpc_server_set_quotas(struct rpc_server *server, const struct quota_settings *settings) {
+    server->quotas = quotas_new(settings);
 }
 
 static enum err authorize(const struct acceptor *acceptor, const struct rpc_method *method,
@@ -93,7 +99,7 @@ static enum err authorize(const struct acceptor *acceptor, const struct rpc_meth
 
 static enum err admit(const struct acceptor *acceptor, struct rpc_stream *stream) {
     if (acceptor->server->stopping) {
-        return shutting_down();
+        return drain_refusal();
     }
     g_auto(Arena) arena = {0};
     const char *path = slice_text(&arena, acceptor->details.method);
@@ -103,6 +109,9 @@ static enum err admit(const struct acceptor *acceptor, struct rpc_stream *stream
     }
     if (route->method->roles != ROLE_NONE) {
         TRY(authorize(acceptor, route->method, &stream->caller));
+    }
+    if (acceptor->server->quotas != NULL) {
+        TRY(quotas_begin_call(acceptor->server->quotas, &stream->caller, &stream->quota));
     }
     const grpc_slice *key = header_find(&acceptor->headers, "idempotency-key");
     stream->idempotency_key = key == NULL ? NULL : g_strdup(slice_text(&arena, *key));
@@ -147,7 +156,11 @@ static void begin_accepting(void *context) {
 }
 
 static void sweep(void *context) {
-    stream_set_sweep(context);
+    struct rpc_server *server = context;
+    stream_set_sweep(&server->open);
+    if (server->quotas != NULL) {
+        quotas_sweep(server->quotas);
+    }
 }
 
 enum err rpc_server_start(struct rpc_server *server, const char *address) {
@@ -161,7 +174,7 @@ enum err rpc_server_start(struct rpc_server *server, const char *address) {
     grpc_server_start(server->grpc);
     server->started = true;
     loop_run(server->open.loop, begin_accepting, server);
-    loop_every(server->open.loop, SWEEP_PERIOD_MS, sweep, &server->open);
+    loop_every(server->open.loop, SWEEP_PERIOD_MS, sweep, server);
     return ERR_OK;
 }
 
@@ -184,18 +197,39 @@ static void on_shut_down(void *owner, bool succeeded) {
     continue_stopping(server, succeeded);
 }
 
+static void continue_draining(void *drain) {
+    drain_continue(drain);
+}
+
+/* gRPC closes the port and tells clients to connect elsewhere, but lets the calls that are open go on. */
 static void begin_stopping(void *context) {
     struct rpc_server *server = context;
     server->stopping = true;
     grpc_server_shutdown_and_notify(server->grpc, loop_queue(server->open.loop),
                                     loop_expect(server->open.loop, &server->shutdown));
-    stream_set_finish(&server->open, shutting_down());
+    server->drain = drain_begin(&server->open, server->drain_ms);
+    drain_continue(&server->drain);
+    loop_every(server->open.loop, DRAIN_PERIOD_MS, continue_draining, &server->drain);
     continue_stopping(server, true);
 }
 
-void rpc_server_stop(struct rpc_server *server) {
-    if (server->started) {
+void rpc_server_begin_stop(struct rpc_server *server, int64_t drain_ms) {
+    if (server->started && !server->stop_begun) {
+        server->stop_begun = true;
+        server->drain_ms = drain_ms;
         loop_post(server->open.loop, begin_stopping, server);
+    }
+}
+
+bool rpc_server_has_stopped(struct rpc_server *server) {
+    int posts = 0;
+    sem_getvalue(&server->stopped, &posts);
+    return !server->started || posts > 0;
+}
+
+void rpc_server_stop(struct rpc_server *server) {
+    rpc_server_begin_stop(server, 0);
+    if (server->started) {
         TEMP_FAILURE_RETRY(sem_wait(&server->stopped));
         server->started = false;
     }
@@ -224,6 +258,7 @@ void rpc_server_free(struct rpc_server *server) {
         return;
     }
     grpc_server_destroy(server->grpc);
+    quotas_free(server->quotas);
     health_service_free(server->health);
     reflection_free(server->reflection);
     g_hash_table_unref(server->routes);

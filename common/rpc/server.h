@@ -9,6 +9,7 @@
 #include "common/base/arena.h"
 #include "common/base/pool.h"
 #include "common/rpc/loop.h"
+#include "common/rpc/quotas.h"
 #include "common/rpc/server_tls.h"
 
 #include <protobuf-c/protobuf-c.h>
@@ -49,6 +50,14 @@ struct rpc_method {
     enum err (*blocking)(struct rpc_call *call);
     const struct rpc_stream_handlers *stream;
     bool streams_requests; /* Otherwise exactly one request is read. */
+    bool answers_once;     /* A unary method in a stream's form. A server that stops lets it answer. */
+};
+
+/* Decides whether there is time for a blocking call. It is asked on the loop when the call comes, and on the
+ * pool when its turn does. */
+struct rpc_gate {
+    enum err (*check)(void *context); /* NULL lets every call through. */
+    void *context;
 };
 
 /* Some methods of one service. The server copies this, and borrows what it points to. */
@@ -57,6 +66,7 @@ struct rpc_routes {
     const struct rpc_method *methods; /* Ends at one without a name. */
     void *context;
     struct pool *pool; /* For the blocking methods. When its queue is full, they are RESOURCE_EXHAUSTED. */
+    struct rpc_gate gate;
 };
 
 struct rpc_server;
@@ -65,8 +75,13 @@ struct rpc_server;
 struct rpc_server *rpc_server_new(struct loop *loop, struct verifier *verifier, struct server_tls *tls);
 /* Before rpc_server_start. A method with no route is UNIMPLEMENTED. */
 void rpc_server_add(struct rpc_server *server, const struct rpc_routes *routes);
+/* Before rpc_server_start. Without it, users have no quotas. */
+void rpc_server_set_quotas(struct rpc_server *server, const struct quota_settings *settings);
 MUST_USE enum err rpc_server_start(struct rpc_server *server, const char *address);
-/* Refuses new calls, ends streams as UNAVAILABLE, and waits for blocking calls to be answered. */
+/* Refuses new calls, answers those under way, and ends streams as UNAVAILABLE over at most `drain_ms`. */
+void rpc_server_begin_stop(struct rpc_server *server, int64_t drain_ms);
+bool rpc_server_has_stopped(struct rpc_server *server);
+/* Waits until it has. If the stop has not begun, streams are ended at once. */
 void rpc_server_stop(struct rpc_server *server);
 /* After the loop has stopped. */
 void rpc_server_free(struct rpc_server *server);

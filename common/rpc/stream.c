@@ -40,6 +40,7 @@ void stream_release(struct rpc_stream *stream) {
     }
     struct stream_set *set = stream->set;
     g_queue_unlink(&set->streams, &stream->link);
+    quota_end_call(stream->quota);
     grpc_call_unref(stream->call);
     g_clear_pointer(&stream->incoming, grpc_byte_buffer_destroy);
     send_queue_clear(&stream->outgoing);
@@ -233,15 +234,6 @@ void stream_set_sweep(struct stream_set *set) {
         } else if (stream->caller.role != ROLE_NONE && stream->caller.expire_ms <= unix_ms &&
                    !stream->working) {
             rpc_stream_finish(stream, FAIL(ERR_UNAUTHENTICATED, "TOKEN_EXPIRED", "the token has expired"));
-        }
-    }
-}
-
-void stream_set_finish(struct stream_set *set, enum err err) {
-    for (GList *link = set->streams.head; link != NULL; link = link->next) {
-        struct rpc_stream *stream = link->data;
-        if (!stream->working) {
-            rpc_stream_finish(stream, err);
         }
     }
 }

@@ -13,6 +13,7 @@ struct route_entry {
     const struct rpc_stream_handlers *handlers;
     void *context;
     struct pool *pool;
+    struct rpc_gate gate;
 };
 
 /* The calls that a server has open. */
@@ -28,6 +29,7 @@ struct rpc_stream {
     grpc_call *call;
     const struct route_entry *route; /* NULL for a call that was refused. */
     struct identity caller;
+    struct quota *quota; /* The caller's, in which this call counts as open. May be NULL. */
     char *idempotency_key;
     void *data;
 
@@ -57,8 +59,6 @@ void stream_answer(struct rpc_stream *stream, enum err err, const void *reply);
 
 /* Ends the streams whose token has expired or whose client has stalled. Call it every second or so. */
 void stream_set_sweep(struct stream_set *set);
-/* Finishes, with this thread's failure, all but those that a blocking handler is working on. */
-void stream_set_finish(struct stream_set *set, enum err err);
 
 /* The handlers that run a route's blocking method on its pool. */
 extern const struct rpc_stream_handlers blocking_handlers;

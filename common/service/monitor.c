@@ -30,6 +30,10 @@ static void on_alive(struct evhttp_request *request, G_GNUC_UNUSED void *context
 static void on_ready(struct evhttp_request *request, G_GNUC_UNUSED void *context) {
     g_autoptr(GString) body = g_string_new(NULL);
     bool ready = health_describe(body);
+    if (ready && !health_is_serving()) {
+        g_string_append(body, "shutting down\n");
+        ready = false;
+    }
     reply(request, ready ? HTTP_OK : HTTP_SERVUNAVAIL, body->str);
 }
 

@@ -9,16 +9,27 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
+enum { STOP_POLL_US = 20000 };
+
 struct shared_settings {
     const char *listen, *metrics_listen;
     enum log_level log_level;
     struct server_tls_settings tls;
     struct verifier_settings users;
+    struct quota_settings quotas;
+    int64_t drain_ms;
+};
+
+#define FIELD(name) .offset = offsetof(struct shared_settings, name)
+static const struct setting drain_rows[] = {
+    {"drain-ms", SETTING_INTEGER, FIELD(drain_ms), .fallback = "10000", .min = 0, .max = 3600000,
+     .help =
+         "After SIGTERM, streams are ended one by one over this long, or at ten a second if that is sooner."},
+    {0},
 };
 
 static struct shared_settings read_settings(const struct service_definition *definition,
                                             struct auth_settings *auth, int argc, char **argv) {
-#define FIELD(name) .offset = offsetof(struct shared_settings, name)
     const struct setting rows[] = {
         {"listen", SETTING_ADDRESS, FIELD(listen), .fallback = definition->listen,
          .help = "Where to serve gRPC."},
@@ -35,8 +46,10 @@ static struct shared_settings read_settings(const struct service_definition *def
     g_autoptr(GArray) tables = g_array_new(true, false, sizeof(struct setting_table));
     g_array_append_vals(tables, shared_tables, G_N_ELEMENTS(shared_tables));
     if (definition->serves_users) {
-        struct setting_table users = {.rows = verifier_setting_rows, .values = &shared.users};
-        g_array_append_val(tables, users);
+        const struct setting_table for_users[] = {{.rows = verifier_setting_rows, .values = &shared.users},
+                                                  {.rows = quota_setting_rows, .values = &shared.quotas},
+                                                  {.rows = drain_rows, .values = &shared}};
+        g_array_append_vals(tables, for_users, G_N_ELEMENTS(for_users));
     }
     for (const struct setting_table *table = definition->tables; table->rows != NULL; table++) {
         g_array_append_vals(tables, table, 1);
@@ -92,12 +105,16 @@ struct service *service_new(const struct service_definition *definition, int arg
         .loop = loop_new(),
         .listen = shared.listen,
         .metrics_listen = shared.metrics_listen,
+        .drain_ms = shared.drain_ms,
     };
     enum err err = load_keys(service, &shared, definition->serves_users);
     if (err != ERR_OK) {
         exit(service_exit(service, err));
     }
     service->server = rpc_server_new(service->loop, service->verifier, service->tls);
+    if (definition->serves_users) {
+        rpc_server_set_quotas(service->server, &shared.quotas);
+    }
     return service;
 }
 
@@ -113,6 +130,16 @@ static void run_until_signalled(struct event_base *events) {
     close(fd);
 }
 
+/* The monitor goes on answering meanwhile. */
+static void drain(struct service *service, struct event_base *events) {
+    health_begin_shutdown();
+    rpc_server_begin_stop(service->server, service->drain_ms);
+    while (!rpc_server_has_stopped(service->server)) {
+        event_base_loopexit(events, &(struct timeval){.tv_usec = STOP_POLL_US});
+        event_base_dispatch(events);
+    }
+}
+
 static enum err serve(struct service *service, struct event_base *events) {
     struct evhttp *monitor = NULL;
     TRY(rpc_server_start(service->server, service->listen));
@@ -121,6 +148,7 @@ static enum err serve(struct service *service, struct event_base *events) {
              LOG_TEXT("version", FLAGFALL_VERSION));
     run_until_signalled(events);
     log_info("stopping");
+    drain(service, events);
     evhttp_free(monitor);
     return ERR_OK;
 }
@@ -129,7 +157,6 @@ enum err service_run(struct service *service) {
     struct event_base *events = event_base_new();
     enum err err = serve(service, events);
     event_base_free(events);
-    health_begin_shutdown();
     rpc_server_stop(service->server);
     return err;
 }

@@ -19,7 +19,7 @@ struct service_definition {
     const char *summary;                 /* One line, for --help. */
     const char *listen, *metrics_listen; /* The fallbacks of those two settings. */
     const struct setting_table *tables;  /* The service's own. Ends at a table without rows. */
-    bool serves_users;                   /* Only then does it have the settings for users' tokens. */
+    bool serves_users;                   /* Only then does it have settings for users' tokens and quotas. */
 };
 
 struct service {
@@ -29,11 +29,12 @@ struct service {
     struct loop *loop;
     struct rpc_server *server;
     const char *listen, *metrics_listen;
+    int64_t drain_ms;
 };
 
 /* First thing in main(), before any thread starts. Exits on --help, a bad setting or a bad key file. */
 struct service *service_new(const struct service_definition *definition, int argc, char **argv);
-/* Serves until SIGTERM or SIGINT, then stops the gRPC server. Fails if an address cannot be had. */
+/* Serves until SIGTERM or SIGINT, then drains the gRPC server. Fails if an address cannot be had. */
 MUST_USE enum err service_run(struct service *service);
 /* Logs `err` if it is a failure, frees the service, and returns main()'s exit status. */
 int service_exit(struct service *service, enum err err);

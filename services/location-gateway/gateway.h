@@ -8,6 +8,7 @@
 
 struct gateway {
     double max_speed_kmh;
+    int64_t pings_per_second, max_streams;
     struct listener *listener;
     struct errand_queue *opens, *reads, *receipts;
     struct live_feed *live_feed;

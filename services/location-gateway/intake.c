@@ -33,7 +33,7 @@ GArray *refusals_new(void) {
     return g_array_new(false, false, sizeof(Flagfall__V1__PingRefusal));
 }
 
-static void refuse(GArray *refusals, uint64_t sequence, enum ping_verdict verdict, size_t ping_count) {
+void intake_refuse(GArray *refusals, uint64_t sequence, enum ping_verdict verdict, size_t ping_count) {
     metric_add(metric_with(&pings_refused_total, "reason", ping_verdict_name(verdict)), (int64_t)ping_count);
     if (refusals->len < MAX_WAITING_REFUSALS) {
         Flagfall__V1__PingRefusal refusal = FLAGFALL__V1__PING_REFUSAL__INIT;
@@ -47,7 +47,7 @@ void intake_report(GArray *refusals, uint64_t sequence, enum ping_verdict verdic
     if (verdict == PING_ACCEPTED) {
         metric_add(&pings_accepted_total, 1);
     } else {
-        refuse(refusals, sequence, verdict, 1);
+        intake_refuse(refusals, sequence, verdict, 1);
     }
 }
 
@@ -57,7 +57,7 @@ GArray *backlog_entries_new(void) {
 
 void intake_read_backlog(const Flagfall__V1__Backlog *backlog, GArray *entries, GArray *refusals) {
     if (backlog->n_pings > BACKLOG_MAX_PINGS) {
-        refuse(refusals, backlog->pings[0]->sequence, PING_BACKLOG_TOO_LONG, backlog->n_pings);
+        intake_refuse(refusals, backlog->pings[0]->sequence, PING_BACKLOG_TOO_LONG, backlog->n_pings);
         return;
     }
     for (size_t i = 0; i < backlog->n_pings; i++) {

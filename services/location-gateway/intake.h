@@ -17,5 +17,7 @@ void intake_read_backlog(const Flagfall__V1__Backlog *backlog, GArray *entries, 
 /* Of Flagfall__V1__PingRefusal. */
 GArray *refusals_new(void);
 
+/* Counts several pings as refused, with one refusal that names the first. */
+void intake_refuse(GArray *refusals, uint64_t sequence, enum ping_verdict verdict, size_t ping_count);
 /* Counts a ping that has been judged. A refusal joins `refusals` too, unless a great many wait there. */
 void intake_report(GArray *refusals, uint64_t sequence, enum ping_verdict verdict);

@@ -8,7 +8,7 @@ enum { TICK_MS = 200 };
 
 struct settings {
     double max_speed_kmh;
-    int64_t ping_buffer_bytes;
+    int64_t ping_buffer_bytes, pings_per_second, max_streams;
     struct redis_settings redis;
     struct kafka_settings kafka;
     struct peer_settings peer;
@@ -20,6 +20,10 @@ static const struct setting setting_rows[] = {
      .help = "A ping that implies a higher speed is refused as a jump."},
     {"ping-buffer-bytes", SETTING_INTEGER, FIELD(ping_buffer_bytes), .fallback = "67108864", .min = 1024,
      .max = 1 << 30, .help = "How much may wait for Kafka. Idle drivers' pings are dropped from half of it."},
+    {"pings-per-second", SETTING_INTEGER, FIELD(pings_per_second), .fallback = "100", .min = 1,
+     .max = 1000000, .help = "The live pings that one driver may send. Ten times as many can come at once."},
+    {"max-streams", SETTING_INTEGER, FIELD(max_streams), .fallback = "200000", .min = 1, .max = 10000000,
+     .help = "How many drivers' streams one gateway holds. Keep it below the limit on open files."},
     {0},
 };
 
@@ -51,6 +55,8 @@ static enum err serve(struct service *service, const struct settings *settings, 
     struct redis *redis = redis_new(&settings->redis);
     struct parts parts = {
         .gateway.max_speed_kmh = settings->max_speed_kmh,
+        .gateway.pings_per_second = settings->pings_per_second,
+        .gateway.max_streams = settings->max_streams,
         .gateway.listener = listener_new(&settings->redis, service->loop),
         .gateway.opens = errand_queue_new(ERRAND_OPEN, peer, service->loop),
         .gateway.reads = errand_queue_new(ERRAND_READ, peer, service->loop),

@@ -3,6 +3,7 @@
 #include "common/base/clock.h"
 #include "common/live/channels.h"
 #include "common/wire/wire.h"
+#include "domain/allowance.h"
 #include "domain/ping_clock.h"
 #include "domain/ping_filter.h"
 #include "domain/ping_pace.h"
@@ -14,6 +15,7 @@ enum {
     WAIT_FOR_SUBSCRIPTION_MS = 300, /* Drivers get their state even while Redis is away. */
     REREAD_EVERY_MS = 10000,
     OFFER_CLOSES_WITHIN_MS = 1000,
+    LATE_PING_BURST = 50000, /* More than a whole day offline, at the fastest pace. */
 };
 
 enum phase { PHASE_SUBSCRIBING, PHASE_ASKING, PHASE_READY };
@@ -29,6 +31,7 @@ struct session {
     struct beacon beacon;
 
     struct car car; /* Its seen_ms is 0 until it has a position. */
+    struct allowance live_pings, late_pings;
     struct ping_filter filter;
     struct ping_clock clock;
     struct pace pace;
@@ -190,7 +193,10 @@ static bool move_car(struct session *session, const struct ping *ping, int64_t n
 void session_take_ping(struct session *session, const Flagfall__V1__Ping *message, GArray *refusals) {
     int64_t now_ms = clock_unix_ms();
     struct ping ping = intake_read_ping(message);
-    enum ping_verdict verdict = ping_filter_judge(&session->filter, &ping, now_ms);
+    struct rate rate = rate_per_second(session->gateway->pings_per_second);
+    enum ping_verdict verdict = allowance_take(&session->live_pings, rate, 1, clock_steady_ms())
+                                    ? ping_filter_judge(&session->filter, &ping, now_ms)
+                                    : PING_TOO_MANY;
     intake_report(refusals, ping.sequence, verdict);
 
     bool pace_changed = verdict == PING_ACCEPTED ? move_car(session, &ping, now_ms)
@@ -201,6 +207,12 @@ void session_take_ping(struct session *session, const Flagfall__V1__Ping *messag
 }
 
 void session_take_backlog(struct session *session, GArray *entries, GArray *refusals) {
+    struct rate rate = {session->gateway->pings_per_second, LATE_PING_BURST};
+    if (entries->len > 0 && !allowance_take(&session->late_pings, rate, entries->len, clock_steady_ms())) {
+        uint64_t first = g_array_index(entries, struct backlog_entry, 0).ping.sequence;
+        intake_refuse(refusals, first, PING_TOO_MANY, entries->len);
+        return;
+    }
     struct backlog_terms terms = {
         .now_ms = clock_unix_ms(),
         .clock_offset_ms = session->clock.offset_ms,

@@ -108,6 +108,11 @@ static enum err on_open(struct rpc_stream *stream) {
         rpc_stream_finish(older->stream, session_replaced());
         close_session(older);
     }
+    if (g_hash_table_size(streams->connections) >= streams->gateway->max_streams) {
+        return FAIL(ERR_EXHAUSTED, "GATEWAY_FULL",
+                    "this gateway holds %u streams, which is its limit: try another, on a new connection",
+                    g_hash_table_size(streams->connections));
+    }
     struct connection *connection = g_new(struct connection, 1);
     *connection = (struct connection){
         .streams = streams,
@@ -151,9 +156,11 @@ static void on_half_close(struct rpc_stream *stream) {
 
 static void on_close(struct rpc_stream *stream) {
     struct connection *connection = rpc_stream_data(stream);
-    close_session(connection);
-    g_array_unref(connection->refusals);
-    g_free(connection);
+    if (connection != NULL) {
+        close_session(connection);
+        g_array_unref(connection->refusals);
+        g_free(connection);
+    }
 }
 
 void streams_tick(struct streams *streams, int64_t now_ms) {

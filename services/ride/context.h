@@ -12,6 +12,7 @@ struct context {
     struct redis *redis;
     struct router *router;
     struct relay *relay;
+    struct areas *areas;
 
     struct tariff tariff;
     struct ride_rules rules;

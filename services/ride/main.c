@@ -1,4 +1,5 @@
 #include "common/service/service.h"
+#include "services/ride/rides/areas.h"
 #include "services/ride/rides/relay.h"
 #include "services/ride/rides/tariff_file.h"
 #include "services/ride/rides/timers.h"
@@ -7,7 +8,8 @@
 
 struct settings {
     const char *postgres_url, *tariff_file;
-    int64_t pool_threads, fare_lifetime_ms;
+    int64_t fare_lifetime_ms, max_waiting_per_area;
+    struct lane_settings lanes;
     struct ride_rules rules;
 
     struct redis_settings redis;
@@ -17,10 +19,14 @@ struct settings {
 
 #define FIELD(name) .offset = offsetof(struct settings, name)
 static const struct setting rows[] = {
-    {"postgres-url", SETTING_TEXT, FIELD(postgres_url),
+    {"postgres-url", SETTING_SECRET, FIELD(postgres_url),
      .help = "PostgreSQL, as postgresql://user:password@host:port/database. Flagfall makes its own tables."},
-    {"pool-threads", SETTING_INTEGER, FIELD(pool_threads), .fallback = "4", .min = 1, .max = 64,
-     .help = "Threads in each of the five pools of handlers. Each thread can hold a PostgreSQL connection."},
+    {"pool-threads", SETTING_INTEGER, FIELD(lanes.threads), .fallback = "4", .min = 1, .max = 64,
+     .help = "Threads in each of the six pools of handlers. Each thread can hold a PostgreSQL connection."},
+    {"shed-after-ms", SETTING_INTEGER, FIELD(lanes.shed_after_ms), .fallback = "250", .min = 1, .max = 60000,
+     .help = "Quotes and bookings are refused while drivers' answers wait this long for a thread."},
+    {"max-waiting-per-area", SETTING_INTEGER, FIELD(max_waiting_per_area), .fallback = "200000", .min = 1,
+     .max = 100000000, .help = "How many rides may wait for a driver in one area, of about 18 km by 18 km."},
     {"tariff-file", SETTING_TEXT, FIELD(tariff_file), .fallback = "",
      .help = "A JSON file of vehicle types and their prices. Without it, the built-in tariff applies."},
     {"fare-lifetime-ms", SETTING_INTEGER, FIELD(fare_lifetime_ms), .fallback = "300000", .min = 100,
@@ -45,17 +51,20 @@ static enum err serve(struct service *service, const struct settings *settings, 
     context->redis = redis_new(&settings->redis);
     context->router = router_new(&settings->router);
     context->relay = relay_start(context->db, kafka);
+    context->areas = areas_start(context->db, settings->max_waiting_per_area);
     struct listener *listener = listener_new(&settings->redis, service->loop);
     struct watches *watches = watches_new(service->server, service->loop, listener, context);
-    struct routes *routes = routes_new(service->server, context, (size_t)settings->pool_threads);
+    struct lanes *lanes = lanes_new(&settings->lanes);
+    routes_add(service->server, context, lanes);
     struct timers *timers = timers_start(context);
 
     enum err err = service_run(service);
 
     timers_stop(timers);
-    routes_free(routes);
+    lanes_free(lanes);
     watches_stop(watches);
     listener_stop(listener);
+    areas_stop(context->areas);
     relay_stop(context->relay);
     loop_stop(service->loop);
     watches_free(watches);

@@ -7,12 +7,7 @@
 #include <flagfall/v1/fleet_service.pb-c.h>
 #include <flagfall/v1/ride_service.pb-c.h>
 
-enum { QUEUE_LIMIT = 4096, ANY_USER = ROLE_RIDER | ROLE_DRIVER | ROLE_OPERATOR };
-
-/* Each kind of work has a pool of its own. So a slow router, a rush of bookings or a fleet that reconnects at
- * once cannot keep a driver's answer waiting. */
-enum lane { LANE_QUOTES, LANE_REQUESTS, LANE_TRIPS, LANE_DISPATCH, LANE_SESSIONS, LANE_COUNT };
-static const char *const lane_names[LANE_COUNT] = {"quotes", "requests", "trips", "dispatch", "sessions"};
+enum { ANY_USER = ROLE_RIDER | ROLE_DRIVER | ROLE_OPERATOR };
 
 #define RIDES (&flagfall__v1__ride_service__descriptor)
 #define FLEET (&flagfall__v1__fleet_service__descriptor)
@@ -36,20 +31,20 @@ static const struct {
     struct rpc_method methods[2]; /* One, and the end of the list. */
 } table[] = {
     {RIDES, LANE_QUOTES, METHOD(QuoteFare, ROLE_RIDER | ROLE_OPERATOR, handle_quote_fare)},
-    {RIDES, LANE_REQUESTS, METHOD(RequestRide, ROLE_RIDER | ROLE_OPERATOR, handle_request_ride)},
-    {RIDES, LANE_REQUESTS, METHOD(GetRide, ANY_USER, handle_get_ride)},
-    {RIDES, LANE_REQUESTS, METHOD(ListRides, ANY_USER, handle_list_rides)},
+    {RIDES, LANE_BOOKINGS, METHOD(RequestRide, ROLE_RIDER | ROLE_OPERATOR, handle_request_ride)},
+    {RIDES, LANE_RECORDS, METHOD(GetRide, ANY_USER, handle_get_ride)},
+    {RIDES, LANE_RECORDS, METHOD(ListRides, ANY_USER, handle_list_rides)},
     {RIDES, LANE_TRIPS, METHOD(CancelRide, ROLE_RIDER | ROLE_OPERATOR, handle_cancel_ride)},
     {RIDES, LANE_TRIPS, METHOD(AnswerOffer, ROLE_DRIVER, handle_answer_offer)},
     {RIDES, LANE_TRIPS, METHOD(AdvanceRide, ROLE_DRIVER, handle_advance_ride)},
     {RIDES, LANE_TRIPS, METHOD(SetAvailability, ROLE_DRIVER | ROLE_OPERATOR, handle_set_availability)},
 
-    {FLEET, LANE_REQUESTS, METHOD(PutDriver, ROLE_OPERATOR, handle_put_driver)},
-    {FLEET, LANE_REQUESTS, METHOD(GetDriver, ROLE_OPERATOR, handle_get_driver)},
-    {FLEET, LANE_REQUESTS, METHOD(SearchDrivers, ROLE_OPERATOR, handle_search_drivers)},
+    {FLEET, LANE_RECORDS, METHOD(PutDriver, ROLE_OPERATOR, handle_put_driver)},
+    {FLEET, LANE_RECORDS, METHOD(GetDriver, ROLE_OPERATOR, handle_get_driver)},
+    {FLEET, LANE_RECORDS, METHOD(SearchDrivers, ROLE_OPERATOR, handle_search_drivers)},
     {FLEET, LANE_TRIPS, METHOD(ResolveRide, ROLE_OPERATOR, handle_resolve_ride)},
-    {FLEET, LANE_REQUESTS, METHOD(ExplainRide, ROLE_OPERATOR, handle_explain_ride)},
-    {FLEET, LANE_REQUESTS, METHOD(GetTrail, ROLE_OPERATOR, handle_get_trail)},
+    {FLEET, LANE_RECORDS, METHOD(ExplainRide, ROLE_OPERATOR, handle_explain_ride)},
+    {FLEET, LANE_RECORDS, METHOD(GetTrail, ROLE_OPERATOR, handle_get_trail)},
 
     {DISPATCH, LANE_DISPATCH, METHOD(ProposeOffer, ROLE_MATCHER, handle_propose_offer)},
     {DISPATCH, LANE_DISPATCH, METHOD(GiveUp, ROLE_MATCHER, handle_give_up)},
@@ -59,25 +54,10 @@ static const struct {
     {SESSIONS, LANE_TRIPS, METHOD(ConfirmReceipts, ROLE_GATEWAY, handle_confirm_receipts)},
 };
 
-struct routes {
-    struct pool *pools[LANE_COUNT];
-};
-
-struct routes *routes_new(struct rpc_server *server, struct context *context, size_t threads_per_pool) {
-    struct routes *routes = g_new(struct routes, 1);
-    for (size_t lane = 0; lane < LANE_COUNT; lane++) {
-        routes->pools[lane] = pool_new(lane_names[lane], threads_per_pool, QUEUE_LIMIT);
-    }
+void routes_add(struct rpc_server *server, struct context *context, struct lanes *lanes) {
     for (size_t i = 0; i < G_N_ELEMENTS(table); i++) {
-        struct pool *pool = routes->pools[table[i].lane];
-        rpc_server_add(server, &(struct rpc_routes){table[i].service, table[i].methods, context, pool});
+        enum lane lane = table[i].lane;
+        rpc_server_add(server, &(struct rpc_routes){table[i].service, table[i].methods, context,
+                                                    lanes_pool(lanes, lane), lanes_gate(lanes, lane)});
     }
-    return routes;
-}
-
-void routes_free(struct routes *routes) {
-    for (size_t lane = 0; lane < LANE_COUNT; lane++) {
-        pool_free(routes->pools[lane]);
-    }
-    g_free(routes);
 }

@@ -3,7 +3,9 @@
 #include "common/base/clock.h"
 #include "services/ride/fields.h"
 #include "services/ride/handlers.h"
+#include "services/ride/rides/areas.h"
 #include "services/ride/rides/change.h"
+#include "services/ride/rides/events.h"
 #include "services/ride/rides/fares.h"
 #include "services/ride/rides/views.h"
 
@@ -68,6 +70,8 @@ static enum err book(struct rpc_call *call, const char *key, struct ride_record 
         return FAIL(ERR_WRONG_STATE, "PAYMENT_METHOD_UNAVAILABLE",
                     "payment_method is card, but this deployment cannot charge cards");
     }
+    const char *area = events_area(call->arena, record);
+    TRY(areas_check_room(context->areas, area));
     record->ride = ride_request(&context->rules, record->fare.price, record->fare.duration_ms, now_ms);
     record->create_ms = record->update_ms = now_ms;
     struct transition booking = {
@@ -77,6 +81,7 @@ static enum err book(struct rpc_call *call, const char *key, struct ride_record 
         .actor = &call->caller,
     };
     TRY(store_insert(context->db, &booking, key));
+    areas_count_booking(context->areas, area);
     change_announce(context, &booking);
     return ERR_OK;
 }
@@ -104,7 +109,7 @@ enum err handle_request_ride(struct rpc_call *call) {
     TRY(read_key(call, &key));
 
     enum err err = book(call, key, &record);
-    if (err == ERR_WRONG_STATE || err == ERR_NOT_FOUND) {
+    if (err == ERR_WRONG_STATE || err == ERR_NOT_FOUND || err == ERR_EXHAUSTED) {
         err = find_earlier(call, key, failure_capture(err), &record);
     }
     TRY(err);

@@ -1,0 +1,67 @@
+#include "services/ride/lanes.h"
+
+#include "common/metrics/metrics.h"
+
+METRIC(COUNTER, calls_shed_total, "Quotes and bookings refused under overload, by the lane that was behind.");
+
+enum {
+    QUEUE_LIMIT = 4096,
+    RIDER_PATIENCE_MS = 3000, /* Past this, a refusal serves a rider better than a place in the queue. */
+};
+
+static const char *const lane_names[LANE_COUNT] = {"quotes", "bookings", "records",
+                                                   "trips",  "dispatch", "sessions"};
+
+struct lanes {
+    struct pool *pools[LANE_COUNT];
+    int64_t shed_after_ms;
+};
+
+struct lanes *lanes_new(const struct lane_settings *settings) {
+    struct lanes *lanes = g_new(struct lanes, 1);
+    lanes->shed_after_ms = settings->shed_after_ms;
+    for (size_t lane = 0; lane < LANE_COUNT; lane++) {
+        lanes->pools[lane] = pool_new(lane_names[lane], (size_t)settings->threads, QUEUE_LIMIT);
+    }
+    return lanes;
+}
+
+void lanes_free(struct lanes *lanes) {
+    for (size_t lane = 0; lane < LANE_COUNT; lane++) {
+        pool_free(lanes->pools[lane]);
+    }
+    g_free(lanes);
+}
+
+struct pool *lanes_pool(const struct lanes *lanes, enum lane lane) {
+    return lanes->pools[lane];
+}
+
+static enum err check_delay(const struct lanes *lanes, enum lane lane, int64_t limit_ms) {
+    if (pool_delay_ms(lanes->pools[lane]) < limit_ms) {
+        return ERR_OK;
+    }
+    metric_add(metric_with(&calls_shed_total, "lane", lane_names[lane]), 1);
+    return FAIL(ERR_EXHAUSTED, "OVERLOADED", "the service is too busy to take new rides: try again shortly");
+}
+
+static enum err check_booking(void *context) {
+    const struct lanes *lanes = context;
+    TRY(check_delay(lanes, LANE_TRIPS, lanes->shed_after_ms));
+    TRY(check_delay(lanes, LANE_DISPATCH, RIDER_PATIENCE_MS));
+    return check_delay(lanes, LANE_BOOKINGS, RIDER_PATIENCE_MS);
+}
+
+/* A quote that could not be booked would be wasted. */
+static enum err check_quote(void *context) {
+    TRY(check_booking(context));
+    return check_delay(context, LANE_QUOTES, RIDER_PATIENCE_MS);
+}
+
+struct rpc_gate lanes_gate(struct lanes *lanes, enum lane lane) {
+    switch (lane) {
+    case LANE_QUOTES:   return (struct rpc_gate){check_quote, lanes};
+    case LANE_BOOKINGS: return (struct rpc_gate){check_booking, lanes};
+    default:            return (struct rpc_gate){0};
+    }
+}
