@@ -3,8 +3,11 @@
 #include "common/base/address.h"
 #include "common/config/secret_file.h"
 
+#include <assert.h>
+#include <errno.h>
 #include <glib.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 static char *environment_name(const char *name) {
     g_autofree char *upper = g_ascii_strup(name, -1);
@@ -26,6 +29,7 @@ static char *describe_values(const struct setting *row) {
     case SETTING_SWITCH:  return g_strdup("true | false");
     case SETTING_LIST:    return g_strdup_printf("text, up to %d times", SETTING_LIST_LIMIT);
     case SETTING_SECRET:  return g_strdup("secret");
+    case SETTING_FILE:    return g_strdup("path");
     case SETTING_TEXT:    break;
     }
     return g_strdup("text");
@@ -59,6 +63,7 @@ static bool store(const struct setting *row, const char *text, void *field) {
     struct address address;
     switch (row->kind) {
     case SETTING_TEXT:
+    case SETTING_FILE:
     case SETTING_SECRET:  *(const char **)field = text; return true;
     case SETTING_ADDRESS: *(const char **)field = text; return address_parse(text, &address) == ERR_OK;
     case SETTING_SWITCH:
@@ -76,6 +81,11 @@ static bool store(const struct setting *row, const char *text, void *field) {
 /* `source` is the name as the user wrote it. */
 static enum err assign(const struct setting_table *table, const struct setting *row, const char *source,
                        const char *text) {
+    /* The path is not quoted, in case it is a key's own text. */
+    if (row->kind == SETTING_FILE && *text != '\0' && access(text, R_OK) != 0) {
+        return FAIL(ERR_INVALID, "INVALID_SETTING", "the file named by %s cannot be read: %s", source,
+                    g_strerror(errno));
+    }
     if (!store(row, text, (char *)table->values + row->offset)) {
         g_autofree char *expected = describe_values(row);
         return FAIL(ERR_INVALID, "INVALID_SETTING", "%s is \"%s\", but must be %s", source, text, expected);
@@ -152,7 +162,7 @@ static enum err refuse_operand(const char *word, const struct setting *latest) {
 /* NULL if it is empty, or not for this table. */
 static const char *read_variable(const struct setting_table *table, const char *variable) {
     const char *text = table->flags_only ? NULL : getenv(variable);
-    return text != NULL && *text != '\0' ? text : NULL;
+    return setting_has_text(text) ? text : NULL;
 }
 
 static enum err read_unflagged(const struct setting_table *table, const struct setting *row) {
@@ -181,6 +191,44 @@ static enum err read_unflagged(const struct setting_table *table, const struct s
     return FAIL(ERR_INVALID, "INVALID_SETTING", "%s (or --%s) is required", variable, row->name);
 }
 
+/* Whether it is on, has text, or is any choice but the first. */
+static bool is_set(const struct setting_table *table, const struct setting *row) {
+    const void *field = (const char *)table->values + row->offset;
+    switch (row->kind) {
+    case SETTING_TEXT:
+    case SETTING_SECRET:
+    case SETTING_FILE:
+    case SETTING_ADDRESS: return setting_has_text(*(const char *const *)field);
+    case SETTING_SWITCH:  return *(const bool *)field;
+    case SETTING_CHOICE:  return *(const int *)field != 0;
+    case SETTING_LIST:    return ((const struct setting_list *)field)->count > 0;
+    case SETTING_INTEGER:
+    case SETTING_NUMBER:  break;
+    }
+    return true;
+}
+
+static const struct setting *row_named(const struct setting_table *table, const char *name) {
+    const struct setting *row = table->rows;
+    while (g_strcmp0(row->name, name) != 0) {
+        assert(row->name != NULL);
+        row++;
+    }
+    return row;
+}
+
+static enum err check_needs(const struct setting_table *table) {
+    for (const struct setting *row = table->rows; row->name != NULL; row++) {
+        for (size_t i = 0; i < G_N_ELEMENTS(row->needs) && row->needs[i] != NULL; i++) {
+            if (is_set(table, row) && !is_set(table, row_named(table, row->needs[i]))) {
+                return FAIL(ERR_INVALID, "INVALID_SETTING", "%s is set, so %s must be too", row->name,
+                            row->needs[i]);
+            }
+        }
+    }
+    return ERR_OK;
+}
+
 enum err settings_parse(const struct command_line *line, int argc, char *const *argv) {
     g_autoptr(GHashTable) given = g_hash_table_new(NULL, NULL);
     struct flags_seen seen = {.rows = given};
@@ -197,6 +245,7 @@ enum err settings_parse(const struct command_line *line, int argc, char *const *
                 TRY(read_unflagged(table, row));
             }
         }
+        TRY(check_needs(table));
     }
     return ERR_OK;
 }
@@ -223,7 +272,7 @@ static void print_row(const struct setting_table *table, const struct setting *r
 static void print_file_row(const struct setting_table *table, const struct setting *secret, FILE *out) {
     g_autofree char *name = file_setting_name(secret);
     g_autofree char *help = g_strdup_printf("A file to read %s from instead.", secret->name);
-    print_row(table, &(struct setting){name, SETTING_TEXT, .fallback = "", .help = help}, out);
+    print_row(table, &(struct setting){name, SETTING_FILE, .fallback = "", .help = help}, out);
 }
 
 void settings_print_help(const struct command_line *line, FILE *out) {

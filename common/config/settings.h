@@ -15,6 +15,7 @@
 enum setting_kind {
     SETTING_TEXT,    /* const char *, borrowed from argv, the environment or the row */
     SETTING_SECRET,  /* const char *, good until exit and never quoted; a fallback of "" makes it optional */
+    SETTING_FILE,    /* const char *, checked to be "" or the path of something that can be read */
     SETTING_ADDRESS, /* const char *, checked to be host:port */
     SETTING_INTEGER, /* int64_t, from min to max */
     SETTING_NUMBER,  /* double, from min to max */
@@ -37,6 +38,7 @@ struct setting {
     double min, max;
     const char *const *choices; /* Ends at NULL. */
     const char *help;
+    const char *needs[2]; /* Rows of the same table, without which setting this one is a mistake. */
 };
 
 struct setting_table {
@@ -50,6 +52,11 @@ struct command_line {
     const struct setting_table *tables; /* Ends at a table without rows. */
     struct setting_list *operands;      /* Where arguments that are not flags go. NULL refuses them. */
 };
+
+/* For a struct of settings that may have been filled by hand, with NULL for "". */
+static inline bool setting_has_text(const char *value) {
+    return value != NULL && *value != '\0';
+}
 
 /* argv[0] is skipped. A failure names the setting. */
 MUST_USE enum err settings_parse(const struct command_line *line, int argc, char *const *argv);

@@ -10,7 +10,7 @@ struct values {
     double ratio;
     int colour;
     bool loud;
-    const char *address, *secret;
+    const char *address, *secret, *key_file;
 };
 
 #define FIELD(name) .offset = offsetof(struct values, name)
@@ -22,6 +22,7 @@ static const struct setting rows[] = {
     {"test-loud", SETTING_SWITCH, FIELD(loud)},
     {"test-address", SETTING_ADDRESS, FIELD(address), .fallback = "[::1]:80"},
     {"test-secret", SETTING_SECRET, FIELD(secret)},
+    {"test-key-file", SETTING_FILE, FIELD(key_file), .fallback = "", .needs = {"test-loud", "test-colour"}},
     {0},
 };
 
@@ -150,6 +151,7 @@ static const struct {
     {{"--test-secret-file=/"}, "cannot be read: Is a directory"},
     {{"--test-secret=do", "hush"}, "did not expect another word after --test-secret"},
     {{"-test-secret=hush"}, "did not expect \"-test-secret\""},
+    {{"--test-key-file=hush"}, "the file named by --test-key-file cannot be read: No such file"},
     {{"--tset-secret=hush"}, "there is no flag --tset-secret"},
     {{"--test-count-file=hush"}, "there is no flag --test-count-file"},
 };
@@ -163,6 +165,18 @@ START_TEST(a_slip_does_not_show_the_secret) {
 }
 END_TEST
 
+START_TEST(a_setting_can_need_others) {
+    char *argv[] = {"test", "--test-secret=s", "--test-key-file=/dev/null", NULL, NULL, NULL};
+    ck_assert_int_eq(parse(argv, &(struct values){0}), ERR_INVALID);
+    ck_assert_str_eq(err_message(), "test-key-file is set, so test-loud must be too");
+    argv[3] = "--test-loud";
+    ck_assert_int_eq(parse(argv, &(struct values){0}), ERR_INVALID);
+    ck_assert_str_eq(err_message(), "test-key-file is set, so test-colour must be too");
+    argv[4] = "--test-colour=green";
+    ck_assert_ok(parse(argv, &(struct values){0}));
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     tcase_add_test(tests, a_flag_beats_the_environment_which_beats_the_fallback);
     add_row_test(tests, a_mistake_names_its_setting, mistakes);
@@ -170,4 +184,5 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_secret_file_has_a_limit);
     tcase_add_test(tests, a_secret_and_its_file_clash_unless_only_one_is_a_flag);
     add_row_test(tests, a_slip_does_not_show_the_secret, slips);
+    tcase_add_test(tests, a_setting_can_need_others);
 }
