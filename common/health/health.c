@@ -1,5 +1,6 @@
 #include "common/health/health.h"
 
+#include "common/base/clock.h"
 #include "common/base/lock.h"
 #include "common/log/log.h"
 #include "common/metrics/metrics.h"
@@ -8,12 +9,13 @@
 
 METRIC(GAUGE, dependency_up, "Whether each dependency answered its latest call.");
 
-enum { MAX_DEPENDENCIES = 8 };
+enum { MAX_DEPENDENCIES = 8, NEW_CAUSE_GAP_MS = 5000 };
 
 struct dependency {
     const char *name;
     bool required, reported, up;
-    char trouble[ERR_MESSAGE_SIZE];
+    char trouble[ERR_MESSAGE_SIZE], logged_trouble[ERR_MESSAGE_SIZE];
+    int64_t logged_ms;
 };
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
@@ -42,31 +44,45 @@ void health_require(const char *dependency) {
     find_or_add(dependency)->required = true;
 }
 
-/* True if that is news. */
-static bool record(const char *name, bool up) {
+enum news { NO_NEWS, CAME_BACK, WENT_AWAY, NEW_CAUSE };
+
+static enum news note_trouble(struct dependency *dependency, bool just_left) {
+    g_strlcpy(dependency->trouble, err_message(), sizeof dependency->trouble);
+    int64_t now_ms = clock_steady_ms();
+    if (!just_left && (now_ms - dependency->logged_ms < NEW_CAUSE_GAP_MS ||
+                       strcmp(dependency->trouble, dependency->logged_trouble) == 0)) {
+        return NO_NEWS;
+    }
+    g_strlcpy(dependency->logged_trouble, dependency->trouble, sizeof dependency->logged_trouble);
+    dependency->logged_ms = now_ms;
+    return just_left ? WENT_AWAY : NEW_CAUSE;
+}
+
+static enum news record(const char *name, bool up) {
     LOCKED(&mutex);
     struct dependency *dependency = find_or_add(name);
     bool changed = !dependency->reported || dependency->up != up;
     dependency->reported = true;
     dependency->up = up;
-    if (!up) {
-        g_strlcpy(dependency->trouble, err_message(), sizeof dependency->trouble);
-    }
     if (changed) {
         metric_set(metric_with(&dependency_up, "dependency", name), up);
     }
-    return changed;
+    if (!up) {
+        return note_trouble(dependency, changed);
+    }
+    return changed ? CAME_BACK : NO_NEWS;
 }
 
 enum err health_report(const char *dependency, enum err err) {
-    bool up = err != ERR_UNAVAILABLE;
-    if (!record(dependency, up)) {
-        return err;
-    }
-    if (up) {
-        log_info("dependency is up", LOG_TEXT("dependency", dependency));
-    } else {
+    switch (record(dependency, err != ERR_UNAVAILABLE)) {
+    case CAME_BACK: log_info("dependency is up", LOG_TEXT("dependency", dependency)); break;
+    case WENT_AWAY:
         log_warn("dependency is away; retrying", LOG_TEXT("dependency", dependency), LOG_ERROR);
+        break;
+    case NEW_CAUSE:
+        log_warn("dependency is still away", LOG_TEXT("dependency", dependency), LOG_ERROR);
+        break;
+    case NO_NEWS: break;
     }
     return err;
 }

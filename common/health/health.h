@@ -1,7 +1,8 @@
 /* Whether the things that this process depends on are there.
  *
  * Each adapter reports how its latest attempt went. A change is logged here, once, so that an outage makes
- * two lines rather than one per failed call. All of this is for any thread. */
+ * two lines rather than one per failed call. A new cause, such as a wrong password once the server is back,
+ * is logged too. All of this is for any thread. */
 #pragma once
 
 #include "common/base/err.h"
