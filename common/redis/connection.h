@@ -3,7 +3,8 @@
 
 #include "common/redis/redis.h"
 
-/* Connecting, and each read and write after it, has a timeout. Free it with redisFree. */
+/* With TLS and a login, if the settings have them. Connecting, and each read and write after it, has a
+ * timeout. Free it with redisFree. */
 MUST_USE enum err redis_connect(const struct redis_settings *settings, redisContext **out);
 /* Describes what went wrong with the connection. */
 enum err redis_connection_failure(const struct redis_settings *settings, const redisContext *connection);

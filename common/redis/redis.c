@@ -12,9 +12,22 @@
 
 enum { CHECK_PERIOD_MS = 1000, RECHECK_PERIOD_MS = 200 };
 
+#define FIELD(name) .offset = offsetof(struct redis_settings, name)
 const struct setting redis_setting_rows[] = {
-    {"redis-address", SETTING_ADDRESS, offsetof(struct redis_settings, address), .fallback = "127.0.0.1:6379",
+    {"redis-address", SETTING_ADDRESS, FIELD(address), .fallback = "127.0.0.1:6379",
      .help = "Redis 8 or Valkey 9, for the geo index, leases and live updates."},
+    {"redis-user", SETTING_TEXT, FIELD(user), .fallback = "", .needs = {"redis-password"},
+     .help = "The ACL user to be in Redis. Without it, the default user."},
+    {"redis-password", SETTING_SECRET, FIELD(password), .fallback = "",
+     .help = "The password of redis-user, or of the default user."},
+    {"redis-tls", SETTING_SWITCH, FIELD(tls),
+     .help = "Reach Redis by TLS. Its certificate must be for the host in redis-address."},
+    {"redis-ca-file", SETTING_FILE, FIELD(ca_file), .fallback = "", .needs = {"redis-tls"},
+     .help = "The authorities to trust for Redis's certificate, as PEM. Without it, the public ones."},
+    {"redis-cert-file", SETTING_FILE, FIELD(cert_file), .fallback = "",
+     .needs = {"redis-key-file", "redis-tls"}, .help = "A client certificate to show Redis, as PEM."},
+    {"redis-key-file", SETTING_FILE, FIELD(key_file), .fallback = "", .needs = {"redis-cert-file"},
+     .help = "The key of redis-cert-file, as unencrypted PEM."},
     {0},
 };
 
@@ -85,7 +98,7 @@ static redisContext *pop_idle(struct redis *redis) {
     return g_queue_pop_head(&redis->idle);
 }
 
-/* Redis, or a proxy, may have closed an idle connection. That is all that could make one readable. */
+/* Redis, or a proxy, may have closed an idle connection. Little else could make one readable. */
 static enum err take_connection(struct redis *redis, redisContext **out) {
     while ((*out = pop_idle(redis)) != NULL) {
         if (poll(&(struct pollfd){(*out)->fd, POLLIN, 0}, 1, 0) == 0) {
@@ -160,6 +173,10 @@ static int64_t check(void *context) {
     struct redis *redis = context;
     g_autoptr(RedisBatch) batch = redis_batch_new();
     redis_batch_add(batch, "PING");
+    if (setting_has_text(redis->settings.user)) {
+        /* A new ACL user has no channels. It would look healthy, and no driver would hear of an offer. */
+        redis_batch_add(batch, "PUBLISH flagfall:check 1");
+    }
     enum err err = exchange(redis, batch);
     if (err == ERR_OK) {
         err = check_replies(redis, batch);

@@ -12,6 +12,9 @@
 
 struct redis_settings {
     const char *address;
+    const char *user, *password;
+    bool tls;
+    const char *ca_file, *cert_file, *key_file;
 };
 extern const struct setting redis_setting_rows[];
 

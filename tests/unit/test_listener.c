@@ -52,7 +52,7 @@ static void publish_to(struct subscriber *subscriber) {
 static void start_listener(void) {
     redis_server_setup();
     loop = loop_new();
-    listener = listener_new(&(struct redis_settings){redis_server.address}, loop);
+    listener = listener_new(&(struct redis_settings){.address = redis_server.address}, loop);
 }
 
 static void stop_listener(void) {
