@@ -1,1 +1,1 @@
-flagfall_library(kafka ff_config ff_health rdkafka)
+flagfall_library(kafka ff_config ff_health rdkafka crypto)

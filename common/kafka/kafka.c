@@ -3,6 +3,7 @@
 #include "common/base/clock.h"
 #include "common/base/worker.h"
 #include "common/health/health.h"
+#include "common/kafka/trouble.h"
 #include "common/log/log.h"
 
 #include <stdatomic.h>
@@ -12,12 +13,29 @@
 enum { ADMIN_TIMEOUT_MS = 3000, CHECK_PERIOD_MS = 2000, RECHECK_PERIOD_MS = 200, BROKERS_DEFAULT = -1 };
 enum { LEAVE_TIMEOUT_MS = 2000, LEAVE_POLL_MS = 20 };
 
+/* In the order of the enum, and as librdkafka spells them. */
+static const char *const sasl_names[] = {"none", "PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512", NULL};
+
 #define FIELD(name) .offset = offsetof(struct kafka_settings, name)
 const struct setting kafka_setting_rows[] = {
     {"kafka-brokers", SETTING_TEXT, FIELD(brokers), .fallback = "127.0.0.1:9092",
      .help = "Kafka's bootstrap brokers: host:port, with commas between."},
     {"kafka-partitions", SETTING_INTEGER, FIELD(partitions), .fallback = "8", .min = 1, .max = 1024,
      .help = "How many partitions a topic gets if Flagfall has to create it."},
+    {"kafka-sasl", SETTING_CHOICE, FIELD(sasl), .fallback = "none", .choices = sasl_names,
+     .needs = {"kafka-user"}, .help = "How to log in to Kafka."},
+    {"kafka-user", SETTING_TEXT, FIELD(user), .fallback = "", .needs = {"kafka-password"},
+     .help = "The SASL user to be in Kafka."},
+    {"kafka-password", SETTING_SECRET, FIELD(password), .fallback = "", .needs = {"kafka-sasl"},
+     .help = "The password of kafka-user."},
+    {"kafka-tls", SETTING_SWITCH, FIELD(tls),
+     .help = "Reach Kafka by TLS. Each broker's certificate must be for its host."},
+    {"kafka-ca-file", SETTING_FILE, FIELD(ca_file), .fallback = "", .needs = {"kafka-tls"},
+     .help = "The authorities to trust for Kafka's certificates, as PEM. Without it, the public ones."},
+    {"kafka-cert-file", SETTING_FILE, FIELD(cert_file), .fallback = "",
+     .needs = {"kafka-key-file", "kafka-tls"}, .help = "A client certificate to show Kafka, as PEM."},
+    {"kafka-key-file", SETTING_FILE, FIELD(key_file), .fallback = "", .needs = {"kafka-cert-file"},
+     .help = "The key of kafka-cert-file, as unencrypted PEM."},
     {0},
 };
 
@@ -46,6 +64,7 @@ static const char *const shared_properties[][2] = {
 struct kafka {
     struct kafka_settings settings;
     rd_kafka_t *admin;
+    struct kafka_trouble trouble; /* The admin client's, which stands for the others. */
     struct worker *checker;
     _Atomic int32_t partition_counts[TOPIC_COUNT];
 };
@@ -64,6 +83,11 @@ static void on_log(G_GNUC_UNUSED const rd_kafka_t *client, G_GNUC_UNUSED int lev
     log_debug("librdkafka", LOG_TEXT("facility", facility), LOG_TEXT("text", text));
 }
 
+static void on_admin_log(const rd_kafka_t *admin, int level, const char *facility, const char *text) {
+    kafka_trouble_note(rd_kafka_opaque(admin), facility, text);
+    on_log(admin, level, facility, text);
+}
+
 static void set_property(rd_kafka_conf_t *conf, const char *name, const char *value) {
     char why[256];
     if (rd_kafka_conf_set(conf, name, value, why, sizeof why) != RD_KAFKA_CONF_OK) {
@@ -71,10 +95,31 @@ static void set_property(rd_kafka_conf_t *conf, const char *name, const char *va
     }
 }
 
+static void set_security(rd_kafka_conf_t *conf, const struct kafka_settings *settings) {
+    bool logs_in = settings->sasl != KAFKA_SASL_NONE;
+    const char *const properties[][2] = {
+        {"security.protocol",
+         logs_in ? (settings->tls ? "sasl_ssl" : "sasl_plaintext") : (settings->tls ? "ssl" : "plaintext")},
+        {"sasl.mechanisms", logs_in ? sasl_names[settings->sasl] : NULL},
+        {"sasl.username", settings->user},
+        {"sasl.password", settings->password},
+        {"ssl.endpoint.identification.algorithm", "https"},
+        {"ssl.ca.location", settings->ca_file},
+        {"ssl.certificate.location", settings->cert_file},
+        {"ssl.key.location", settings->key_file},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(properties); i++) {
+        if (setting_has_text(properties[i][1])) {
+            set_property(conf, properties[i][0], properties[i][1]);
+        }
+    }
+}
+
 rd_kafka_conf_t *kafka_conf(const struct kafka *kafka, const char *const *properties) {
     rd_kafka_conf_t *conf = rd_kafka_conf_new();
     rd_kafka_conf_set_log_cb(conf, on_log);
     set_property(conf, "bootstrap.servers", kafka->settings.brokers);
+    set_security(conf, &kafka->settings);
     for (size_t i = 0; i < G_N_ELEMENTS(shared_properties); i++) {
         set_property(conf, shared_properties[i][0], shared_properties[i][1]);
     }
@@ -156,13 +201,26 @@ static int32_t count_partitions(const rd_kafka_metadata_t *metadata, const char 
     return 0;
 }
 
+/* A broker that wants TLS or a login does not say so. It hangs up. */
+static const char *hint(const struct kafka_settings *settings, const char *cause) {
+    if (strstr(cause, "Disconnected") == NULL) {
+        return "";
+    }
+    if (settings->sasl == KAFKA_SASL_NONE) {
+        return settings->tls ? ". Does it need kafka-sasl?" : ". Does it need kafka-tls or kafka-sasl?";
+    }
+    return settings->tls ? "" : ". Does it need kafka-tls?";
+}
+
 static enum err check_topics(struct kafka *kafka) {
     const rd_kafka_metadata_t *metadata = NULL;
     rd_kafka_resp_err_t error = rd_kafka_metadata(kafka->admin, true, NULL, &metadata, ADMIN_TIMEOUT_MS);
     if (error != RD_KAFKA_RESP_ERR_NO_ERROR) {
-        return FAIL(ERR_UNAVAILABLE, "KAFKA_UNAVAILABLE", "Kafka at %s is unavailable: %s",
-                    kafka->settings.brokers, rd_kafka_err2str(error));
+        g_autofree char *cause = kafka_trouble_describe(&kafka->trouble, rd_kafka_err2str(error));
+        return FAIL(ERR_UNAVAILABLE, "KAFKA_UNAVAILABLE", "Kafka at %s is unavailable: %s%s",
+                    kafka->settings.brokers, cause, hint(&kafka->settings, cause));
     }
+    kafka_trouble_forget(&kafka->trouble);
     enum err err = ERR_OK;
     for (enum topic topic = 0; topic < TOPIC_COUNT; topic++) {
         int32_t count = count_partitions(metadata, topics[topic].name);
@@ -183,12 +241,17 @@ static int64_t check(void *context) {
 }
 
 enum err kafka_new(const struct kafka_settings *settings, struct kafka **out) {
-    struct kafka draft = {.settings = *settings};
-    TRY(kafka_client_new(RD_KAFKA_PRODUCER, kafka_conf(&draft, (const char *[]){NULL}), &draft.admin));
-    struct kafka *kafka = g_memdup2(&draft, sizeof draft);
+    g_autofree struct kafka *kafka = g_new(struct kafka, 1);
+    *kafka = (struct kafka){.settings = *settings, .trouble.mutex = PTHREAD_MUTEX_INITIALIZER};
+    rd_kafka_conf_t *conf = kafka_conf(kafka, (const char *[]){NULL});
+    rd_kafka_conf_set_opaque(conf, &kafka->trouble);
+    rd_kafka_conf_set_log_cb(conf, on_admin_log);
+    kafka_trouble_explain_certificates(conf);
+    TRY(kafka_client_new(RD_KAFKA_PRODUCER, conf, &kafka->admin));
+
     health_expect(DEPENDENCY);
     kafka->checker = worker_start("kafka-check", check, kafka);
-    *out = kafka;
+    *out = g_steal_pointer(&kafka);
     return ERR_OK;
 }
 
