@@ -12,7 +12,7 @@ static const double gps_error_m = 50;
 static const double off_road_speed_m_per_s = 4; /* A car park, or a private drive. */
 
 const struct setting router_setting_rows[] = {
-    {"osrm-url", SETTING_TEXT, offsetof(struct router_settings, osrm_url), "",
+    {"osrm-url", SETTING_SECRET, offsetof(struct router_settings, osrm_url), "",
      .help = "OSRM's address, such as http://127.0.0.1:5000. Without it, travel is estimated from the "
              "straight line."},
     {"osrm-timeout-ms", SETTING_INTEGER, offsetof(struct router_settings, timeout_ms), "2000", .min = 10,

@@ -2,6 +2,7 @@
 
 #include "common/base/clock.h"
 #include "common/log/log.h"
+#include "common/postgres/postgres.h"
 
 #include <assert.h>
 #include <inttypes.h>
@@ -176,7 +177,8 @@ enum err connection_run(struct connection *connection, const char *sql, const st
 }
 
 bool connection_is_usable(const struct connection *connection) {
-    /* All that a server says to an idle connection is goodbye. */
+    /* All that a server says to an idle connection is goodbye. TLS 1.3's session tickets, from a proxy that
+     * sends them, come before the login's answer and were read with it. */
     struct pollfd socket = {PQsocket(connection->pg), POLLIN, 0};
     return !connection->broken && PQstatus(connection->pg) == CONNECTION_OK && poll(&socket, 1, 0) == 0;
 }
@@ -186,21 +188,17 @@ static void on_notice(G_GNUC_UNUSED void *context, const char *text) {
 }
 
 static enum err set_up(struct connection *connection) {
-    if (PQstatus(connection->pg) != CONNECTION_OK) {
-        return unavailable(PQerrorMessage(connection->pg));
-    }
     PQsetNoticeProcessor(connection->pg, on_notice, NULL);
     PQsetnonblocking(connection->pg, true);
     return connection_run_script(connection, session_settings, ANSWER_TIMEOUT_MS);
 }
 
 enum err connection_open(const char *url, struct connection **out) {
-    /* The URL can override what comes before it. */
-    const char *const keys[] = {"connect_timeout", "application_name", "dbname", "client_encoding", NULL};
-    const char *const values[] = {"3", "flagfall", url, "UTF8", NULL};
+    PGconn *pg = NULL;
+    TRY(postgres_connect(url, "flagfall", &pg));
     struct connection *connection = g_new(struct connection, 1);
     *connection = (struct connection){
-        .pg = PQconnectdbParams(keys, values, true),
+        .pg = pg,
         .prepared = g_hash_table_new_full(NULL, NULL, NULL, g_free),
     };
     enum err err = set_up(connection);

@@ -3,6 +3,7 @@
 #include "common/base/lock.h"
 #include "common/base/worker.h"
 #include "common/health/health.h"
+#include "common/postgres/postgres.h"
 #include "services/ride/db/migrate.h"
 
 #define DEPENDENCY "PostgreSQL"
@@ -82,13 +83,7 @@ static int64_t check(void *context) {
 }
 
 enum err db_new(const char *url, struct db **out) {
-    /* libpq's complaint would quote the URL, password and all. */
-    PQconninfoOption *options = PQconninfoParse(url, NULL);
-    if (options == NULL) {
-        return FAIL(ERR_INVALID, "INVALID_SETTING",
-                    "FLAGFALL_POSTGRES_URL must be like postgresql://user:password@host:5432/database");
-    }
-    PQconninfoFree(options);
+    TRY(postgres_prepare(url));
 
     struct db *db = g_new(struct db, 1);
     *db = (struct db){

@@ -1,0 +1,1 @@
+flagfall_library(postgres ff_base pq)

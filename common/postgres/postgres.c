@@ -1,0 +1,63 @@
+#include "common/postgres/postgres.h"
+
+#include <glib.h>
+#include <stdbool.h>
+
+static bool has_numeric_ports(const PQconninfoOption *options) {
+    for (const PQconninfoOption *option = options; option->keyword != NULL; option++) {
+        if (strcmp(option->keyword, "port") == 0 && option->val != NULL) {
+            return option->val[strspn(option->val, "0123456789, ")] == '\0';
+        }
+    }
+    return true;
+}
+
+/* libpq's complaints quote a URL that it cannot parse. They also quote the host, the port and the database,
+ * and an @ or a / in a password would put the rest of it there. */
+static enum err check_url(const char *url) {
+    bool has_stray_at = g_regex_match_simple("^postgres(ql)?://[^@/]*[@/][^?]*@", url, 0, 0);
+    PQconninfoOption *options = PQconninfoParse(url, NULL);
+    bool is_sound = options != NULL && has_numeric_ports(options) && !has_stray_at;
+    PQconninfoFree(options);
+    if (!is_sound) {
+        return FAIL(
+            ERR_INVALID, "INVALID_SETTING",
+            "FLAGFALL_POSTGRES_URL must be like postgresql://user:password@host:5432/database. "
+            "Within a password or a name, write @ as %%40, / as %%2F, %% as %%25 and a space as %%20");
+    }
+    return ERR_OK;
+}
+
+enum err postgres_prepare(const char *url) {
+    TRY(check_url(url));
+    /* Otherwise an encrypted sslkey without its sslpassword would wait for an answer on the terminal. */
+    PQsetSSLKeyPassHook_OpenSSL(PQdefaultSSLKeyPassHook_OpenSSL);
+    return ERR_OK;
+}
+
+/* libpq has a line for each address that it tried, with hints indented below. The first may be only a refusal
+ * over IPv6, and the second a wrong password. */
+static enum err not_connected(const PGconn *pg) {
+    g_auto(GStrv) lines = g_strsplit(PQerrorMessage(pg), "\n", -1);
+    g_autoptr(GString) attempts = g_string_new(NULL);
+    for (char **line = lines; *line != NULL; line++) {
+        if (**line != '\t' && **line != '\0') {
+            g_string_append_printf(attempts, "%s%s", attempts->len > 0 ? "; " : "", *line);
+        }
+    }
+    return FAIL(ERR_UNAVAILABLE, "POSTGRES_UNAVAILABLE", "PostgreSQL is unavailable: %s", attempts->str);
+}
+
+enum err postgres_connect(const char *url, const char *application_name, PGconn **out) {
+    /* The URL can override what comes before it. */
+    const char *const keys[] = {"connect_timeout", "application_name", "dbname", "client_encoding", NULL};
+    const char *const values[] = {"3", application_name, url, "UTF8", NULL};
+    PGconn *pg = PQconnectdbParams(keys, values, true);
+    if (PQstatus(pg) != CONNECTION_OK) {
+        enum err err = not_connected(pg);
+        PQfinish(pg);
+        return err;
+    }
+    *out = pg;
+    return ERR_OK;
+}
