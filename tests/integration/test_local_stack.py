@@ -13,10 +13,11 @@ import pyarrow.parquet
 import pytest
 
 from launcher import city
-from support import SERVICES, Stack, flagfall, in_city, pb, tool, wait_until
+from support import SERVICES, Rider, Stack, flagfall, in_city, pb, tool, wait_until
 from support.programs import FLAGFALL, environment
 
 ODD_NAME = "a stack, with 'quotes' \"$HOME\" *;\\ é 車 " + "long" * 40
+TOKEN_KEY = "a key from a file, with an é, of enough bytes"
 
 
 def processes_in(folder):
@@ -43,6 +44,8 @@ def stack(start_module_stack, tmp_path_factory):
     parent = tmp_path_factory.mktemp("odd")
     (parent / "my city.osm").write_text(city.osm_xml())
     settings = {"POLICY": "greedy", "TRAIL_FLUSH_MS": 600_000}  # So that only `down` stores trails.
+    (parent / "key.txt").write_text(f"{TOKEN_KEY}\n", encoding="utf-8-sig", newline="\r\n")
+    settings["JWT_SECRET_FILE"] = parent / "key.txt"
     return start_module_stack(folder=parent / ODD_NAME, map=parent / "my city.osm", **settings)
 
 
@@ -99,6 +102,47 @@ def test_a_failed_repair_says_why_and_leaves_the_rest_running(stack):
     assert stack.refresh()["pids"] == survivors
     bare_up(stack)
     assert "FLAGFALL_POLICY=greedy" in environment_of(stack.refresh()["pids"]["matching"][0])
+
+
+def test_secrets_can_come_from_files(stack, tmp_path):
+    def ride_after_up(**settings):
+        stack.stop("ride")
+        bare_up(stack, settings=settings, cwd=tmp_path)
+        return [line for line in environment_of(stack.refresh()["pids"]["ride"][0]) if "_POSTGRES_" in line]
+
+    url = f"{stack.endpoints['postgres']}?connect_timeout=9"
+    (tmp_path / "url.txt").write_text(f"{url}\n")
+    assert ride_after_up(POSTGRES_URL_FILE="url.txt") == [f"FLAGFALL_POSTGRES_URL_FILE={tmp_path}/url.txt"]
+
+    (stack.folder.parent / "key.txt").write_text("The services still hold the key that was here.")
+    assert ride_after_up(POSTGRES_URL=url) == [f"FLAGFALL_POSTGRES_URL={url}"]
+    assert stack.status["jwt"]["secret"] == TOKEN_KEY
+    token = flagfall("token", "--dir", stack.folder, "--role", "rider", "--subject", "r").stdout.strip()
+    assert Rider(stack, "r", token).quote(in_city(4, 4), in_city(9, 20)).fare_id
+
+
+@pytest.mark.parametrize(
+    ("contents", "settings", "cause"),
+    [
+        (None, {}, "cannot be read: No such file"),
+        (b"\r\n", {}, "is empty"),
+        (b"hush" * 5000, {}, "too long for a secret"),
+        ("hush".encode("utf-16"), {}, "not UTF-16"),
+        (b"hush\nhush\n", {}, "must have one line"),
+        (b"hush \n", {}, "no space at its start or its end"),
+        (b"hush", {"JWT_SECRET": "hush"}, "not both"),
+    ],
+    ids=["missing", "empty", "huge", "UTF-16", "two lines", "a space", "twice"],
+)
+def test_a_bad_key_file_is_refused_before_anything_starts(tmp_path, contents, settings, cause):
+    if contents:
+        (tmp_path / "key").write_bytes(contents)
+    settings = {"JWT_SECRET_FILE": tmp_path / "key", **settings}
+    result = flagfall(
+        "up", "--dir", tmp_path / "d", "--owner-pid", os.getpid(), settings=settings, check=False
+    )
+    assert result.returncode == 1 and "FLAGFALL_JWT_SECRET_FILE" in result.stderr and cause in result.stderr
+    assert "hush" not in result.stderr and not (tmp_path / "d").exists()
 
 
 def test_down_flushes_trails_keeps_the_data_and_leaves_no_process(stack):

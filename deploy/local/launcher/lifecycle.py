@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator, Collection, Mapping
 from contextlib import asynccontextmanager
 from pathlib import Path
 
-from launcher import osrm, ports, programs, servers, services
+from launcher import osrm, ports, programs, servers, services, user_settings
 from launcher.failure import Failure
 from launcher.keeper import Identity, Record
 from launcher.layout import Build, Folder, locked
@@ -27,6 +27,7 @@ async def up(build: Build, folder: Folder, request: Request) -> None:
         was_running = any(record.process.is_alive() for record in programs.read_records(folder).values())
         old = Plan.load(folder) if folder.plan.exists() else Plan()
         plan = old.amended(request).with_ports(may_move=not was_running)
+        user_settings.check(plan.settings)
         if was_running:
             _check_change(folder, old, plan)
         try:

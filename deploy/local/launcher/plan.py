@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from launcher import osrm, ports
+from launcher import osrm, ports, user_settings
 from launcher.failure import Failure
 from launcher.layout import Build, Folder
 
@@ -100,18 +100,17 @@ class Plan:
         return dataclasses.replace(self, settings=kept)
 
     def amended(self, request: Request) -> "Plan":
-        """With the request's arguments, and the environment's settings. An empty setting is forgotten."""
+        """With the request's arguments, and the environment's settings."""
         for name in request.without:
             if name not in SERVICES:
                 raise Failure(f'--without is "{name}", but must be {" | ".join(SERVICES)}')
         if request.map_file and request.router == "none":
             raise Failure("--map needs a router, so it cannot go with --router none")
-        given = {name: value for name, value in os.environ.items() if name.startswith("FLAGFALL_")}
         plan = dataclasses.replace(
             self,
             router=request.router or self.router,
             replicas=request.replicas or self.replicas,
-            settings={name: value for name, value in (self.settings | given).items() if value},
+            settings=user_settings.merged(self.settings, user_settings.from_environment()),
         )
         if request.map_file is None:
             return plan

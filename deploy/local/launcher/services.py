@@ -37,9 +37,9 @@ def _environment(folder: Folder, plan: Plan, member: Member) -> dict[str, str]:
     # gRPC and libcurl would send even loopback calls to a proxy, and libpq obeys PGSSLMODE and the like.
     unproxied = os.environ.get("no_proxy") or os.environ.get("NO_PROXY")
     return {
-        **{name: value for name, value in os.environ.items() if not name.startswith("PG")},
+        **{name: value for name, value in os.environ.items() if not name.startswith(("PG", "FLAGFALL_"))},
         "no_proxy": f"{unproxied},{HOST}" if unproxied else HOST,
-        **{name: value for name, value in wiring.items() if value},
+        **{name: value for name, value in wiring.items() if value and f"{name}_FILE" not in plan.settings},
         **plan.lasting_settings(folder),
         **plan.settings,
     }

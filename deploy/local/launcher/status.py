@@ -1,5 +1,7 @@
 """What `flagfall status --json` prints. Scripts depend on every key."""
 
+from collections.abc import Mapping
+
 from launcher import osrm, programs, services
 from launcher.keeper import Record
 from launcher.layout import Build, Folder
@@ -15,6 +17,23 @@ def _process(folder: Folder, plan: Plan, member: Member, record: Record | None) 
         "metrics": f"http://{plan.address(member.port_names[1])}" if member.name in SERVICES else None,
         "log": str(folder.log(member.label)),
     }
+
+
+def _tls(settings: Mapping[str, str]) -> dict[str, str | None] | None:
+    """How to check the services' certificate, if they have one."""
+    if "FLAGFALL_TLS_CERT_FILE" not in settings:
+        return None
+    return {
+        "ca_file": settings.get("FLAGFALL_RIDE_CA_FILE"),
+        "server_name": settings.get("FLAGFALL_RIDE_SERVER_NAME"),
+    }
+
+
+def _jwks(settings: Mapping[str, str]) -> dict[str, str | None] | None:
+    url, file = settings.get("FLAGFALL_JWKS_URL"), settings.get("FLAGFALL_JWKS_FILE")
+    if not url and not file:
+        return None
+    return {"url": url, "file": file, "algorithms": settings.get("FLAGFALL_JWT_ALGORITHMS")}
 
 
 def describe(build: Build, folder: Folder) -> dict[str, object]:
@@ -34,6 +53,8 @@ def describe(build: Build, folder: Folder) -> dict[str, object]:
         "logs": str(folder.logs),
         "trails": settings["FLAGFALL_TRAIL_DIR"],
         "jwt": dict(zip(("secret", "issuer", "audience"), map(settings.get, TOKEN_SETTINGS), strict=True)),
+        "tls": _tls(plan.settings),
+        "jwks": _jwks(plan.settings),
         "places": str(places) if plan.router == "osrm" and places.exists() else None,
         "processes": [_process(folder, plan, member, records.get(member.label)) for member in members],
     }
