@@ -153,7 +153,9 @@ void kafka_consumer_free(rd_kafka_t *consumer) {
     rd_kafka_error_destroy(rd_kafka_consumer_close_queue(consumer, events));
     int64_t until_ms = clock_steady_ms() + LEAVE_TIMEOUT_MS;
     while (!rd_kafka_consumer_closed(consumer) && clock_steady_ms() < until_ms) {
-        rd_kafka_queue_poll_callback(events, LEAVE_POLL_MS);
+        /* Unread records come this way too, and rd_kafka_queue_poll_callback would abort on one. */
+        rd_kafka_message_t *unread = rd_kafka_consume_queue(events, LEAVE_POLL_MS);
+        g_clear_pointer(&unread, rd_kafka_message_destroy);
     }
     rd_kafka_queue_destroy(events);
     rd_kafka_destroy_flags(consumer, RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE);
