@@ -55,14 +55,18 @@ def _load_stubs():
 _load_stubs()
 
 
-def open_channel(address):
+def channel_options():
     options = {
         "grpc.enable_http_proxy": 0,
         "grpc.use_local_subchannel_pool": 1,
         "grpc.initial_reconnect_backoff_ms": 100,
         "grpc.max_reconnect_backoff_ms": 200,
     }
-    return grpc.insecure_channel(address, list(options.items()))
+    return list(options.items())
+
+
+def open_channel(address):
+    return grpc.insecure_channel(address, channel_options())
 
 
 def sign_token(secret, claims):
@@ -78,7 +82,7 @@ def sign_token(secret, claims):
 
 def reason_of(error):
     """The reason in a failed call's ErrorInfo, or None."""
-    details = dict(error.trailing_metadata() or ()).get("grpc-status-details-bin", b"")
+    details = dict(list(error.trailing_metadata() or ())).get("grpc-status-details-bin", b"")
     info = error_details_pb2.ErrorInfo()
     found = any(detail.Unpack(info) for detail in status_pb2.Status.FromString(details).details)
     return info.reason if found else None

@@ -13,7 +13,7 @@ import grpc
 
 from support.api import open_channel, pb, sign_token
 from support.apps import DriverApp, Operator, Rider, User
-from support.programs import BUILD, flagfall, tool
+from support.programs import flagfall, tool
 from support.waiting import PATIENCE_S, wait_until
 
 SERVICES = ("location-gateway", "matching", "ride", "trail-writer")
@@ -39,8 +39,7 @@ class Stack:
     def __init__(self, folder, flags=(), settings=None, without=(), owner_pid=None):
         self.folder = Path(folder)
         self.settings = TIMERS | (settings or {})
-        # Work on one service need not wait for the others to be built.
-        self.without = [s for s in SERVICES if s in without or not (BUILD / f"bin/flagfall-{s}").exists()]
+        self.without = list(without)
         self.status = {}
         self.booked = []  # The ids of the rides that its riders have requested.
         self._flags = [*flags, "--owner-pid", owner_pid or os.getpid()]
@@ -150,8 +149,9 @@ class Stack:
         result = tool("psql", "-XAtq", "-F\t", "-c", statement, self.endpoints["postgres"])
         return [line.split("\t") for line in result.stdout.splitlines()]
 
-    def redis(self, *command):
-        return tool("redis-cli", "-u", f"redis://{self.endpoints['redis']}", *command).stdout.strip()
+    def redis(self, *command, check=True):
+        url = f"redis://{self.endpoints['redis']}"
+        return tool("redis-cli", "-u", url, *command, check=check).stdout.strip()
 
     # Its users
 

@@ -4,8 +4,9 @@ import ctypes
 from ctypes import POINTER, c_char_p, c_int, c_int32, c_int64, c_size_t, c_void_p
 
 from support.programs import BUILD
+from support.waiting import wait_until
 
-CONSUMER, OFFSET_BEGINNING = 1, -2
+CONSUMER, OFFSET_BEGINNING, PARTITION_EOF = 1, -2, -191
 
 
 class _Message(ctypes.Structure):
@@ -36,6 +37,7 @@ class Topic:
         properties = {
             "bootstrap.servers": stack.endpoints["kafka"],
             "fetch.wait.max.ms": "100",
+            "enable.partition.eof": "true",
             "log_level": "0",
         }
         for key, value in properties.items():
@@ -44,6 +46,7 @@ class Topic:
         self._topic = _call("topic_new", self._client, name.encode(), None)
         self._queue = _call("queue_new", self._client)
         self._partitions = range(partitions)
+        self._unfinished = set(self._partitions)
         for partition in self._partitions:
             _call("consume_start_queue", self._topic, partition, c_int64(OFFSET_BEGINNING), self._queue)
 
@@ -53,7 +56,15 @@ class Topic:
             record = message.contents
             if record.err == 0:
                 yield record.partition, ctypes.string_at(record.value, record.size)
+            elif record.err == PARTITION_EOF:
+                self._unfinished.discard(record.partition)
             _call("message_destroy", message)
+
+    def records_to_end(self):
+        """The same, once it has reached the end of every partition."""
+        records = []
+        wait_until(lambda: records.extend(self.new_records()) or not self._unfinished, "the topic's end")
+        return records
 
     def close(self):
         for partition in self._partitions:
