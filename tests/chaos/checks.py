@@ -1,0 +1,271 @@
+"""The promises, as functions of the users' record and the stored history. Each yields its violations."""
+
+import itertools
+import math
+from collections import Counter, defaultdict
+from typing import NamedTuple
+
+TRAIL_STEP_MS = 20_000
+UNDER_WAY = {"ACCEPTED", "ARRIVED", "IN_PROGRESS", "COMPLETED"}
+
+
+class Violation(NamedTuple):
+    kind: str
+    message: str
+
+
+class Goal(NamedTuple):
+    """What shows that the load flowed, and that the stack recovered."""
+
+    rides: int
+    completed: int
+    completed_after_healing: int
+
+
+def check(record, history):
+    return [violation for promise in PROMISES for violation in promise(record, history)]
+
+
+def _grouped(items, key):
+    groups = defaultdict(list)
+    for item in items:
+        groups[key(item)].append(item)
+    return groups
+
+
+# Nothing acknowledged is lost
+
+
+def answers_are_allowed(record, history):
+    for surprise in record.surprises:
+        yield Violation("unexpected_answer", f"{surprise.user_id}: {surprise.message}")
+
+
+def bookings_are_stored(record, history):
+    by_key = {(ride.rider_id, ride.key): ride for ride in history.rides.values()}
+    answered = {(booking.rider_id, booking.key) for booking in record.bookings if booking.ride_id}
+    for booking in record.bookings:
+        key = booking.rider_id, booking.key
+        stored = history.rides.get(booking.ride_id)
+        if booking.ride_id and (stored is None or (stored.rider_id, stored.key) != key):
+            yield Violation("ride_lost", f"{booking} is stored as {stored}")
+        # Two calls may have shared the key, and the refused one cannot know how the other went.
+        elif not booking.ride_id and key in by_key and key not in answered:
+            yield Violation("refused_but_booked", f"{booking} is stored as {by_key[key]}")
+
+
+def keys_make_one_ride(record, history):
+    told = {
+        (booking.rider_id, booking.key, booking.ride_id) for booking in record.bookings if booking.ride_id
+    }
+    stored = {(ride.rider_id, ride.key, ride.ride_id) for ride in history.rides.values()}
+    for (rider_id, key), rides in _grouped(told | stored, lambda entry: entry[:2]).items():
+        if len(rides) > 1:
+            yield Violation("key_with_two_rides", f"{key} of {rider_id} made {[ride[2] for ride in rides]}")
+
+
+def steps_are_stored(record, history):
+    stored = {(event.ride_id, event.kind, event.actor_id) for event in history.events}
+    for step in record.steps:
+        if step not in stored:
+            yield Violation("step_lost", f"{step} was acknowledged, and has no event")
+
+
+def views_are_true(record, history):
+    events = {(event.ride_id, event.version): event for event in history.events}
+    for view in set(record.views):
+        event = events.get((view.ride_id, view.version))
+        if not event or event.state != view.state:
+            yield Violation("untrue_view", f"{view} was shown, but the event is {event}")
+        elif view.state in UNDER_WAY and view.driver_id != event.driver_id:
+            yield Violation("untrue_view", f"{view} was shown, but the driver was {event.driver_id}")
+
+
+def offers_are_stored(record, history):
+    for screen in record.screens:
+        offer = history.offers.get(screen.offer_id)
+        stored = offer and (offer.ride_id, offer.driver_id)
+        if screen.offer_id and stored != (screen.offered_ride_id, screen.driver_id):
+            yield Violation("untrue_offer", f"{screen} was shown, but the offer is {offer}")
+
+
+def rides_end(record, history):
+    for ride in history.rides.values():
+        if not ride.end_ms:
+            yield Violation("ride_left_open", str(ride))
+
+
+# Nobody has two at once
+
+
+class Hold(NamedTuple):
+    """A time for which something was certainly held.
+
+    A change is stamped before it commits, perhaps long before. So the stamp of its end can close a hold, but
+    that of its start cannot open one. That takes a user who was told of it, or a later stamp.
+    """
+
+    holder: str
+    what: str
+    from_ms: float
+    until_ms: float
+
+
+def _overlaps(holds):
+    real = sorted((hold for hold in holds if hold.from_ms < hold.until_ms), key=lambda hold: hold.from_ms)
+    for own in _grouped(real, lambda hold: hold.holder).values():
+        for earlier, later in itertools.pairwise(own):
+            if later.from_ms < earlier.until_ms:
+                shared_ms = min(earlier.until_ms, later.until_ms) - later.from_ms
+                yield f"{later.holder} had {earlier.what} and {later.what} together, for {shared_ms} ms"
+
+
+def _earliest(sightings):
+    return {
+        key: min(time_ms for _, time_ms in own) for key, own in _grouped(sightings, lambda s: s[0]).items()
+    }
+
+
+def _offer_holds(record, history):
+    """Each offer, with its start and its end."""
+    shown_ms = _earliest((screen.offer_id, screen.time_ms) for screen in record.screens)
+    for offer in history.offers.values():
+        from_ms = min(shown_ms.get(offer.offer_id, math.inf), offer.accept_ms or math.inf)
+        yield offer, from_ms, offer.end_ms or math.inf
+
+
+def drivers_have_one_ride(record, history):
+    for screen in record.screens:
+        if screen.offer_id and screen.ride_id:
+            yield Violation("driver_double_booked", f"{screen} has both an offer and a ride")
+    holds = (Hold(offer.driver_id, offer.ride_id, *span) for offer, *span in _offer_holds(record, history))
+    for overlap in _overlaps(holds):
+        yield Violation("driver_double_booked", overlap)
+
+
+def rides_have_one_driver(record, history):
+    holds = (Hold(offer.ride_id, offer.driver_id, *span) for offer, *span in _offer_holds(record, history))
+    for overlap in _overlaps(holds):
+        yield Violation("ride_with_two_drivers", overlap)
+
+
+def riders_have_one_ride(record, history):
+    booked_ms = _earliest((booking.ride_id, booking.time_ms) for booking in record.bookings)
+    holds = (
+        Hold(ride.rider_id, ride.ride_id, booked_ms.get(ride.ride_id, math.inf), ride.end_ms or math.inf)
+        for ride in history.rides.values()
+    )
+    for overlap in _overlaps(holds):
+        yield Violation("rider_double_booked", overlap)
+
+
+# Kafka
+
+
+def events_are_published(record, history):
+    for event in set(history.published) - set(history.events):
+        yield Violation("untrue_event", f"{event} is in Kafka, and not in PostgreSQL")
+    published = _grouped(history.published, lambda event: event.ride_id)
+    for ride in history.rides.values():
+        first_deliveries = list(dict.fromkeys(event.version for event in published[ride.ride_id]))
+        if first_deliveries != list(range(1, ride.version + 1)):
+            kind = "events_out_of_order" if len(first_deliveries) == ride.version else "event_lost"
+            yield Violation(kind, f"{ride} has the versions {first_deliveries} in Kafka")
+
+
+# Parquet
+
+
+def trail_files_open(record, history):
+    for trouble in history.unreadable_files:
+        yield Violation("unreadable_trail_file", trouble)
+
+
+def points_appear_once(record, history):
+    for (ride_id, time_ms), count in Counter(point[:2] for point in history.points).items():
+        if count > 1:
+            yield Violation("trail_point_twice", f"{ride_id} has {count} points at {time_ms}")
+
+
+def points_belong(record, history):
+    """A gateway that has not heard of a ride's end still adds to its trail, until it tells the driver."""
+    in_kafka = set(history.fixes)
+    taken = {fix.position: fix for fix in record.fixes}
+    accepted = {
+        (offer.ride_id, offer.driver_id): offer for offer in history.offers.values() if offer.accept_ms
+    }
+    released_ms = _earliest(((s.last_ride_id, s.driver_id), s.time_ms) for s in record.screens)
+    for point in history.points:
+        fix = taken.get(point.position)
+        offer = fix and accepted.get((point.ride_id, fix.driver_id))
+        if point not in in_kafka or not offer:
+            yield Violation("stray_trail_point", f"{point} is no fix of that ride's drivers")
+        elif point.time_ms < offer.accept_ms:
+            yield Violation("stray_trail_point", f"{point} is from before {offer}")
+        elif 0 < offer.end_ms < point.time_ms and fix.time_ms > released_ms.get(offer[1:3], math.inf):
+            yield Violation("stray_trail_point", f"{point} is from after {offer}")
+
+
+def trails_are_whole(record, history):
+    """Of the fixes that reached Kafka: the first, the last, and one in each step that has any."""
+    stored = _grouped(history.points, lambda point: point.ride_id)
+    for ride_id, fixes in _grouped(history.fixes, lambda fix: fix.ride_id).items():
+        sent_ms, kept_ms = {fix.time_ms for fix in fixes}, {point.time_ms for point in stored[ride_id]}
+        kept_steps = {time_ms // TRAIL_STEP_MS for time_ms in kept_ms}
+        lacking = {min(sent_ms), max(sent_ms)} - kept_ms
+        lacking |= {time_ms for time_ms in sent_ms if time_ms // TRAIL_STEP_MS not in kept_steps}
+        if lacking:
+            yield Violation("trail_lost", f"{ride_id} has no point for its fixes at {sorted(lacking)}")
+
+
+# The operator's own check
+
+
+def audit_passes(record, history):
+    for found in history.audit["violations"]:
+        yield Violation(f"audit_{found['kind']}", f"{found['ride_id']}: {found['message']}")
+    if history.audit["rides"] != len(history.rides):
+        yield Violation("audit_incomplete", f"it read {history.audit['rides']} of {len(history.rides)} rides")
+
+
+PROMISES = [
+    answers_are_allowed,
+    bookings_are_stored,
+    keys_make_one_ride,
+    steps_are_stored,
+    views_are_true,
+    offers_are_stored,
+    rides_end,
+    drivers_have_one_ride,
+    rides_have_one_driver,
+    riders_have_one_ride,
+    events_are_published,
+    trail_files_open,
+    points_appear_once,
+    points_belong,
+    trails_are_whole,
+    audit_passes,
+]
+
+
+def load_flowed(history, goal, healed_ms):
+    """Every promise is kept by a stack that does nothing."""
+    completed = [ride for ride in history.rides.values() if ride.state == "COMPLETED"]
+    with_trail = {point.ride_id for point in history.points}
+    counts = [
+        ("rides", len(history.rides), goal.rides),
+        ("completed rides", len(completed), goal.completed),
+        (
+            "completed rides with a trail",
+            sum(ride.ride_id in with_trail for ride in completed),
+            goal.completed // 2,
+        ),
+        (
+            "rides booked and completed after the faults",
+            sum(ride.create_ms > healed_ms for ride in completed),
+            goal.completed_after_healing,
+        ),
+    ]
+    for what, count, needed in counts:
+        if count < needed:
+            yield Violation("too_little_load", f"{count} {what}, where {needed} are needed")

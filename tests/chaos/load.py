@@ -1,0 +1,82 @@
+"""The whole town: more riders than cars, so that they contend."""
+
+import asyncio
+import contextlib
+import random
+
+from chaos.car import Car
+from chaos.driver import Driver
+from chaos.phone import Network, Phone
+from chaos.record import Record
+from chaos.rider import Rider
+from support import pb
+
+
+class Tally:
+    """How far the load has come, by what the riders have seen."""
+
+    def __init__(self):
+        self.booked = {}  # When, in Unix milliseconds, by ride id.
+        self.completed = set()
+
+    def note(self, ride):
+        self.booked.setdefault(ride.ride_id, ride.create_time.ToMilliseconds())
+        if ride.state == pb.RIDE_STATE_COMPLETED:
+            self.completed.add(ride.ride_id)
+
+    def has_reached(self, goal, healed_ms):
+        after_healing = sum(self.booked[ride_id] > healed_ms for ride_id in self.completed)
+        reached = len(self.booked), len(self.completed), after_healing
+        return all(count >= needed for count, needed in zip(reached, goal, strict=True))
+
+    def newest_ride_id(self):
+        return next(reversed(self.booked), None)
+
+
+class Load:
+    def __init__(self, rig, seed):
+        self.record, self.tally = Record(), Tally()
+        self.drivers = []
+        self._stack, self._seed = rig.stack, seed
+        self._network = Network(rig.links)
+        self._closing = asyncio.Event()
+        self._riding = []
+
+    def phone(self, role, user_id):
+        token = self._stack.token(role, user_id)
+        return Phone(self._network, self.record, user_id, token, self._chance(user_id, "phone"))
+
+    def _chance(self, user_id, purpose):
+        return random.Random(f"{self._seed}/{user_id}/{purpose}")
+
+    @contextlib.asynccontextmanager
+    async def running(self, driver_count, rider_count):
+        async with contextlib.aclosing(self._network), asyncio.TaskGroup() as group:
+            driving = [
+                task for number in range(driver_count) for task in await self._add_driver(number, group)
+            ]
+            self._riding = [self._add_rider(number, group) for number in range(rider_count)]
+            yield
+            for task in driving + self._riding:
+                task.cancel()
+
+    async def _add_driver(self, number, group):
+        driver_id = f"driver-{number}"
+        await self.phone("operator", "operator").call("PutDriver", driver=pb.Driver(driver_id=driver_id))
+        phone = self.phone("driver", driver_id)
+        car = Car(phone, self.record, self._chance(driver_id, "car"))
+        self.drivers.append(driver := Driver(phone, car, self.record, self._chance(driver_id, "habits")))
+        jobs = car.keep_pinging(), car.stay_connected(), driver.work(self._closing)
+        return [group.create_task(job) for job in jobs]
+
+    def _add_rider(self, number, group):
+        rider_id = f"rider-{number}"
+        rider = Rider(
+            self.phone("rider", rider_id), self.record, self._chance(rider_id, "habits"), self.tally
+        )
+        return group.create_task(rider.live(self._closing))
+
+    async def wind_down(self):
+        """Riders book no more, and see their rides through. Each of their waits has its own bound."""
+        self._closing.set()
+        await asyncio.wait(self._riding)
