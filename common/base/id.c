@@ -4,7 +4,6 @@
 
 #include <glib.h>
 #include <openssl/rand.h>
-#include <stdint.h>
 
 void uuid_make(char out[UUID_SIZE]) {
     uint16_t noise[5];
@@ -19,4 +18,11 @@ void uuid_make(char out[UUID_SIZE]) {
 
 bool uuid_is_valid(const char *text) {
     return g_uuid_string_is_valid(text);
+}
+
+int64_t uuid_unix_ms(const char *text) {
+    if (!uuid_is_valid(text) || text[14] != '7') {
+        return 0;
+    }
+    return (int64_t)(g_ascii_strtoull(text, NULL, 16) << 16 | g_ascii_strtoull(text + 9, NULL, 16));
 }

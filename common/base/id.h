@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 
 enum {
     UUID_SIZE = 37,     /* Rides, fares and offers, which Flagfall names. */
@@ -11,3 +12,5 @@ enum {
 /* A version 7 UUID: these sort by time, which keeps a database's index compact. */
 void uuid_make(char out[UUID_SIZE]);
 bool uuid_is_valid(const char *text);
+/* When it was made, or 0 if it is not a version 7 UUID. */
+int64_t uuid_unix_ms(const char *text);

@@ -1,8 +1,13 @@
 #include "common/live/lease.h"
 
+#include "common/base/id.h"
+
 #define LEASE_KEY "lock:driver:%s"
 
-enum { LEASE_MS = 30000 };
+enum {
+    LEASE_MS = 30000,
+    OFFER_SHOWS_WITHIN_MS = 5000, /* Time for the proposal, and for its news to reach the index. */
+};
 
 /* A script rather than DELEX, which Valkey and Redis before 8.4 lack. */
 static const char delete_if_equal[] =
@@ -22,4 +27,9 @@ void lease_check(struct redis_batch *batch, const char *driver_id) {
 
 bool lease_is_held(const redisReply *reply) {
     return reply->type != REDIS_REPLY_NIL;
+}
+
+bool lease_is_abandoned(const redisReply *reply, int64_t now_ms) {
+    int64_t claimed_ms = reply->type == REDIS_REPLY_STRING ? uuid_unix_ms(reply->str) : 0;
+    return claimed_ms != 0 && now_ms - claimed_ms > OFFER_SHOWS_WITHIN_MS;
 }

@@ -96,7 +96,8 @@ static enum outcome screen_claims(const struct scout *scout, const struct car *c
     return benched ? OUTCOME_DRIVER_UNAVAILABLE : OUTCOME_ELIGIBLE;
 }
 
-/* Each car's lease is read once a round. */
+/* Each car's lease is read once a round. One that was abandoned would keep a free car idle until it ran out.
+ */
 static enum err check_leases(struct scout *scout, const struct geoindex_hit *hits, size_t count) {
     g_autoptr(RedisBatch) batch = redis_batch_new();
     g_autoptr(GPtrArray) asked = g_ptr_array_new();
@@ -109,12 +110,17 @@ static enum err check_leases(struct scout *scout, const struct geoindex_hit *hit
     if (asked->len > 0) {
         TRY(redis_run(scout->redis, batch));
     }
+    g_autoptr(RedisBatch) releases = redis_batch_new();
     for (size_t i = 0; i < asked->len; i++) {
-        if (lease_is_held(redis_batch_reply(batch, i))) {
-            g_hash_table_add(scout->leased, asked->pdata[i]);
+        const struct car *car = asked->pdata[i];
+        const redisReply *lease = redis_batch_reply(batch, i);
+        if (!car->engaged && lease_is_abandoned(lease, scout->now_ms)) {
+            lease_release(releases, car->driver_id, lease->str);
+        } else if (lease_is_held(lease)) {
+            g_hash_table_add(scout->leased, (void *)car);
         }
     }
-    return ERR_OK;
+    return redis_run(scout->redis, releases);
 }
 
 struct wanted_cars {

@@ -1,5 +1,7 @@
 """The live matcher: its policies, its reach, its explanations, and how it meets faults."""
 
+import time
+
 import pytest
 
 from support import pb, refused, wait_until
@@ -159,6 +161,20 @@ def test_a_driver_whom_the_ride_service_refuses_costs_a_retry(patient, here):
     assert free.await_offer().ride_id == ride.ride_id
     assert rounds(patient, ride)[0] == {stale.id: "DRIVER_UNAVAILABLE", free.id: "OUTRANKED"}
     assert patient.redis("EXISTS", f"lock:driver:{stale.id}") == "0"
+
+
+def test_a_lease_that_no_offer_follows_is_taken_over(patient, here):
+    """As when its matcher has frozen. An offer's id is a version 7 UUID, which says when it was made."""
+    driver = patient.driver(here)
+    claimed_ms = int(time.time() * 1000)
+    offer_id = f"{claimed_ms >> 16:08x}-{claimed_ms & 0xFFFF:04x}-7000-8000-000000000000"
+    patient.redis("SET", f"lock:driver:{driver.id}", offer_id)
+    ride = patient.rider().book(here)
+
+    offer = driver.await_offer()
+    assert time.time() * 1000 - claimed_ms > 5000
+    assert offer.ride_id == ride.ride_id
+    assert patient.redis("GET", f"lock:driver:{driver.id}") == offer.offer_id
 
 
 def test_only_an_operator_gets_an_explanation_and_only_of_a_ride(world, here):
