@@ -4,6 +4,14 @@
 
 enum end { PICKUP, DESTINATION, END_COUNT };
 
+/* Longer than any road, and short enough that neither a sum nor a price overflows. */
+static const double max_distance_m = 1e8, max_duration_s = 1e8;
+
+static bool is_credible(struct travel travel) {
+    return travel.distance_m >= 0 && travel.distance_m <= max_distance_m && travel.duration_s >= 0 &&
+           travel.duration_s <= max_duration_s;
+}
+
 static enum err refuse_off_map(const struct router *router, size_t end) {
     return FAIL(ERR_INVALID, end == PICKUP ? "PICKUP_OFF_MAP" : "DESTINATION_OFF_MAP",
                 "%s is off the map: no road is within %.0f m of it", end == PICKUP ? "pickup" : "destination",
@@ -15,7 +23,8 @@ static void draw_straight_path(const struct point ends[END_COUNT], double durati
     g_array_append_vals(g_array_set_size(path, 0), line, G_N_ELEMENTS(line));
 }
 
-/* OSRM's times between points leave out the turns, so they are stretched to fill the route's duration. */
+/* OSRM's times between points leave out the turns, so they are stretched to fill the route's duration.
+ * The path is left empty if any of its points is nowhere. */
 static void read_path(const json_t *route, double duration_s, GArray *path) {
     const json_t *positions = json_object_get(json_object_get(route, "geometry"), "coordinates");
     const json_t *leg = json_array_get(json_object_get(route, "legs"), 0);
@@ -26,12 +35,17 @@ static void read_path(const json_t *route, double duration_s, GArray *path) {
     double elapsed_s = 0;
     for (size_t i = 0; i < count; i++) {
         const json_t *position = json_array_get(positions, i);
-        elapsed_s += i > 0 ? osrm_number(json_array_get(steps_s, i - 1), 0) : 0;
+        double step_s = i > 0 ? osrm_number(json_array_get(steps_s, i - 1), 0) : 0;
+        elapsed_s += CLAMP(step_s, 0, max_duration_s);
         struct waypoint waypoint = {
-            .position = {.lat_deg = json_number_value(json_array_get(position, 1)),
-                         .lng_deg = json_number_value(json_array_get(position, 0))},
+            .position = {.lat_deg = osrm_number(json_array_get(position, 1), NAN),
+                         .lng_deg = osrm_number(json_array_get(position, 0), NAN)},
             .elapsed_s = elapsed_s,
         };
+        if (!point_is_valid(waypoint.position)) {
+            g_array_set_size(path, 0);
+            return;
+        }
         g_array_append_val(path, waypoint);
     }
     for (size_t i = 1; i < count; i++) {
@@ -73,7 +87,7 @@ enum err router_route(struct router *router, struct point pickup, struct point d
     case OSRM_FAILED:     break;
     }
 
-    bool estimated = !(travel.distance_m >= 0 && travel.duration_s >= 0);
+    bool estimated = !is_credible(travel);
     if (estimated) {
         travel = travel_estimate(pickup, destination);
         router_count_estimate("route");
