@@ -72,8 +72,7 @@ class Car:
                 failures = 0
                 await asyncio.sleep(tunnel_s)
             except grpc.aio.AioRpcError as error:
-                # A stream that was given up in a stall can still arrive, and replace its successor.
-                if error.code().name not in TRANSIENT and reason_of(error) != "STREAM_REPLACED":
+                if not _may_end_a_stream(error):
                     self._phone.complain("Connect", error)
                 await self._phone.back_off(failures)
                 failures += 1
@@ -115,6 +114,14 @@ class Car:
                 self._outbox.put_nowait(pb.ConnectRequest(offer_receipt=receipt))
         self.state = state
         self.news.set()
+
+
+def _may_end_a_stream(error):
+    # A stream that was given up in a stall can still arrive, and replace its successor.
+    replaced = reason_of(error) == "STREAM_REPLACED"
+    # What grpc.aio itself says, in place of the status, if a stream ends during a write.
+    write_failed = (error.code().name, error.details()) == ("INTERNAL", "Internal error from Core")
+    return error.code().name in TRANSIENT or replaced or write_failed
 
 
 async def _until_none(queue):

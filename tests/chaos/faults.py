@@ -80,7 +80,7 @@ class Faults:
             await asyncio.sleep(seconds)
 
     async def _pause_writer(self, replica, seconds):
-        await expect(lambda: 0 < self._share("trail-writer", replica) < PARTITIONS, "both writers to share")
+        await self._await_sharing("trail-writer")
         with _paused(self._pid("trail-writer", replica)):
             await self._await_takeover("trail-writer", replica)
             await asyncio.sleep(seconds)
@@ -88,6 +88,13 @@ class Faults:
     async def _pause_ride(self, replica, seconds):
         with _paused(self._pid("ride", replica)):
             await asyncio.sleep(2 * seconds)
+
+    async def _await_sharing(self, name):
+        def all_have_work():
+            ready = all(self._stack.http_get(name, "/readyz", r)[0] == 200 for r in range(REPLICAS))
+            return ready and all(self._share(name, r) == PARTITIONS // REPLICAS for r in range(REPLICAS))
+
+        await expect(lambda: asyncio.to_thread(all_have_work), f"each {name} to have its share")
 
     async def _await_takeover(self, name, replica):
         other = (replica + 1) % REPLICAS
@@ -140,7 +147,7 @@ class Faults:
         def noticed():
             return "No space left on device" in self._stack.http_get("trail-writer", "/readyz", replica)[1]
 
-        await expect(lambda: self._share("trail-writer", replica) > 0, "the writer to have work")
+        await self._await_sharing("trail-writer")
         try:
             await asyncio.to_thread(self._rig.disk.fill)
             await expect(lambda: asyncio.to_thread(noticed), "the trail writer to run out of space")

@@ -10,7 +10,7 @@ from chaos.proxy import KafkaLink, Link
 from support import SERVICES, Stack
 
 REPLICAS = 2
-PARTITIONS = 8
+PARTITIONS = 4
 # On top of the tests' short timers. A ride here takes seconds, and so must everything that waits for one.
 SETTINGS = {
     "KAFKA_PARTITIONS": PARTITIONS,
