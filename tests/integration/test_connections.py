@@ -1,4 +1,4 @@
-"""Servers that demand TLS and credentials: a ride through them, what is said of a mistake, and what never is."""
+"""Servers that demand TLS and credentials: a ride through them, and what is said of each mistake."""
 
 import base64
 import contextlib

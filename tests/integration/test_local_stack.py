@@ -145,6 +145,11 @@ def test_a_bad_key_file_is_refused_before_anything_starts(tmp_path, contents, se
     assert "hush" not in result.stderr and not (tmp_path / "d").exists()
 
 
+def test_a_certificate_that_the_services_could_not_check_is_refused(stack):
+    result = bare_up(stack, settings={"TLS_CERT_FILE": "server.pem"}, check=False)
+    assert result.returncode == 1 and "FLAGFALL_TLS_CERT_FILE needs FLAGFALL_RIDE_CA_FILE" in result.stderr
+
+
 def test_down_flushes_trails_keeps_the_data_and_leaves_no_process(stack):
     driver, rider = stack.driver(in_city(20, 27)), stack.rider()
     ride = rider.book(driver.position, in_city(9, 20))
