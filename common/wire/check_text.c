@@ -1,18 +1,22 @@
-/* Walks a message's bytes beside its descriptor, to see its text before protobuf-c does. */
+/* Walks a message's bytes beside its descriptor, to see its shape and its text before protobuf-c does. */
 #include "common/wire/wire.h"
 
-#include <stdbool.h>
-
-enum { MAX_DEPTH = 16 };
+enum {
+    MAX_DEPTH = 16,
+    /* A message field that comes twice is merged, which no stock encoder asks for. protobuf-c copies its
+     * lists at each merge, so without a bound a request of 1 MB could take 250 GB of an arena. */
+    MAX_MERGES = 8,
+};
 
 struct reader {
     const uint8_t *bytes;
     size_t left;
 };
 
-/* The fields on the way to the current one. */
-struct path {
-    const char *names[MAX_DEPTH + 1];
+struct walk {
+    bool checks_text;
+    size_t merges;
+    const char *names[MAX_DEPTH + 1]; /* The fields on the way to the current one. */
     size_t depth;
 };
 
@@ -33,7 +37,8 @@ static bool read_varint(struct reader *reader, uint64_t *out) {
 static bool read_field(struct reader *reader, unsigned *number, struct reader *payload) {
     uint64_t tag = 0;
     uint64_t size = 0;
-    if (!read_varint(reader, &tag) || tag > UINT32_MAX) {
+    /* protobuf-c would take a padded field number 0, and then pack what it cannot unpack. */
+    if (!read_varint(reader, &tag) || tag > UINT32_MAX || tag >> 3 == 0) {
         return false;
     }
     *number = (unsigned)(tag >> 3);
@@ -59,13 +64,13 @@ static bool read_field(struct reader *reader, unsigned *number, struct reader *p
     return true;
 }
 
-static enum err check_string(struct reader text, struct path *path) {
+static enum err check_string(struct reader text, struct walk *walk) {
     bool too_long = text.left > WIRE_MAX_TEXT_BYTES;
     if (!too_long && g_utf8_validate_len((const char *)text.bytes, text.left, NULL)) {
         return ERR_OK;
     }
-    path->names[path->depth] = NULL;
-    g_autofree char *field = g_strjoinv(".", (char **)path->names);
+    walk->names[walk->depth] = NULL;
+    g_autofree char *field = g_strjoinv(".", (char **)walk->names);
     if (too_long) {
         return FAIL(ERR_INVALID, "INVALID_FIELD", "%s is %zu bytes long, and the limit is %d", field,
                     text.left, WIRE_MAX_TEXT_BYTES);
@@ -73,29 +78,48 @@ static enum err check_string(struct reader text, struct path *path) {
     return FAIL(ERR_INVALID, "INVALID_FIELD", "%s must be UTF-8 without NUL", field);
 }
 
+/* `seen` has a bit for each field number. Numbers 64 apart share one, which can only count too many. */
+static bool is_merged(const ProtobufCFieldDescriptor *field, uint64_t *seen) {
+    if (field->type != PROTOBUF_C_TYPE_MESSAGE || field->label == PROTOBUF_C_LABEL_REPEATED) {
+        return false;
+    }
+    uint64_t bit = UINT64_C(1) << field->id % 64, before = *seen;
+    *seen |= bit;
+    return (before & bit) != 0;
+}
+
 static enum err check_message(const ProtobufCMessageDescriptor *type, struct reader reader,
-                              struct path *path) {
+                              struct walk *walk) {
+    uint64_t seen = 0;
     while (reader.left > 0) {
         unsigned number = 0;
         struct reader payload;
-        if (!read_field(&reader, &number, &payload) || path->depth == MAX_DEPTH) {
+        if (!read_field(&reader, &number, &payload) || walk->depth == MAX_DEPTH) {
             return FAIL(ERR_INVALID, "MALFORMED_MESSAGE", "the bytes are not a %s", type->name);
         }
-        const ProtobufCFieldDescriptor *field = protobuf_c_message_descriptor_get_field(type, number);
-        if (field == NULL || payload.left == 0) {
+        const ProtobufCFieldDescriptor *field =
+            payload.left > 0 ? protobuf_c_message_descriptor_get_field(type, number) : NULL;
+        if (field == NULL) {
             continue;
         }
-        path->names[path->depth++] = field->name;
-        if (field->type == PROTOBUF_C_TYPE_STRING) {
-            TRY(check_string(payload, path));
-        } else if (field->type == PROTOBUF_C_TYPE_MESSAGE) {
-            TRY(check_message(field->descriptor, payload, path));
+        if (is_merged(field, &seen) && ++walk->merges > MAX_MERGES) {
+            return FAIL(ERR_INVALID, "MALFORMED_MESSAGE", "%s comes in too many parts", field->name);
         }
-        path->depth--;
+        walk->names[walk->depth++] = field->name;
+        if (field->type == PROTOBUF_C_TYPE_STRING && walk->checks_text) {
+            TRY(check_string(payload, walk));
+        } else if (field->type == PROTOBUF_C_TYPE_MESSAGE) {
+            TRY(check_message(field->descriptor, payload, walk));
+        }
+        walk->depth--;
     }
     return ERR_OK;
 }
 
+bool wire_is_well_formed(const ProtobufCMessageDescriptor *type, const uint8_t *bytes, size_t size) {
+    return check_message(type, (struct reader){bytes, size}, &(struct walk){0}) == ERR_OK;
+}
+
 enum err wire_check_text(const ProtobufCMessageDescriptor *type, const uint8_t *bytes, size_t size) {
-    return check_message(type, (struct reader){bytes, size}, &(struct path){0});
+    return check_message(type, (struct reader){bytes, size}, &(struct walk){.checks_text = true});
 }

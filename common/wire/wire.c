@@ -14,6 +14,9 @@ static void leave_to_arena(G_GNUC_UNUSED void *arena, G_GNUC_UNUSED void *memory
 
 void *wire_unpack(struct arena *arena, const ProtobufCMessageDescriptor *type, const void *bytes,
                   size_t size) {
+    if (!wire_is_well_formed(type, bytes, size)) {
+        return NULL;
+    }
     ProtobufCAllocator allocator = {.alloc = allocate, .free = leave_to_arena, .allocator_data = arena};
     return protobuf_c_message_unpack(type, &allocator, size, bytes);
 }

@@ -5,6 +5,7 @@
 #include "common/base/err.h"
 
 #include <protobuf-c/protobuf-c.h>
+#include <stdbool.h>
 
 enum { WIRE_MAX_TEXT_BYTES = 1024 };
 
@@ -14,6 +15,10 @@ void *wire_new(struct arena *arena, const ProtobufCMessageDescriptor *type) __at
 /* For bytes that Flagfall wrote. NULL if they are not a message of that type. */
 void *wire_unpack(struct arena *arena, const ProtobufCMessageDescriptor *type, const void *bytes,
                   size_t size);
+
+/* Whether protobuf-c can be given the bytes: their fields are whole, and cost memory only in step with their
+ * size. wire_unpack asks this itself. */
+bool wire_is_well_formed(const ProtobufCMessageDescriptor *type, const uint8_t *bytes, size_t size);
 
 /* For bytes from a client. protobuf-c accepts broken UTF-8 and cuts text at a NUL; this refuses both, and
  * text that is too long, with a message that names the field. */
