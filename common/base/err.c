@@ -5,6 +5,13 @@
 
 static _Thread_local struct failure latest;
 
+/* Cutting long text can split a character, and clients reject a status that is not UTF-8. */
+static void keep_valid_start(char *text) {
+    const char *valid_end = NULL;
+    g_utf8_validate(text, -1, &valid_end);
+    text[valid_end - text] = '\0';
+}
+
 void err_describe(const char *reason, const char *format, ...) {
     struct failure next = {0}; /* Apart from `latest`, which the arguments may point into. */
     g_strlcpy(next.reason, reason, sizeof next.reason);
@@ -14,10 +21,8 @@ void err_describe(const char *reason, const char *format, ...) {
     g_vsnprintf(next.message, sizeof next.message, format, arguments);
     va_end(arguments);
 
-    /* Cutting a long message can split a character, and clients reject a status that is not UTF-8. */
-    const char *valid_end = NULL;
-    g_utf8_validate(next.message, -1, &valid_end);
-    next.message[valid_end - next.message] = '\0';
+    keep_valid_start(next.reason);
+    keep_valid_start(next.message);
     latest = next;
 }
 

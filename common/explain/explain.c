@@ -25,10 +25,13 @@ enum err explain_read(struct redis *redis, const char *ride_id, struct arena *ar
     redis_batch_add(batch, "LRANGE " EXPLAIN_KEY " 0 -1", ride_id);
     TRY(redis_run(redis, batch));
 
+    const ProtobufCMessageDescriptor *type = &flagfall__v1__dispatch_round__descriptor;
     const redisReply *list = redis_batch_reply(batch, 0);
     for (size_t i = 0; i < list->elements; i++) {
         const redisReply *packed = list->element[i];
-        void *round = wire_unpack(arena, &flagfall__v1__dispatch_round__descriptor, packed->str, packed->len);
+        /* Broken text in one round would make a client refuse the whole explanation. */
+        bool is_sound = wire_check_text(type, (const uint8_t *)packed->str, packed->len) == ERR_OK;
+        void *round = is_sound ? wire_unpack(arena, type, packed->str, packed->len) : NULL;
         if (round != NULL) {
             g_ptr_array_add(rounds, round);
         }
