@@ -3,8 +3,12 @@ cmake_minimum_required(VERSION 3.28)
 
 set(PREFIX ${DEPS}/main)
 set(CMAKE_MAKE_PROGRAM ${PREFIX}/bin/ninja CACHE FILEPATH "")
-set(CMAKE_C_COMPILER ${PREFIX}/bin/x86_64-conda-linux-gnu-gcc)
-set(CMAKE_CXX_COMPILER ${PREFIX}/bin/x86_64-conda-linux-gnu-g++)
+if(FUZZ)
+  include(cmake/clang.cmake)
+else()
+  set(CMAKE_C_COMPILER ${PREFIX}/bin/x86_64-conda-linux-gnu-gcc)
+  set(CMAKE_CXX_COMPILER ${PREFIX}/bin/x86_64-conda-linux-gnu-g++)
+endif()
 project(flagfall VERSION 0.1.0 LANGUAGES C CXX)
 
 include(cmake/flags.cmake)
@@ -15,6 +19,7 @@ file(CREATE_LINK ${DEPS} ${CMAKE_BINARY_DIR}/deps SYMBOLIC)
 file(CREATE_LINK ${CMAKE_SOURCE_DIR}/deploy/local ${CMAKE_BINARY_DIR}/local SYMBOLIC)
 
 enable_testing()
+add_custom_target(tests)
 add_subdirectory(proto)
 file(GLOB parts CONFIGURE_DEPENDS RELATIVE ${CMAKE_SOURCE_DIR}
      domain/CMakeLists.txt common/*/CMakeLists.txt services/*/CMakeLists.txt cli/*/CMakeLists.txt

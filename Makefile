@@ -3,6 +3,7 @@ DEPS ?= $(CURDIR)/.deps
 BUILD ?= build
 SHARED ?= ../shared
 SANITIZE ?=
+FUZZ ?=
 JOBS ?= $(shell nproc)
 
 TOOLS := $(DEPS)/main/bin
@@ -14,7 +15,8 @@ override SHARED := $(abspath $(SHARED))
 export SHARED
 export FLAGFALL_BUILD := $(abspath $(BUILD))
 
-.PHONY: build demo test test-unit test-integration test-sanitized chaos soak bench lint lint-quick tidy format clean
+.PHONY: build demo test test-unit test-integration test-sanitized chaos soak fuzz bench
+.PHONY: lint lint-quick tidy format clean
 
 build: $(BUILD)/build.ninja $(call installed,osrm kafka)
 	@$(TOOLS)/ninja -C $(BUILD) -j $(JOBS)
@@ -43,6 +45,20 @@ chaos: build
 MINUTES ?= 20
 soak: build
 	@PYTHONPATH=$(TEST_PATH) $(TOOLS)/python -m soak --minutes $(MINUTES) $(SOAK_FLAGS)
+
+# What a target has learnt stays in the build's corpus/, and an input that breaks it goes beside the target.
+FUZZERS := $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
+FUZZ_BUILD := $(BUILD)/fuzz
+FUZZ_SECONDS ?= 30
+fuzz: $(call installed,fuzz)
+	$(if $(filter-out $(FUZZERS),$(NAME)),$(error make fuzz needs NAME to be among: $(FUZZERS)))
+	@$(MAKE) --silent $(FUZZ_BUILD)/build.ninja BUILD=$(FUZZ_BUILD) SANITIZE=address,undefined FUZZ=ON
+	@$(TOOLS)/ninja -C $(FUZZ_BUILD) -j $(JOBS) $(addprefix fuzz_,$(or $(NAME),$(FUZZERS)))
+	@cd $(FUZZ_BUILD)/tests/fuzz && for name in $(or $(NAME),$(FUZZERS)); do \
+	    echo "Fuzzing $$name for $(FUZZ_SECONDS) s" && mkdir -p corpus/$$name && \
+	    ./fuzz_$$name -max_total_time=$(FUZZ_SECONDS) -timeout=30 -verbosity=0 -print_final_stats=1 \
+	        -artifact_prefix=$$PWD/$$name- $(FUZZ_FLAGS) corpus/$$name seeds/$$name || exit; \
+	done
 
 BENCHMARKS := $(basename $(notdir $(wildcard tests/bench/*.py)))
 bench: $(BUILD)/build.ninja $(call installed,bench)
@@ -77,7 +93,7 @@ clean:
 	rm -rf $(BUILD)
 
 $(BUILD)/build.ninja: $(call installed,main s2)
-	$(TOOLS)/cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING -DDEPS=$(DEPS) -DSANITIZE=$(SANITIZE)
+	$(TOOLS)/cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING -DDEPS=$(DEPS) -DSANITIZE=$(SANITIZE) -DFUZZ=$(FUZZ)
 	@touch $@
 
 $(call installed,osrm kafka): $(call installed,main)

@@ -17,6 +17,10 @@ if(SANITIZE)
 else()
   add_compile_options(-O2)
 endif()
+if(FUZZ)
+  # gcc's warnings are the ones that count, and clang's differ.
+  add_compile_options(-fsanitize=fuzzer-no-link -w)
+endif()
 
 include_directories(${CMAKE_SOURCE_DIR})
 add_compile_options("SHELL:-isystem ${PREFIX}/include" "SHELL:-isystem ${PREFIX}/include/glib-2.0"

@@ -4,7 +4,11 @@
 #include <stdarg.h>
 #include <string.h>
 
+#ifdef __SANITIZE_ADDRESS__
+enum { BLOCK_CAPACITY = 0 }; /* A block for each allocation, so that ASan sees one overrun the next. */
+#else
 enum { BLOCK_CAPACITY = 2000 };
+#endif
 
 struct arena_block {
     struct arena_block *older;

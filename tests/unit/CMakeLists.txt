@@ -7,7 +7,6 @@ add_library(test_support STATIC EXCLUDE_FROM_ALL ${support})
 target_link_libraries(test_support PUBLIC ${libraries} check)
 target_compile_definitions(test_support PUBLIC DEPS="${DEPS}")
 
-add_custom_target(tests)
 file(GLOB sources CONFIGURE_DEPENDS test_*.c)
 foreach(source ${sources})
   cmake_path(GET source STEM name)

@@ -1,0 +1,73 @@
+/* OSRM's answer, to a route and to a table. libcurl reads it from a file, so nothing is connected to. */
+#include "common/base/worker.h"
+#include "common/routing/router.h"
+#include "domain/tariff.h"
+#include "tests/fuzz/support/fuzz.h"
+
+#include <curl/curl.h>
+#include <math.h>
+
+CURLcode perform(CURL *curl) ORIGINAL_OF(curl_easy_perform);
+CURLcode read_answer(CURL *curl) STANDS_IN_FOR(curl_easy_perform);
+struct worker *start_no_prober(const char *name, int64_t (*step)(void *), void *context)
+    STANDS_IN_FOR(worker_start);
+void stop_no_prober(struct worker *worker) STANDS_IN_FOR(worker_stop);
+
+static const struct point drivers[] = {{48.85, 2.35}, {48.86, 2.35}, {48.87, 2.35}}, pickup = {48.84, 2.35};
+static const char *answer_path;
+
+CURLcode read_answer(CURL *curl) {
+    g_autofree char *url = g_strconcat("file://", answer_path, NULL);
+    curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "file");
+    curl_easy_setopt(curl, CURLOPT_URL, url);
+    return perform(curl);
+}
+
+struct worker *start_no_prober(G_GNUC_UNUSED const char *name, G_GNUC_UNUSED int64_t (*step)(void *),
+                               G_GNUC_UNUSED void *context) {
+    return NULL;
+}
+
+void stop_no_prober(G_GNUC_UNUSED struct worker *worker) {}
+
+static void ask_for_route(struct router *router) {
+    g_autoptr(GArray) path = g_array_new(false, false, sizeof(struct waypoint));
+    struct route route;
+    enum err err = router_route(router, pickup, drivers[0], &route, path);
+    if (err != ERR_OK) {
+        assert_refusal(err, ERR_INVALID);
+        return;
+    }
+    g_assert(route.travel.distance_m >= 0 && route.travel.duration_s >= 0);
+    /* The price is the tariff's, and not what is left of an overflow. */
+    const struct rate *rate = &tariff_built_in.rates[0];
+    g_assert((double)rate_price(rate, route.travel) >= (double)rate->per_km * route.travel.distance_m / 1000);
+    g_assert((double)rate_price(rate, route.travel) >=
+             (double)rate->per_minute * route.travel.duration_s / 60);
+
+    g_assert(path->len >= 2);
+    double elapsed_s = 0;
+    for (size_t i = 0; i < path->len; i++) {
+        const struct waypoint *waypoint = &g_array_index(path, struct waypoint, i);
+        g_assert(point_is_valid(waypoint->position));
+        g_assert(waypoint->elapsed_s >= elapsed_s && waypoint->elapsed_s <= route.travel.duration_s);
+        elapsed_s = waypoint->elapsed_s;
+    }
+}
+
+static void ask_for_table(struct router *router) {
+    float seconds[G_N_ELEMENTS(drivers)];
+    router_table(router, drivers, G_N_ELEMENTS(drivers), &pickup, 1, seconds);
+    for (size_t i = 0; i < G_N_ELEMENTS(drivers); i++) {
+        g_assert(seconds[i] >= 0);
+    }
+}
+
+void fuzz(const uint8_t *bytes, size_t size) {
+    answer_path = fuzz_file(bytes, size);
+    struct router *router = router_new(
+        &(struct router_settings){.osrm_url = "http://127.0.0.1:1", .timeout_ms = 60000, .max_snap_m = 500});
+    ask_for_route(router);
+    ask_for_table(router);
+    router_free(router);
+}
