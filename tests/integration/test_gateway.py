@@ -26,6 +26,7 @@ PARTITIONS = 3
 RECEIPT_WINDOW_S = 3
 BUFFER_BYTES = 100_000
 HOUR_S = 3600
+TEN_YEARS_S = 10 * 365 * 24 * HOUR_S
 
 
 @pytest.fixture(scope="module")
@@ -64,10 +65,11 @@ def slow(stack):
         stack.driver_app(Point.anywhere(seed=f"slow {i}"), pinging=i in (0, 2)) for i in range(5)
     )
     parked.connect()
-    polling.ReportLocation(ping=pb.Ping(location=polling.position.lat_lng))
+    polling.ReportLocation(ping=late_ping(1, polling.position, time.time() + TEN_YEARS_S))
+    await_sighting(polling)
 
     options = {"grpc.enable_http_proxy": 0, "grpc.use_local_subchannel_pool": 1}
-    # Twice as often as the usual 10 s, so that a server that objected would have done so by the end.
+    # The shortest period that the manual allows.
     keepalive = {"grpc.keepalive_time_ms": 5000, "grpc.http2.max_pings_without_data": 0}
     proxy = StallingProxy(stack.endpoints["gateway"])
     with (
@@ -159,7 +161,10 @@ def test_a_client_that_stops_sending_gets_its_answers_and_an_end(stack, here):
 
 
 def test_bad_pings_are_refused_and_counted_and_the_stream_stays_open(stack, log, here):
-    jumps = counted(stack, 'pings_refused_total{reason="JUMP"}')
+    def counts():
+        return [counted(stack, f'pings_refused_total{{reason="{why}"}}') for why in ("NO_LOCATION", "JUMP")]
+
+    unplaced, jumps = counts()
     driver = stack.driver(here, pinging=False)
     driver.ping(location=pb.LatLng())
     driver.ping(location=None)
@@ -172,7 +177,7 @@ def test_bad_pings_are_refused_and_counted_and_the_stream_stays_open(stack, log,
     await_sighting(driver, lambda seen: driver.position.distance_m(seen.location) < 1)
     log.await_fix(driver, 6)
     assert [fix.sequence for fix in log.of(driver)] == [1, 6]
-    assert counted(stack, 'pings_refused_total{reason="JUMP"}') == jumps + 1
+    assert counts() == [unplaced + 2, jumps + 1]
 
 
 def test_three_bad_pings_do_not_spoil_99_good_ones(stack, log, here):
@@ -212,7 +217,7 @@ def test_a_driver_has_the_partition_that_kafka_gives_that_key(stack, log, here, 
 def test_a_wrong_clock_does_not_touch_liveness(stack, log, here):
     driver = stack.driver(here, pinging=False)
     began = time.time()
-    driver.ping(fix_time=phone_time(began + 10 * 365 * 24 * HOUR_S))
+    driver.ping(fix_time=phone_time(began + TEN_YEARS_S))
     driver.position = here.moved(north_m=60)
     last = driver.ping(fix_time=phone_time(time.time()))
 

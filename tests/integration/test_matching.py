@@ -5,6 +5,7 @@ import time
 import pytest
 
 from support import pb, refused, wait_until
+from support.by_hand import propose
 
 
 def rounds(stack, ride):
@@ -175,6 +176,24 @@ def test_a_lease_that_no_offer_follows_is_taken_over(patient, here):
     assert time.time() * 1000 - claimed_ms > 5000
     assert offer.ride_id == ride.ride_id
     assert patient.redis("GET", f"lock:driver:{driver.id}") == offer.offer_id
+
+
+def test_a_driver_proposed_twice_after_a_wipe_of_redis_keeps_one_ride(patient, here):
+    driver = patient.driver(here)
+    first = patient.rider().book(here)
+    offer = driver.await_offer()
+    second = patient.rider().book(here)
+
+    # The test is a neighbouring matcher, which saw the driver free. Only the lease was holding it back.
+    claim = ("SET", f"lock:driver:{driver.id}", "the neighbour's", "NX")
+    assert patient.redis(*claim) == ""
+    patient.redis("FLUSHALL")
+    assert patient.redis(*claim) == "OK"
+    assert propose(patient, second, driver)[0] == "DRIVER_UNAVAILABLE"
+
+    assert driver.accept(offer).ride_id == first.ride_id
+    assert patient.driver(here.moved(north_m=500)).await_offer().ride_id == second.ride_id
+    assert len(driver.offers) == 1
 
 
 def test_only_an_operator_gets_an_explanation_and_only_of_a_ride(world, here):

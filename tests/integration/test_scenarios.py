@@ -5,6 +5,8 @@ import uuid
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from launcher.city import EAST_BANK, ROWS, WEST_BANK
 from support import in_city, pb, refused, wait_until
 
@@ -115,6 +117,38 @@ def test_a_decline_and_a_silence_each_move_on_to_the_next_driver(world, here):
     with refused("FAILED_PRECONDITION", "OFFER_CLOSED"):
         silent.accept(ignored)
     assert [len(driver.offers) for driver in (declining, silent, willing)] == [1, 1, 1]
+
+
+def test_an_accept_of_an_expired_offer_loses_a_race_and_is_told_why(world, here):
+    late, prompt = world.drivers(here.moved(north_m=200), here.moved(north_m=700))
+    rider = world.rider()
+    ride = rider.book(here)
+    expired, current = late.await_offer(), prompt.await_offer()
+
+    def lose():
+        with refused("FAILED_PRECONDITION", "OFFER_CLOSED", naming="TIMED_OUT"):
+            late.accept(expired)
+
+    all_at_once(lambda answer: answer(), [lose, lambda: prompt.accept(current)])
+    assert rider.get(ride).driver.driver_id == prompt.id
+
+
+@pytest.mark.parametrize("first", ["cancel", "accept"])
+def test_a_cancel_before_or_after_the_accept_frees_the_driver(world, here, first):
+    driver, rider = world.driver(here), world.rider()
+    ride = rider.book(here)
+    offer = driver.await_offer()
+    if first == "accept":
+        driver.accept(offer)
+        driver.await_state(lambda state: state.HasField("ride"))
+    cancelled = rider.CancelRide(ride_id=ride.ride_id)
+    if first == "cancel":
+        with refused("FAILED_PRECONDITION", "OFFER_CLOSED"):
+            driver.accept(offer)
+
+    driver.await_state(lambda state: not state.HasField("offer") and not state.HasField("ride"))
+    assert (cancelled.state, rider.get(ride)) == (pb.RIDE_STATE_CANCELLED, cancelled)
+    assert world.rider().book(here).ride_id == driver.await_offer().ride_id
 
 
 def test_a_far_car_on_the_same_bank_beats_a_near_one_across_the_river(city):

@@ -1,11 +1,14 @@
 """Trails as pyarrow reads them: from a real ride, and from writers that are killed or paused."""
 
 import datetime
+import http.client
+import re
 import resource
 import signal
 import subprocess
 import time
 import uuid
+from contextlib import closing
 
 import pyarrow
 import pyarrow.dataset
@@ -20,6 +23,7 @@ from support.stack import SANITIZER_REPORT
 
 STEP_MS = 20_000
 PARTITIONS = 2
+FIXES_PER_RIDE = 300
 
 
 def stored(folder):
@@ -88,7 +92,7 @@ class Pipeline:
     def drive(self, rides, ended=True):
         """Ten minutes of fixes for each ride. Returns the points that need no SIGTERM to be stored."""
         start_ms = int(time.time() - 700) * 1000
-        times_ms = range(start_ms, start_ms + 600_000, 2000)
+        times_ms = range(start_ms, start_ms + FIXES_PER_RIDE * 2000, 2000)
         due = []
         for partition in range(PARTITIONS):
             fixes = []
@@ -123,6 +127,16 @@ def await_log(writer, text):
     assert any(text in line for line in writer.stderr), f"the writer ended without saying: {text}"
 
 
+def fixes_read(writer):
+    """Of rides, by a writer that is listening."""
+    with closing(http.client.HTTPConnection(writer.args[-1], timeout=30)) as connection:
+        connection.request("GET", "/metrics")
+        found = re.search(
+            r'trail_fixes_total\{kind="on_ride"\} (\d+)', connection.getresponse().read().decode()
+        )
+    return int(found[1]) if found else 0
+
+
 @pytest.fixture(scope="module")
 def one_pipeline(start_module_stack, tmp_path_factory):
     return Pipeline(start_module_stack(without=SERVICES), tmp_path_factory.mktemp("trails"))
@@ -154,6 +168,9 @@ def test_kills_mid_file_and_before_the_commit_leave_each_point_once(pipeline):
     writer.kill()
 
     writer = pipeline.start_writer()
+    await_log(writer, "took a share")
+    published_fixes = PARTITIONS * 10 * FIXES_PER_RIDE
+    wait_until(lambda: fixes_read(writer) >= published_fixes, "what was not committed to be read again")
     pipeline.await_stored(pipeline.drive(rides=10))
     pipeline.stop(writer)
     assert stored(pipeline.folder) == sorted(pipeline.expected)

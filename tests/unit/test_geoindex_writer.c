@@ -161,6 +161,33 @@ START_TEST(silent_drivers_leave_the_index_and_its_memory) {
 }
 END_TEST
 
+/* So many that the connections' buffers and Redis's own statistics are small beside them. */
+START_TEST(used_memory_is_given_back_while_a_neighbour_goes_on) {
+    enum { SILENT = 20000, LEAST_BYTES_EACH = 60 };
+    publish(writer, car_at(1, sydney, now_ms));
+    int64_t before = redis_server_info("used_memory");
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    g_autofree struct car *cars = g_new(struct car, SILENT);
+    for (int i = 0; i < SILENT; i++) {
+        cars[i] = car_at(100 + i, point_within(random, sydney, 1000), now_ms);
+        geoindex_put(writer, &cars[i]);
+    }
+    ck_assert_ok(geoindex_flush(writer, now_ms));
+    int64_t taken = redis_server_info("used_memory") - before;
+    ck_assert_int_gt(taken, SILENT * LEAST_BYTES_EACH);
+
+    for (int i = 0; i < SILENT; i++) {
+        cars[i].seen_ms = now_ms - CAR_FORGOTTEN_AFTER_MS + 200;
+        geoindex_put(writer, &cars[i]);
+    }
+    publish(writer, car_at(1, sydney, now_ms));
+    while (redis_server_info("used_memory") - before > taken / 4) {
+        g_usleep(50 * G_TIME_SPAN_MILLISECOND);
+    }
+    ck_assert_uint_eq(count_near(sydney), 1);
+}
+END_TEST
+
 START_TEST(a_forgotten_car_is_neither_found_nor_written_again) {
     publish(writer, car_at(1, sydney, now_ms));
     now_ms += CAR_FORGOTTEN_AFTER_MS;
@@ -237,6 +264,7 @@ void add_tests(TCase *tests) {
     add_row_test(tests, an_old_stream_neither_hides_nor_removes_the_new_one, reconnected_after_m);
     tcase_add_test(tests, within_an_epoch_the_newest_record_wins);
     tcase_add_test(tests, silent_drivers_leave_the_index_and_its_memory);
+    tcase_add_test(tests, used_memory_is_given_back_while_a_neighbour_goes_on);
     tcase_add_test(tests, a_forgotten_car_is_neither_found_nor_written_again);
     tcase_add_test(tests, a_wiped_index_refills_without_waiting_for_pings);
     tcase_add_test(tests, changes_wait_out_an_outage);

@@ -1,5 +1,6 @@
 /* The router against a real OSRM, on a grid of streets with an island that no bridge reaches. */
 #include "common/health/health.h"
+#include "common/metrics/metrics.h"
 #include "common/routing/router.h"
 #include "tests/unit/support/fleet.h"
 #include "tests/unit/support/server.h"
@@ -155,12 +156,22 @@ static const struct {
     const char *flag;
     int64_t table_size;
     size_t drivers, riders;
+    int most_requests; /* The batch is on time because they are few: its tiles, and one for each lost place.
+                        */
 } big_tables[] = {
-    {NULL, 0, 200, 120},
-    {"--default-radius=1000", 0, 200, 120},
-    {NULL, 0, 1500, 4},
-    {"--max-table-size=7", 7, 30, 40},
+    {NULL, 0, 200, 120, 3},
+    {"--default-radius=1000", 0, 200, 120, 5},
+    {NULL, 0, 1500, 4, 6},
+    {"--max-table-size=7", 7, 30, 40, 24},
 };
+
+static int64_t table_requests(void) {
+    static const char series[] = "flagfall_osrm_request_seconds_count{service=\"table\"} ";
+    g_autoptr(GString) metrics = g_string_new(NULL);
+    metrics_render(metrics);
+    ck_assert_contains(metrics->str, series);
+    return g_ascii_strtoll(strstr(metrics->str, series) + strlen(series), NULL, 10);
+}
 
 START_TEST(a_big_table_is_split_and_one_lost_driver_spoils_only_a_row) {
     enum { LOST_DRIVER = 17, LOST_RIDER = 2 };
@@ -177,6 +188,7 @@ START_TEST(a_big_table_is_split_and_one_lost_driver_spoils_only_a_row) {
 
     g_autofree float *seconds = g_malloc_n(rows * columns, sizeof(float));
     ck_assert(!router_table(router, drivers, rows, riders, columns, seconds));
+    ck_assert_int_le(table_requests(), big_tables[_i].most_requests);
     size_t wrong = 0;
     for (size_t i = 0; i < rows * columns; i++) {
         size_t driver = i / columns, rider = i % columns;

@@ -1,8 +1,11 @@
 /* The router against a stand-in for OSRM that answers badly, or not at all. */
 #include "common/base/thread.h"
+#include "common/dispatch/roads.h"
 #include "common/health/health.h"
 #include "common/metrics/metrics.h"
 #include "common/routing/router.h"
+#include "domain/dispatch/round.h"
+#include "tests/unit/support/fleet.h"
 #include "tests/unit/support/server.h"
 #include "tests/unit/support/unit.h"
 
@@ -99,6 +102,38 @@ START_TEST(null_is_never_zero) {
 }
 END_TEST
 
+static enum err find_every_car(void *context, G_GNUC_UNUSED const struct car_search *search,
+                               const struct car **cars, size_t *count) {
+    for (*count = 0; *count < G_N_ELEMENTS(drivers); ++*count) {
+        cars[*count] = (const struct car *)context + *count;
+    }
+    return ERR_OK;
+}
+
+/* The nearest driver has no route, or is 5 km from the road that OSRM timed them on. */
+static const char *const misleading_tables[] = {
+    "{\"code\":\"Ok\",\"durations\":[[null],[120],[300]]}",
+    "{\"code\":\"Ok\",\"durations\":[[0],[120],[300]],\"sources\":[{\"distance\":5000},{},{}]}",
+};
+
+START_TEST(the_driver_with_the_least_real_time_gets_the_offer) {
+    start((struct answer){200, misleading_tables[_i]});
+    struct car cars[] = {car_at(0, drivers[0], 1), car_at(1, drivers[1], 1), car_at(2, drivers[2], 1)};
+    struct city city = {cars, find_every_car, roads_open(router)};
+    struct dispatch_rules rules = {
+        .policy = POLICY_BATCH, .candidates = 20, .radius_m = 6000, .max_pickup_s = 900, .travel_scale = 1};
+    struct request request = {pickup, car_vehicle_kind("standard"), .passengers = 1, .deadline_ms = 60000};
+
+    g_auto(Round) round = {0};
+    ck_assert_ok(round_plan(&rules, &city, (struct request *[]){&request}, 1, 1, &round));
+    const struct candidate *offer = plan_offer(&round.plans[0]);
+    ck_assert(offer != NULL && offer->car == &cars[1] && offer->drive_s == 120);
+    request_clear(&request);
+    roads_close(&city.roads);
+    stop();
+}
+END_TEST
+
 static const struct {
     struct answer answer;
     bool away;
@@ -135,6 +170,7 @@ END_TEST
 
 void add_tests(TCase *tests) {
     tcase_add_test(tests, null_is_never_zero);
+    add_row_test(tests, the_driver_with_the_least_real_time_gets_the_offer, misleading_tables);
     add_row_test(tests, a_bad_answer_becomes_a_counted_estimate, faults);
     tcase_add_test(tests, without_osrm_it_estimates_and_misses_nothing);
 }
