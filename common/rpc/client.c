@@ -11,7 +11,8 @@
 #include <grpc/credentials.h>
 
 static const grpc_arg options[] = {
-    CONNECTION_OPTIONS,
+    /* A frozen replica gets its share of calls until its connection is closed. */
+    CONNECTION_OPTIONS(5000, 3000),
     TEXT_OPTION(GRPC_ARG_LB_POLICY_NAME, "round_robin"),
     INTEGER_OPTION(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1),
     INTEGER_OPTION(GRPC_ARG_ENABLE_HTTP_PROXY, 0),

@@ -12,7 +12,7 @@
 enum { ACCEPTOR_COUNT = 32, SWEEP_PERIOD_MS = 1000, DRAIN_PERIOD_MS = 50 };
 
 static grpc_arg options[] = {
-    CONNECTION_OPTIONS,
+    CONNECTION_OPTIONS(20000, 10000),
     /* By default a client that pings more often than every five minutes is sent away. */
     INTEGER_OPTION(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, 4000),
     INTEGER_OPTION(GRPC_ARG_MAX_RECEIVE_MESSAGE_LENGTH, RPC_MAX_REQUEST_BYTES),
