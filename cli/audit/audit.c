@@ -1,10 +1,9 @@
 #include "cli/audit/audit.h"
 
 #include "cli/stack/terminal.h"
+#include "common/postgres/postgres.h"
 
 #include <inttypes.h>
-#include <libpq-fe.h>
-#include <stdbool.h>
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PGconn, PQfinish)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PGresult, PQclear)
@@ -24,12 +23,6 @@ static const struct check {
     {"idempotency keys", check_keys},    {"that the tables agree", check_agreement},
 };
 
-static enum err unavailable(const PGconn *database) {
-    const char *why = PQerrorMessage(database);
-    return FAIL(ERR_UNAVAILABLE, "POSTGRES_UNAVAILABLE", "cannot read PostgreSQL: %.*s",
-                (int)strcspn(why, "\n"), why);
-}
-
 static enum err query(PGconn *database, const char *sql, PGresult **out) {
     g_autoptr(PGresult) result = PQexec(database, sql);
     if (PQresultStatus(result) == PGRES_TUPLES_OK) {
@@ -43,7 +36,9 @@ static enum err query(PGconn *database, const char *sql, PGresult **out) {
             "the database is not Flagfall's, or this release's ride service has not migrated it yet: %s",
             PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY));
     }
-    return unavailable(database);
+    const char *why = PQerrorMessage(database);
+    return FAIL(ERR_UNAVAILABLE, "POSTGRES_UNAVAILABLE", "cannot read PostgreSQL: %.*s",
+                (int)strcspn(why, "\n"), why);
 }
 
 static json_int_t number_at(const PGresult *result, int column) {
@@ -82,25 +77,10 @@ static enum err run_check(PGconn *database, const struct check *check, json_t *l
     return ERR_OK;
 }
 
-static enum err check_url(const char *url) {
-    /* libpq's complaint would quote the URL, password and all. */
-    PQconninfoOption *options = PQconninfoParse(url, NULL);
-    if (options == NULL) {
-        return FAIL(ERR_INVALID, "INVALID_SETTING",
-                    "FLAGFALL_POSTGRES_URL must be like postgresql://user:password@host:5432/database");
-    }
-    PQconninfoFree(options);
-    return ERR_OK;
-}
-
 enum err audit_run(const char *postgres_url, int64_t grace_s, json_t **out) {
-    TRY(check_url(postgres_url));
-    const char *const keys[] = {"connect_timeout", "application_name", "dbname", "client_encoding", NULL};
-    const char *const values[] = {"10", "flagfall audit", postgres_url, "UTF8", NULL};
-    g_autoptr(PGconn) database = PQconnectdbParams(keys, values, true);
-    if (PQstatus(database) != CONNECTION_OK) {
-        return unavailable(database);
-    }
+    g_autoptr(PGconn) database = NULL;
+    TRY(postgres_prepare(postgres_url));
+    TRY(postgres_connect(postgres_url, "flagfall audit", &database));
     g_autoptr(PGresult) counts = NULL;
     TRY(begin(database, grace_s, &counts));
 

@@ -207,6 +207,7 @@ def test_an_audit_that_could_not_run_is_neither_a_pass_nor_a_violation(stack, hi
         ([], {}, "give --dir"),
         (["--dir", tmp_path], {}, "no stack"),
         ([], {"POSTGRES_URL": "canary"}, "must be like"),
+        ([], {"POSTGRES_URL": stack.endpoints["postgres"].replace("@", "@canary@")}, "write @ as %40"),
         ([], {"POSTGRES_URL": wrong_password}, "password authentication failed"),
         ([], doctored(stack, history, "DROP TABLE offers"), "not Flagfall's"),
     ]
