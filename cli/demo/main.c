@@ -86,6 +86,7 @@ static enum err perform(const struct options *options, struct stage *stage, stru
                         struct snapshot *out) {
     TRY(stage_enter(stage, options->dir, options->map, options->speed));
     const struct stack_status *stack = &stage->status;
+    TRY(verifier_settings_allow_hs256(&stack->users));
     if (!has_trip_file(options)) {
         TRY(generate_trips(options, stack->places, schedule));
     }

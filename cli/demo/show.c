@@ -92,7 +92,8 @@ static enum err run(struct simulation *simulation, double duration_s, FILE *log,
 }
 
 enum err show_run(const struct simulation_plan *plan, double duration_s, FILE *log, struct snapshot *out) {
-    struct simulation *simulation = simulation_start(plan);
+    struct simulation *simulation = NULL;
+    TRY(simulation_start(plan, &simulation));
     enum err err = run(simulation, duration_s, log, out);
     simulation_free(simulation);
     terminal_clear_progress();

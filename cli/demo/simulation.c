@@ -83,12 +83,31 @@ static void hire_drivers(struct simulation *simulation, const GArray *stands) {
     }
 }
 
-struct simulation *simulation_start(const struct simulation_plan *plan) {
+/* As an app does: with no certificate of its own. */
+static enum err dial(const struct stack_status *stack, const char *peer, const char *address,
+                     struct rpc_client **out) {
+    const struct rpc_client_tls tls = {
+        .files = {.chain.path = "", .key.path = "", .roots = {"ride-ca-file", stack->ca_file}},
+        .server_name = stack->server_name,
+    };
+    if (*stack->ca_file != '\0') {
+        return rpc_client_new_tls(peer, address, &tls, out);
+    }
+    *out = rpc_client_new(peer, address);
+    return ERR_OK;
+}
+
+enum err simulation_start(const struct simulation_plan *plan, struct simulation **out) {
+    g_autoptr(RpcClient) gateway = NULL;
+    g_autoptr(RpcClient) ride_service = NULL;
+    TRY(dial(plan->stack, "the location gateway", plan->stack->gateway, &gateway));
+    TRY(dial(plan->stack, "the ride service", plan->stack->ride, &ride_service));
+
     struct simulation *simulation = g_new(struct simulation, 1);
     *simulation = (struct simulation){
         .world = {.loop = loop_new(),
-                  .gateway = rpc_client_new("the location gateway", plan->stack->gateway),
-                  .ride_service = rpc_client_new("the ride service", plan->stack->ride),
+                  .gateway = g_steal_pointer(&gateway),
+                  .ride_service = g_steal_pointer(&ride_service),
                   .auth = &plan->stack->auth,
                   .operator_token = auth_sign(&plan->stack->auth, ROLE_OPERATOR, "demo", TOKEN_LIFETIME_S),
                   .router = plan->router,
@@ -103,7 +122,8 @@ struct simulation *simulation_start(const struct simulation_plan *plan) {
     simulation->street = (struct street){world, offer_timer_make(&world->tally), simulation->drivers};
     hire_drivers(simulation, plan->stands);
     loop_every(world->loop, TICK_MS, tick, simulation);
-    return simulation;
+    *out = simulation;
+    return ERR_OK;
 }
 
 static void open_street(void *context) {

@@ -25,8 +25,8 @@ struct snapshot {
 
 struct simulation;
 
-/* The drivers start to come online. */
-struct simulation *simulation_start(const struct simulation_plan *plan);
+/* The drivers start to come online. Fails if the stack's CA file is bad. */
+MUST_USE enum err simulation_start(const struct simulation_plan *plan, struct simulation **out);
 /* Riders start to come. */
 void simulation_open(struct simulation *simulation);
 /* No more come, the drivers stop working, and the rides still open start to be cancelled. */

@@ -26,16 +26,18 @@ static const struct setting rows[] = {
 
 static const char usage[] =
     "Usage: flagfall token [--dir FOLDER] --role ROLE --subject ID [FLAGS]\n\n"
-    "Prints a bearer token. Without --dir, it is for the deployment that FLAGFALL_JWT_SECRET,\n"
+    "Prints an HS256 bearer token. Without --dir, it is for the deployment that FLAGFALL_JWT_SECRET,\n"
     "FLAGFALL_JWT_ISSUER and FLAGFALL_JWT_AUDIENCE describe.";
 
-static enum err read_key_from_environment(struct auth_settings *auth) {
-    const struct setting_table tables[] = {{.rows = auth_setting_rows, .values = auth}, {0}};
+static enum err read_keys_from_environment(struct stack_status *stack) {
+    const struct setting_table tables[] = {{.rows = auth_setting_rows, .values = &stack->auth},
+                                           {.rows = verifier_setting_rows, .values = &stack->users},
+                                           {0}};
     if (settings_parse(&(struct command_line){.tables = tables}, 0, NULL) != ERR_OK) {
         return FAIL(ERR_INVALID, "INVALID_SETTING",
-                    "give --dir for a local stack, or set FLAGFALL_JWT_SECRET");
+                    "give --dir for a local stack, or a deployment's settings: %s", err_message());
     }
-    return auth_check_settings(auth);
+    return auth_check_settings(&stack->auth);
 }
 
 static enum err check_subject(const char *subject) {
@@ -54,7 +56,8 @@ enum err command_token(int argc, char **argv) {
     TRY(check_subject(flags.subject));
 
     g_auto(StackStatus) stack = {0};
-    TRY(*flags.dir != '\0' ? stack_read_status(flags.dir, &stack) : read_key_from_environment(&stack.auth));
+    TRY(*flags.dir != '\0' ? stack_read_status(flags.dir, &stack) : read_keys_from_environment(&stack));
+    TRY(verifier_settings_allow_hs256(&stack.users));
 
     enum role role = role_parse(role_names[flags.role]);
     g_autofree char *token = auth_sign(&stack.auth, role, flags.subject, flags.lifetime_s);

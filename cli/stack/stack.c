@@ -32,12 +32,17 @@ static enum err launch_for_status(const struct launch *launch, struct stack_stat
     TRY(launcher_run(launch, &answer));
     const json_t *endpoints = json_object_get(answer, "endpoints");
     const json_t *jwt = json_object_get(answer, "jwt");
+    const json_t *jwks = json_object_get(answer, "jwks");
+    const json_t *tls = json_object_get(answer, "tls");
     *out = (struct stack_status){
         .gateway = text_at(endpoints, "gateway"),
         .ride = text_at(endpoints, "ride"),
         .osrm_url = text_at(endpoints, "osrm"),
         .trails = text_at(answer, "trails"),
+        .ca_file = text_at(tls, "ca_file"),
+        .server_name = text_at(tls, "server_name"),
         .auth = {text_at(jwt, "secret"), text_at(jwt, "issuer"), text_at(jwt, "audience")},
+        .users = {text_at(jwks, "algorithms"), {.url = text_at(jwks, "url"), .file = text_at(jwks, "file")}},
         .places = read_places(answer),
         .json = answer,
     };

@@ -5,7 +5,7 @@
  * make a start fail and stop what it had started, and only then reach this process. */
 #pragma once
 
-#include "common/auth/auth.h"
+#include "common/auth/verifier.h"
 #include "common/base/err.h"
 #include "domain/point.h"
 
@@ -28,10 +28,12 @@ struct stack_options {
 
 /* The texts and `places` belong to the status. */
 typedef struct stack_status {
-    const char *gateway, *ride; /* host:port of the first replica. */
-    const char *osrm_url;       /* "" without a router, as router_settings wants it. */
-    const char *trails;         /* A folder. */
+    const char *gateway, *ride;        /* host:port of the first replica. */
+    const char *osrm_url;              /* "" without a router, as router_settings wants it. */
+    const char *trails;                /* A folder. */
+    const char *ca_file, *server_name; /* For calling it over TLS. Both are "" if it serves plaintext. */
     struct auth_settings auth;
+    struct verifier_settings users;
     GArray
         *places;  /* Up to 2,000 `struct point`s on the map's roads, always the same. None with no router. */
     json_t *json; /* All that `flagfall status --json` prints. */

@@ -7,9 +7,10 @@
 #include "common/rpc/loop.h"
 #include "common/rpc/tls_files.h"
 
+#include <glib.h>
 #include <protobuf-c/protobuf-c.h>
 
-struct rpc_client;
+typedef struct rpc_client RpcClient;
 
 /* `target` is host:port, or any gRPC target: calls are spread over all of its addresses. `peer` is a literal
  * for messages, such as "the ride service". Each client has connections of its own. */
@@ -17,7 +18,7 @@ struct rpc_client *rpc_client_new(const char *peer, const char *target);
 
 struct rpc_client_tls {
     struct tls_files files;  /* The roots are required, and the client's own certificate is not. */
-    const char *server_name; /* What the server's certificate must name. "" is the target's host. */
+    const char *server_name; /* What the server's certificate must name. "" is the target's first host. */
 };
 
 /* The same over TLS. When the files change, new calls take new connections, and calls under way keep theirs.
@@ -27,6 +28,7 @@ MUST_USE enum err rpc_client_new_tls(const char *peer, const char *target, const
 
 /* Once its calls have ended. */
 void rpc_client_free(struct rpc_client *client);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RpcClient, rpc_client_free)
 
 /* Borrowed only while the function that takes it runs. */
 struct rpc_request {
