@@ -8,8 +8,6 @@
 #include "common/log/log.h"
 
 #include <curl/curl.h>
-#include <errno.h>
-#include <unistd.h>
 
 #define DEPENDENCY "JWKS"
 #define AWAY(...) FAIL(ERR_UNAVAILABLE, "KEYS_UNAVAILABLE", __VA_ARGS__)
@@ -127,10 +125,6 @@ static enum err check_settings(const struct keyring_settings *settings) {
     if (*settings->ca_file != '\0' && !is_https) {
         return FAIL(ERR_INVALID, "INVALID_SETTING",
                     "jwks-ca-file needs a jwks-url that starts with https://");
-    }
-    if (*settings->ca_file != '\0' && access(settings->ca_file, R_OK) != 0) {
-        return FAIL(ERR_INVALID, "INVALID_SETTING", "cannot read jwks-ca-file %s: %s", settings->ca_file,
-                    g_strerror(errno));
     }
     return ERR_OK;
 }

@@ -23,9 +23,9 @@ static const grpc_arg options[] = {
 };
 
 struct rpc_client {
-    const char *peer, *server_name;
-    char *target;
-    struct tls_watch *watch; /* NULL for plaintext. */
+    const char *peer;
+    char *target, *server_name; /* Without a name, gRPC takes the target's. */
+    struct tls_watch *watch;    /* NULL for plaintext. */
 
     pthread_mutex_t mutex;
     grpc_channel *channel;
@@ -35,8 +35,8 @@ struct rpc_client {
 static void replace_channel(struct rpc_client *client, grpc_channel_credentials *credentials) {
     g_autoptr(GArray) all = g_array_new(false, false, sizeof(grpc_arg));
     g_array_append_vals(all, options, G_N_ELEMENTS(options));
-    if (*client->server_name != '\0') {
-        grpc_arg name = TEXT_OPTION(GRPC_ARG_DEFAULT_AUTHORITY, (char *)client->server_name);
+    if (client->server_name != NULL) {
+        grpc_arg name = TEXT_OPTION(GRPC_ARG_DEFAULT_AUTHORITY, client->server_name);
         g_array_append_val(all, name);
     }
     grpc_channel *channel = grpc_channel_create(client->target, credentials,
@@ -48,21 +48,16 @@ static void replace_channel(struct rpc_client *client, grpc_channel_credentials 
     client->channel = channel;
 }
 
-static struct rpc_client *client_without_channel(const char *peer, const char *target,
-                                                 const char *server_name) {
+static struct rpc_client *client_without_channel(const char *peer, const char *target) {
     grpc_init();
     struct rpc_client *client = g_new(struct rpc_client, 1);
-    *client = (struct rpc_client){
-        .peer = peer,
-        .server_name = server_name,
-        .target = g_strdup(target),
-        .mutex = PTHREAD_MUTEX_INITIALIZER,
-    };
+    *client =
+        (struct rpc_client){.peer = peer, .target = g_strdup(target), .mutex = PTHREAD_MUTEX_INITIALIZER};
     return client;
 }
 
 struct rpc_client *rpc_client_new(const char *peer, const char *target) {
-    struct rpc_client *client = client_without_channel(peer, target, "");
+    struct rpc_client *client = client_without_channel(peer, target);
     replace_channel(client, grpc_insecure_credentials_create());
     return client;
 }
@@ -73,10 +68,19 @@ static void on_tls_loaded(void *client, const struct tls_pem *pem) {
         client, grpc_ssl_credentials_create_ex(pem->roots, pem->chain != NULL ? &pair : NULL, NULL, NULL));
 }
 
+/* Given "ipv4:10.0.0.1:7400,10.0.0.2:7400", gRPC would look for the whole list in the certificate. NULL if
+ * the target is not a list. */
+static char *first_of_list(const char *target) {
+    const char *colon = strchr(target, ':');
+    const char *comma = colon != NULL ? strchr(colon, ',') : NULL;
+    return comma != NULL ? g_strndup(colon + 1, (size_t)(comma - colon - 1)) : NULL;
+}
+
 enum err rpc_client_new_tls(const char *peer, const char *target, const struct rpc_client_tls *tls,
                             struct rpc_client **out) {
     assert(*tls->files.roots.path != '\0');
-    struct rpc_client *client = client_without_channel(peer, target, tls->server_name);
+    struct rpc_client *client = client_without_channel(peer, target);
+    client->server_name = *tls->server_name != '\0' ? g_strdup(tls->server_name) : first_of_list(target);
     enum err err = tls_watch_start(&tls->files, client, on_tls_loaded, &client->watch);
     if (err != ERR_OK) {
         rpc_client_free(client);
@@ -91,6 +95,7 @@ void rpc_client_free(struct rpc_client *client) {
         tls_watch_stop(client->watch);
         g_clear_pointer(&client->channel, grpc_channel_destroy);
         g_free(client->target);
+        g_free(client->server_name);
         g_free(client);
         grpc_shutdown();
     }

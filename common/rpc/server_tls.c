@@ -9,11 +9,11 @@
 
 #define FIELD(name) .offset = offsetof(struct server_tls_settings, name)
 const struct setting server_tls_setting_rows[] = {
-    {"tls-cert-file", SETTING_TEXT, FIELD(cert_file), .fallback = "",
+    {"tls-cert-file", SETTING_FILE, FIELD(cert_file), .fallback = "", .needs = {"tls-key-file"},
      .help = "This server's certificate, with its chain, as PEM. With it, gRPC is served over TLS only."},
-    {"tls-key-file", SETTING_TEXT, FIELD(key_file), .fallback = "",
+    {"tls-key-file", SETTING_FILE, FIELD(key_file), .fallback = "", .needs = {"tls-cert-file"},
      .help = "The private key of tls-cert-file, as PEM."},
-    {"tls-client-ca-file", SETTING_TEXT, FIELD(client_ca_file), .fallback = "",
+    {"tls-client-ca-file", SETTING_FILE, FIELD(client_ca_file), .fallback = "", .needs = {"tls-cert-file"},
      .help =
          "A CA, as PEM. With it, gateways and matchers must show one of its certificates. Users need none."},
     {0},
@@ -46,11 +46,9 @@ static grpc_ssl_certificate_config_reload_status hand_over(void *context,
 }
 
 enum err server_tls_new(const struct server_tls_settings *settings, struct server_tls **out) {
-    bool is_mutual = *settings->client_ca_file != '\0';
-    if (*settings->cert_file == '\0' && *settings->key_file == '\0') {
+    if (*settings->cert_file == '\0') {
         *out = NULL;
-        return is_mutual ? FAIL(ERR_INVALID, "INVALID_SETTING", "tls-client-ca-file needs tls-cert-file")
-                         : ERR_OK;
+        return ERR_OK;
     }
     const struct tls_files files = {
         .chain = {"tls-cert-file", settings->cert_file},
@@ -58,7 +56,8 @@ enum err server_tls_new(const struct server_tls_settings *settings, struct serve
         .roots = {"tls-client-ca-file", settings->client_ca_file},
     };
     struct server_tls *tls = g_new(struct server_tls, 1);
-    *tls = (struct server_tls){.is_mutual = is_mutual, .mutex = PTHREAD_MUTEX_INITIALIZER};
+    *tls = (struct server_tls){.is_mutual = *settings->client_ca_file != '\0',
+                               .mutex = PTHREAD_MUTEX_INITIALIZER};
     enum err err = tls_watch_start(&files, tls, on_loaded, &tls->watch);
     if (err != ERR_OK) {
         server_tls_free(tls);

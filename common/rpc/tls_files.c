@@ -5,6 +5,7 @@
 #include "common/metrics/metrics.h"
 #include "common/rpc/tls_check.h"
 
+#include <assert.h>
 #include <stdbool.h>
 
 METRIC(GAUGE, tls_certificate_expiry_seconds, "When the certificate in use ends, as Unix time, by setting.");
@@ -96,10 +97,7 @@ static int64_t poll_files(void *context) {
 
 enum err tls_watch_start(const struct tls_files *files, void *context, tls_loaded_fn *on_loaded,
                          struct tls_watch **out) {
-    if ((*files->chain.path == '\0') != (*files->key.path == '\0')) {
-        return FAIL(ERR_INVALID, "INVALID_SETTING", "%s and %s go together: give both or neither",
-                    files->chain.setting, files->key.setting);
-    }
+    assert((*files->chain.path == '\0') == (*files->key.path == '\0'));
     struct tls_watch first = {.files = *files, .context = context, .on_loaded = on_loaded};
     g_auto(TlsPem) pem = {0};
     TRY(read_files(files, &pem));

@@ -14,14 +14,15 @@ enum { CHECK_PERIOD_MS = 1000, RECHECK_PERIOD_MS = 200, CHECK_TIMEOUT_MS = 3000,
 const struct setting peer_setting_rows[] = {
     {"ride-address", SETTING_TEXT, FIELD(ride_address), .fallback = "127.0.0.1:7400",
      .help = "The ride service: host:port, or a gRPC target such as ipv4:10.0.0.1:7400,10.0.0.2:7400."},
-    {"ride-ca-file", SETTING_TEXT, FIELD(ca_file), .fallback = "",
+    {"ride-ca-file", SETTING_FILE, FIELD(ca_file), .fallback = "",
      .help =
          "The CA of the ride service's certificate, as PEM. With it, the ride service is called over TLS."},
-    {"ride-server-name", SETTING_TEXT, FIELD(server_name), .fallback = "",
-     .help = "The name in the ride service's certificate, if that is not the host in ride-address."},
-    {"ride-cert-file", SETTING_TEXT, FIELD(cert_file), .fallback = "",
+    {"ride-server-name", SETTING_TEXT, FIELD(server_name), .fallback = "", .needs = {"ride-ca-file"},
+     .help = "The name in the ride service's certificate, if that is not the first host in ride-address."},
+    {"ride-cert-file", SETTING_FILE, FIELD(cert_file), .fallback = "",
+     .needs = {"ride-key-file", "ride-ca-file"},
      .help = "The client certificate to show the ride service, with its chain, as PEM."},
-    {"ride-key-file", SETTING_TEXT, FIELD(key_file), .fallback = "",
+    {"ride-key-file", SETTING_FILE, FIELD(key_file), .fallback = "", .needs = {"ride-cert-file"},
      .help = "The private key of ride-cert-file, as PEM."},
     {0},
 };
@@ -91,11 +92,6 @@ static enum err make_client(const struct peer_settings *settings, struct rpc_cli
     };
     if (*settings->ca_file != '\0') {
         return rpc_client_new_tls("the ride service", settings->ride_address, &tls, out);
-    }
-    if (*settings->cert_file != '\0' || *settings->key_file != '\0' || *settings->server_name != '\0') {
-        return FAIL(
-            ERR_INVALID, "INVALID_SETTING",
-            "ride-cert-file, ride-key-file and ride-server-name need ride-ca-file, which turns TLS on");
     }
     *out = rpc_client_new("the ride service", settings->ride_address);
     return ERR_OK;
