@@ -32,7 +32,10 @@ def run_seed(seed, arguments):
     folder = Path(tempfile.mkdtemp(prefix=f"flagfall-chaos-{seed}-"))
     began = time.monotonic()
     run = Run(seed, folder, short=arguments.short, drop_driver_index=arguments.drop_driver_index)
-    outcome = asyncio.run(run.play())
+    try:
+        outcome = asyncio.run(run.play())
+    except KeyboardInterrupt:
+        sys.exit(f"seed {seed}: interrupted. Its stack is in {folder}")
 
     shown = Counter()
     for kind, message in outcome.violations:
@@ -62,6 +65,7 @@ def main():
         outcome = run_seed(seed, arguments)
         total.figures += outcome.figures
         total.faults += outcome.faults
+        total.retries += outcome.retries
         total.violations += outcome.violations
         failed_seeds += [seed] if outcome.violations else []
     summary = {
@@ -73,6 +77,7 @@ def main():
         "failed_seeds": failed_seeds,
         "seconds": round(time.monotonic() - began),
         "faults_by_kind": dict(sorted(total.faults.items())),
+        "retries_by_status": total.retries,
         "violations_by_kind": Counter(violation.kind for violation in total.violations),
     }
     print(json.dumps(summary))

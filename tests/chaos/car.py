@@ -4,6 +4,7 @@ import asyncio
 import collections
 import itertools
 import math
+import random
 
 import grpc
 
@@ -29,7 +30,7 @@ class Car:
         self._phone, self._record, self._chance = phone, record, chance
         self._center = somewhere(chance)
         self._clock_error_ms = chance.choice([0, 0, 0, -3_600_000, 90_000])
-        self._offer_chance = type(chance)(chance.random())
+        self._offer_chance = random.Random(chance.random())
         self._sequence = itertools.count(1)
         self._last_fix_ms = 0
         self._backlog = collections.deque(maxlen=LONGEST_BACKLOG)

@@ -127,7 +127,7 @@ def _earliest(sightings):
 
 
 def _offer_holds(record, history):
-    """Each offer, with its start and its end."""
+    """Each offer, with the times between which it was certainly held."""
     shown_ms = _earliest((screen.offer_id, screen.time_ms) for screen in record.screens)
     for offer in history.offers.values():
         from_ms = min(shown_ms.get(offer.offer_id, math.inf), offer.accept_ms or math.inf)
@@ -252,19 +252,13 @@ def load_flowed(history, goal, healed_ms):
     """Every promise is kept by a stack that does nothing."""
     completed = [ride for ride in history.rides.values() if ride.state == "COMPLETED"]
     with_trail = {point.ride_id for point in history.points}
+    traced = sum(ride.ride_id in with_trail for ride in completed)
+    recent = sum(ride.create_ms > healed_ms for ride in completed)
     counts = [
         ("rides", len(history.rides), goal.rides),
         ("completed rides", len(completed), goal.completed),
-        (
-            "completed rides with a trail",
-            sum(ride.ride_id in with_trail for ride in completed),
-            goal.completed // 2,
-        ),
-        (
-            "rides booked and completed after the faults",
-            sum(ride.create_ms > healed_ms for ride in completed),
-            goal.completed_after_healing,
-        ),
+        ("completed rides with a trail", traced, goal.completed // 2),
+        ("rides booked and completed after the faults", recent, goal.completed_after_healing),
     ]
     for what, count, needed in counts:
         if count < needed:

@@ -15,7 +15,10 @@ class SmallDisk:
     def __init__(self, mount_point):
         mount_point.mkdir(parents=True)
         command = ["unshare", "--map-root-user", "--mount", "sh", "-c", MOUNT, mount_point]
-        self._holder = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        # In a session of its own, so that it outlasts a Ctrl-C and the writers can still flush.
+        self._holder = subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True
+        )
         if not self._holder.stdout.readline():
             self.close()
             raise OSError("cannot mount a tmpfs for the trails: this needs user namespaces")

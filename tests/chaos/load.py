@@ -38,20 +38,20 @@ class Load:
         self.record, self.tally = Record(), Tally()
         self.drivers = []
         self._stack, self._seed = rig.stack, seed
-        self._network = Network(rig.links)
+        self.network = Network(rig.links)
         self._closing = asyncio.Event()
         self._riding = []
 
     def phone(self, role, user_id):
         token = self._stack.token(role, user_id)
-        return Phone(self._network, self.record, user_id, token, self._chance(user_id, "phone"))
+        return Phone(self.network, self.record, user_id, token, self._chance(user_id, "phone"))
 
     def _chance(self, user_id, purpose):
         return random.Random(f"{self._seed}/{user_id}/{purpose}")
 
     @contextlib.asynccontextmanager
     async def running(self, driver_count, rider_count):
-        async with contextlib.aclosing(self._network), asyncio.TaskGroup() as group:
+        async with contextlib.aclosing(self.network), asyncio.TaskGroup() as group:
             driving = [
                 task for number in range(driver_count) for task in await self._add_driver(number, group)
             ]

@@ -1,7 +1,10 @@
 """Calls as a careful app makes them: with a deadline, and again at the other replica."""
 
 import asyncio
+import functools
+import itertools
 import time
+from collections import Counter
 
 import grpc
 
@@ -26,6 +29,7 @@ class Network:
     """A channel to each public replica, which all the users share."""
 
     def __init__(self, links):
+        self.retries = Counter()  # Of unary calls, by the status that caused them.
         self._channels = {
             endpoint: [grpc.aio.insecure_channel(link.address, channel_options()) for link in links[endpoint]]
             for endpoint in ("gateway", "ride")
@@ -49,13 +53,9 @@ class Phone:
 
     def replicas(self, name):
         """The method at each replica in turn, without end."""
-        methods = self._network.methods[name]
-        turn = self._chance.randrange(len(methods))
-        while True:
-            yield lambda *request, method=methods[turn], **options: method(
-                *request, metadata=self._metadata, **options
-            )
-            turn = (turn + 1) % len(methods)
+        methods = [functools.partial(m, metadata=self._metadata) for m in self._network.methods[name]]
+        self._chance.shuffle(methods)
+        return itertools.cycle(methods)
 
     async def call(self, name, allowed=(), **fields):
         """Returns the answer, or raises Refused. A reason that is not `allowed` is also a surprise."""
@@ -66,6 +66,7 @@ class Phone:
                 return await method(request, timeout=CALL_TIMEOUT_S)
             except grpc.aio.AioRpcError as error:
                 if error.code().name in TRANSIENT and time.monotonic() < give_up_at:
+                    self._network.retries[error.code().name] += 1
                     await self.back_off(tries)
                     continue
                 if reason_of(error) not in allowed:

@@ -4,6 +4,7 @@ import asyncio
 import dataclasses
 import sys
 import time
+import traceback
 from collections import Counter
 from typing import NamedTuple
 
@@ -38,6 +39,7 @@ SHORT = Size(drivers=24, riders=36, goal=Goal(rides=100, completed=50, completed
 class Outcome:
     figures: Counter = dataclasses.field(default_factory=Counter)
     faults: Counter = dataclasses.field(default_factory=Counter)
+    retries: Counter = dataclasses.field(default_factory=Counter)
     violations: list[Violation] = dataclasses.field(default_factory=list)
 
 
@@ -53,6 +55,10 @@ class Run:
             await self._play()
         except* STACK_TROUBLE as troubles:
             self._outcome.violations += [Violation("stack_failed", str(t)) for t in _leaves(troubles)]
+        except* Exception as errors:
+            self._outcome.violations.append(
+                Violation("run_failed", "".join(traceback.format_exception(errors)))
+            )
         return self._outcome
 
     async def _play(self):
@@ -69,6 +75,7 @@ class Run:
         history.read_trails(self._folder / "trails")
         self._outcome.violations += checks.check(load.record, history)
         self._outcome.violations += checks.load_flowed(history, self._size.goal, healed_ms)
+        self._outcome.retries = load.network.retries
         self._outcome.figures.update(
             rides=len(history.rides),
             completed=sum(ride.state == "COMPLETED" for ride in history.rides.values()),
