@@ -15,7 +15,8 @@ from support.api import METHODS, channel_options
 CALL_TIMEOUT_S = 2
 GIVE_UP_AFTER_S = 150
 LONGEST_BACKOFF_S = 1
-TRANSIENT = {"UNAVAILABLE", "DEADLINE_EXCEEDED", "RESOURCE_EXHAUSTED"}
+# Those that docs/api.md says to retry.
+TRANSIENT = {"UNAVAILABLE", "DEADLINE_EXCEEDED", "RESOURCE_EXHAUSTED", "CANCELLED"}
 
 
 class Refused(Exception):
