@@ -1,11 +1,14 @@
 #include "common/rpc/server_tls.h"
 
-#include "common/base/lock.h"
+#include "common/log/log.h"
 #include "common/rpc/tls_files.h"
 
-#include <glib.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <glib/gstdio.h>
 #include <grpc/credentials.h>
 #include <grpc/grpc_security.h>
+#include <sys/mman.h>
 
 #define FIELD(name) .offset = offsetof(struct server_tls_settings, name)
 const struct setting server_tls_setting_rows[] = {
@@ -19,30 +22,53 @@ const struct setting server_tls_setting_rows[] = {
     {0},
 };
 
+enum { REREAD_PERIOD_S = 1, COPY_PATH_SIZE = 32 };
+
+/* A file in memory, which holds only what has been checked. */
+struct copy {
+    int fd;
+    char path[COPY_PATH_SIZE];
+};
+
+/* gRPC watches the copies. Its other way to renew, a callback, frees what a concurrent handshake is using. */
 struct server_tls {
     bool is_mutual;
     struct tls_watch *watch;
-
-    pthread_mutex_t mutex;
-    grpc_ssl_server_certificate_config *waiting; /* Loaded, and not yet taken by gRPC. */
+    struct copy identity; /* The key with its chain, so that they change together. */
+    struct copy roots;
 };
 
-static void on_loaded(void *context, const struct tls_pem *pem) {
-    struct server_tls *tls = context;
-    grpc_ssl_pem_key_cert_pair pair = {.private_key = pem->key, .cert_chain = pem->chain};
-    LOCKED(&tls->mutex);
-    grpc_ssl_server_certificate_config_destroy(tls->waiting);
-    tls->waiting = grpc_ssl_server_certificate_config_create(pem->roots, &pair, 1);
+static int memory_file(const char *text) {
+    int fd = memfd_create("tls", MFD_CLOEXEC);
+    if (fd < 0 || dprintf(fd, "%s", text) < 0) {
+        log_error("cannot copy the TLS files", LOG_TEXT("error", g_strerror(errno)));
+        g_clear_fd(&fd, NULL);
+    }
+    return fd;
 }
 
-/* gRPC asks when the port opens, and before each handshake. */
-static grpc_ssl_certificate_config_reload_status hand_over(void *context,
-                                                           grpc_ssl_server_certificate_config **out) {
-    struct server_tls *tls = context;
-    LOCKED(&tls->mutex);
-    *out = g_steal_pointer(&tls->waiting);
-    return *out != NULL ? GRPC_SSL_CERTIFICATE_CONFIG_RELOAD_NEW
-                        : GRPC_SSL_CERTIFICATE_CONFIG_RELOAD_UNCHANGED;
+static struct copy copy_new(void) {
+    struct copy copy = {.fd = memory_file("")};
+    g_snprintf(copy.path, sizeof copy.path, "/proc/self/fd/%d", copy.fd);
+    return copy;
+}
+
+/* A reader finds all of the old text, or all of the new. */
+static void copy_replace(const struct copy *copy, const char *text) {
+    g_autofd int fd = memory_file(text);
+    if (fd >= 0) {
+        dup3(fd, copy->fd, O_CLOEXEC);
+    }
+}
+
+static void on_loaded(void *context, const struct tls_pem *pem) {
+    const struct server_tls *tls = context;
+    bool is_one_file = strcmp(pem->chain, pem->key) == 0;
+    g_autofree char *identity = g_strconcat(pem->chain, "\n", is_one_file ? "" : pem->key, NULL);
+    copy_replace(&tls->identity, identity);
+    if (tls->is_mutual) {
+        copy_replace(&tls->roots, pem->roots);
+    }
 }
 
 enum err server_tls_new(const struct server_tls_settings *settings, struct server_tls **out) {
@@ -56,8 +82,8 @@ enum err server_tls_new(const struct server_tls_settings *settings, struct serve
         .roots = {"tls-client-ca-file", settings->client_ca_file},
     };
     struct server_tls *tls = g_new(struct server_tls, 1);
-    *tls = (struct server_tls){.is_mutual = *settings->client_ca_file != '\0',
-                               .mutex = PTHREAD_MUTEX_INITIALIZER};
+    *tls = (struct server_tls){
+        .is_mutual = *settings->client_ca_file != '\0', .identity = copy_new(), .roots = copy_new()};
     enum err err = tls_watch_start(&files, tls, on_loaded, &tls->watch);
     if (err != ERR_OK) {
         server_tls_free(tls);
@@ -70,7 +96,8 @@ enum err server_tls_new(const struct server_tls_settings *settings, struct serve
 void server_tls_free(struct server_tls *tls) {
     if (tls != NULL) {
         tls_watch_stop(tls->watch);
-        grpc_ssl_server_certificate_config_destroy(tls->waiting);
+        g_clear_fd(&tls->identity.fd, NULL);
+        g_clear_fd(&tls->roots.fd, NULL);
         g_free(tls);
     }
 }
@@ -79,12 +106,21 @@ grpc_server_credentials *server_tls_credentials(struct server_tls *tls) {
     if (tls == NULL) {
         return grpc_insecure_server_credentials_create();
     }
-    /* Apps share the port with the services, so a certificate is asked for and not demanded. */
-    grpc_ssl_client_certificate_request_type request = tls->is_mutual
-                                                           ? GRPC_SSL_REQUEST_CLIENT_CERTIFICATE_AND_VERIFY
-                                                           : GRPC_SSL_DONT_REQUEST_CLIENT_CERTIFICATE;
-    return grpc_ssl_server_credentials_create_with_options(
-        grpc_ssl_server_credentials_create_options_using_config_fetcher(request, hand_over, tls));
+    grpc_tls_certificate_provider *provider = grpc_tls_certificate_provider_file_watcher_create(
+        tls->identity.path, tls->identity.path, tls->is_mutual ? tls->roots.path : NULL, NULL,
+        REREAD_PERIOD_S);
+    grpc_tls_credentials_options *options = grpc_tls_credentials_options_create();
+    grpc_tls_credentials_options_set_certificate_provider(options, provider);
+    grpc_tls_certificate_provider_release(provider);
+    grpc_tls_credentials_options_set_min_tls_version(options, TLS1_2);
+    grpc_tls_credentials_options_watch_identity_key_cert_pairs(options);
+    if (tls->is_mutual) {
+        grpc_tls_credentials_options_watch_root_certs(options);
+        /* Apps share the port with the services, so a certificate is asked for and not demanded. */
+        grpc_tls_credentials_options_set_cert_request_type(options,
+                                                           GRPC_SSL_REQUEST_CLIENT_CERTIFICATE_AND_VERIFY);
+    }
+    return grpc_tls_server_credentials_create(options); /* It takes the options. */
 }
 
 /* A certificate that does not verify ends the handshake, so any that a call has is good. */

@@ -5,7 +5,9 @@ import json
 import os
 import socket
 import ssl
+import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
 import grpc
@@ -169,6 +171,36 @@ def test_the_old_certificate_serves_until_a_renewal_is_whole(stack, files):
     await_complaint("cannot read tls-key-file")
 
     files.server.key_file.write_bytes(renewed.key_file.read_bytes())
+    wait_until(lambda: serves(stack, files, renewed.file.read_text()), "the new certificate")
+
+
+def test_handshakes_go_on_through_renewals(stack, files):
+    renewing = threading.Event()
+    renewing.set()
+
+    def keep_connecting():
+        seen = set()
+        while renewing.is_set():
+            seen.add(shake_hands(stack.endpoints["gateway"], files.public_ca))
+            time.sleep(0.01)
+        return seen
+
+    with ThreadPoolExecutor(4) as threads:
+        clients = [threads.submit(keep_connecting) for _ in range(4)]
+        try:
+            for _ in range(2):
+                renewed = files.public_ca.issue(f"DNS:{NAME}")
+                renewed.copy_to(files.server)
+                wait_until(lambda new=renewed: serves(stack, files, new.file.read_text()), "the renewal")
+        finally:
+            renewing.clear()
+    assert len(set().union(*(client.result() for client in clients))) > 1
+
+
+def test_the_key_and_the_certificate_can_be_in_one_file(stack, files):
+    renewed = files.public_ca.issue(f"DNS:{NAME}")
+    for path in files.server:
+        path.write_text(renewed.key_file.read_text() + renewed.file.read_text())
     wait_until(lambda: serves(stack, files, renewed.file.read_text()), "the new certificate")
 
 
