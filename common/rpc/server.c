@@ -16,6 +16,8 @@ static grpc_arg options[] = {
     /* By default a client that pings more often than every five minutes is sent away. */
     INTEGER_OPTION(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, 4000),
     INTEGER_OPTION(GRPC_ARG_MAX_RECEIVE_MESSAGE_LENGTH, RPC_MAX_REQUEST_BYTES),
+    /* Keepalive starts only after the handshake, which by default may take two minutes. */
+    INTEGER_OPTION(GRPC_ARG_SERVER_HANDSHAKE_TIMEOUT_MS, 20000),
     /* Room for a whole fleet to reconnect at once. */
     INTEGER_OPTION("grpc.server.max_pending_requests", 20000),
     INTEGER_OPTION("grpc.server.max_pending_requests_hard_limit", 30000),
