@@ -151,6 +151,21 @@ PLANTED = {
         "waiting",
         {"records_disagree"},
     ),
+    "an ending with another reason": (
+        "UPDATE rides SET end_reason = 'NO_SHOW' WHERE ride_id = '{second}'",
+        "second",
+        {"records_disagree"},
+    ),
+    "a completed ride with no driver": (
+        "UPDATE rides SET driver_id = NULL, accept_time = NULL WHERE ride_id = '{second}'",
+        "second",
+        {"records_disagree"},
+    ),
+    "a completed ride that was declined": (
+        "UPDATE offers SET state = 'DECLINED' WHERE ride_id = '{second}'",
+        "second",
+        {"records_disagree"},
+    ),
     "a missing offer": ("DELETE FROM offers WHERE ride_id = '{second}'", "second", {"records_disagree"}),
     "an offer that ended with no event": (
         "UPDATE offers SET end_time = now() WHERE ride_id = '{under_way}'",

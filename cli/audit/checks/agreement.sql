@@ -1,9 +1,15 @@
 -- Rides, offers and events each tell part of the story. The other checks rely on it being the same story.
 WITH held_state (state) AS (VALUES ('OFFERED'), ('ACCEPTED'), ('ARRIVED'), ('IN_PROGRESS')),
-ride AS (
-    SELECT rides.*, event.state AS event_state, event.driver_id AS event_driver_id,
+ending (kind, reason) AS (VALUES
+    ('completed', 'DROPPED_OFF'), ('cancelled', 'RIDER_CANCELLED'), ('no_show', 'NO_SHOW'),
+    ('operator_cancelled', 'OPERATOR'), ('operator_completed', 'OPERATOR'),
+    ('no_car_found', 'NO_CAR_IN_REACH'), ('no_car_found', 'NOT_ACCEPTED'),
+    ('deadline_passed', 'DISPATCH_UNAVAILABLE'), ('deadline_passed', 'NOT_ACCEPTED')
+), ride AS (
+    SELECT rides.*, event.kind AS event_kind, event.state AS event_state, event.driver_id AS event_driver_id,
            rides.state IN ('COMPLETED', 'CANCELLED', 'UNMATCHED') AS has_ended,
-           rides.state IN (TABLE held_state) OR rides.accept_time IS NOT NULL AS has_driver
+           rides.state IN (TABLE held_state) OR (rides.state IN ('COMPLETED', 'CANCELLED')
+               AND event.previous_state IN ('ACCEPTED', 'ARRIVED', 'IN_PROGRESS')) AS has_driver
     FROM rides JOIN ride_events event USING (ride_id, version)
 ), opening AS (
     SELECT * FROM ride_events WHERE kind = 'offered'
@@ -15,6 +21,9 @@ ride AS (
                            CASE WHEN has_ended THEN 'lacks the time or the reason' ELSE 'has an ending' END)
     FROM ride WHERE has_ended <> (end_time IS NOT NULL) OR has_ended <> (end_reason IS NOT NULL)
     UNION ALL
+    SELECT ride_id, format('it ended as %s, but its last event is %s', end_reason, event_kind)
+    FROM ride WHERE end_reason IS NOT NULL AND (event_kind, end_reason) NOT IN (TABLE ending)
+    UNION ALL
     SELECT ride_id, format('its driver is %s, but its events say %s', coalesce(to_json(driver_id), 'null'),
                            coalesce(CASE WHEN has_driver THEN to_json(event_driver_id) END, 'null'))
     FROM ride WHERE driver_id IS DISTINCT FROM CASE WHEN has_driver THEN event_driver_id END
@@ -23,6 +32,11 @@ ride AS (
     FROM offers FULL JOIN opening USING (offer_id)
     WHERE (offers.ride_id, offers.driver_id, offers.create_time)
           IS DISTINCT FROM (opening.ride_id, opening.driver_id, opening.time)
+    UNION ALL
+    SELECT offers.ride_id, format('offer %s is %s, and its events differ on its acceptance', offers.offer_id, offers.state)
+    FROM offers LEFT JOIN ride_events event ON (event.offer_id, event.kind) = (offers.offer_id, 'accepted')
+    WHERE offers.accept_time IS DISTINCT FROM event.time
+       OR (offers.state IN ('ACCEPTED', 'FINISHED', 'ABANDONED', 'TAKEN_AWAY')) <> (event.time IS NOT NULL)
     UNION ALL
     SELECT offers.ride_id, format('offer %s has ended, but no event ended it then', offers.offer_id)
     FROM offers
