@@ -8,6 +8,7 @@
 #include "common/log/log.h"
 
 #include <curl/curl.h>
+#include <openssl/x509_vfy.h>
 
 #define DEPENDENCY "JWKS"
 #define AWAY(...) FAIL(ERR_UNAVAILABLE, "KEYS_UNAVAILABLE", __VA_ARGS__)
@@ -114,6 +115,13 @@ static int64_t refresh_when_allowed(void *context) {
     return err == ERR_OK ? keyring->settings.refresh_ms : KEYRING_READ_GAP_MS;
 }
 
+static bool has_certificates(const char *path) {
+    X509_STORE *store = X509_STORE_new();
+    bool loaded = X509_STORE_load_file(store, path) == 1;
+    X509_STORE_free(store);
+    return loaded;
+}
+
 static enum err check_settings(const struct keyring_settings *settings) {
     bool is_https = g_str_has_prefix(settings->url, "https://");
     if (*settings->url != '\0' && *settings->file != '\0') {
@@ -125,6 +133,9 @@ static enum err check_settings(const struct keyring_settings *settings) {
     if (*settings->ca_file != '\0' && !is_https) {
         return FAIL(ERR_INVALID, "INVALID_SETTING",
                     "jwks-ca-file needs a jwks-url that starts with https://");
+    }
+    if (*settings->ca_file != '\0' && !has_certificates(settings->ca_file)) {
+        return FAIL(ERR_INVALID, "INVALID_SETTING", "jwks-ca-file has no PEM certificate");
     }
     return ERR_OK;
 }

@@ -88,6 +88,9 @@ static enum err assign(const struct setting_table *table, const struct setting *
     }
     if (!store(row, text, (char *)table->values + row->offset)) {
         g_autofree char *expected = describe_values(row);
+        if (row->kind == SETTING_ADDRESS && strchr(text, '@') != NULL) { /* It may hold a password. */
+            return FAIL(ERR_INVALID, "INVALID_SETTING", "%s must be %s, without a login", source, expected);
+        }
         return FAIL(ERR_INVALID, "INVALID_SETTING", "%s is \"%s\", but must be %s", source, text, expected);
     }
     return ERR_OK;

@@ -66,6 +66,8 @@ def usual_settings():
         ({"JWT_SECRET": ""}, "FLAGFALL_JWT_SECRET"),
         ({"JWT_SECRET": "short"}, "at least 32 bytes"),
         ({"JWT_ALGORITHMS": "HS256,none"}, 'jwt-algorithms has \\"none\\"'),
+        ({"JWKS_URL": "https://127.0.0.1:1/keys", "JWKS_CA_FILE": "good.der"}, "jwks-ca-file has no PEM"),
+        ({"REDIS_ADDRESS": "default:secret@127.0.0.1:1"}, "must be host:port, without a login"),
         ({"JWT_ALGORITHMS": "RS256"}, "need jwks-url or jwks-file"),
         ({"JWT_ALGORITHMS": "HS256", "JWKS_FILE": "empty"}, "needs RS256 or ES256 in jwt-algorithms"),
         ({"JWKS_URL": "keys.json"}, "jwks-url must start with https://"),
