@@ -9,7 +9,8 @@ from launcher import ports, probes, servers, services
 from launcher.layout import Build, Folder, locked
 from launcher.plan import Member, Plan
 from launcher.programs import Starter
-from support.programs import BUILD, tool
+from support.keys import Certificate
+from support.programs import BUILD
 from support.stack import SERVICES, Stack
 
 # In every secret, right or wrong, so that one search finds any of them.
@@ -25,27 +26,11 @@ KAFKA_LISTENERS = {"BOTH": "SASL_SSL", "TLS": "SSL", "SASL": "SASL_PLAINTEXT"}
 
 def make_certificates(folder):
     """NAME.pem and NAME.key, for two authorities, and for a server and a client that "ca" vouches for."""
-
-    def make(name, *options):
-        key = ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-noenc", "-keyout", f"{name}.key"]
-        tool(
-            "openssl",
-            "req",
-            "-x509",
-            *key,
-            "-subj",
-            f"/CN={name}",
-            "-out",
-            f"{name}.pem",
-            *options,
-            cwd=folder,
-        )
-
-    signed = ["-CA", "ca.pem", "-CAkey", "ca.key", "-addext", "basicConstraints=CA:FALSE"]
-    make("ca")
-    make("other-ca")
-    make("server", *signed, "-addext", f"subjectAltName=IP:{ports.HOST}")
-    make("client", *signed)
+    authority = Certificate.authority(folder)
+    made = {"ca": authority, "other-ca": Certificate.authority(folder)}
+    for name, certificate in (made | {"server": authority.issue(), "client": authority.issue()}).items():
+        certificate.file.rename(folder / f"{name}.pem")
+        certificate.key_file.rename(folder / f"{name}.key")
 
 
 def _listening(port):
