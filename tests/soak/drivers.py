@@ -111,29 +111,44 @@ def replaced(driver, chance):
             work(driver, newer, chance)
 
 
-def cut(driver, chance, after_s=0):
-    """The connection ends with no word from gRPC."""
-    proxy = StallingProxy(driver.stack.endpoints["gateway"])
+def work_and_fall_silent(driver, proxy, chance):
     with streaming(driver, gateway=proxy.address) as stream:
         try:
             work(driver, stream, chance)
         finally:
             proxy.stall()
-            closer = threading.Timer(after_s, proxy.close)
-            closer.daemon = True
-            closer.start()
+
+
+def cut(driver, chance):
+    """The connection ends with no word from gRPC."""
+    with contextlib.closing(StallingProxy(driver.stack.endpoints["gateway"])) as proxy:
+        work_and_fall_silent(driver, proxy, chance)
 
 
 def stalled(driver, chance):
-    cut(driver, chance, after_s=STALL_S)
+    """The connection carries nothing more, and stays open."""
+    proxy = StallingProxy(driver.stack.endpoints["gateway"])
+
+    def end():
+        proxy.close()
+        ROOM_TO_STALL.release()
+
+    try:
+        work_and_fall_silent(driver, proxy, chance)
+    finally:
+        ending = threading.Timer(STALL_S, end)
+        ending.daemon = True
+        ending.start()
 
 
-# In turn rather than by chance, so that the number of stalled connections holds steady.
-SHIFTS = itertools.cycle([closed, cancelled, cut, polled] * 4 + [replaced, stalled])
+SHIFTS = itertools.cycle([closed, cancelled, cut, polled] * 4 + [replaced])
+# A fixed number, so that the gateway's descriptors do not follow the speed of the machine.
+ROOM_TO_STALL = threading.Semaphore(8)
 
 
 def drive(crowd, chance):
-    driver, shift = crowd.hire(chance), next(SHIFTS)
+    driver = crowd.hire(chance)
+    shift = stalled if ROOM_TO_STALL.acquire(blocking=False) else next(SHIFTS)
     try:
         shift(driver, chance)
     finally:
