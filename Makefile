@@ -15,8 +15,8 @@ override SHARED := $(abspath $(SHARED))
 export SHARED
 export FLAGFALL_BUILD := $(abspath $(BUILD))
 
-.PHONY: build demo test test-unit test-integration test-sanitized chaos soak fuzz bench
-.PHONY: lint lint-quick tidy format clean
+.PHONY: build demo test test-unit test-integration test-sanitized test-threads
+.PHONY: chaos soak fuzz bench lint lint-quick tidy format clean
 
 build: $(BUILD)/build.ninja $(call installed,osrm kafka)
 	@$(TOOLS)/ninja -C $(BUILD) -j $(JOBS)
@@ -35,6 +35,11 @@ test-integration: build
 
 test-sanitized:
 	$(MAKE) test BUILD=$(BUILD)/sanitized SANITIZE=address,undefined
+
+test-threads:
+	$(MAKE) build BUILD=$(BUILD)/threads SANITIZE=thread
+	$(TOOLS)/ctest --test-dir $(BUILD)/threads --tests-regex planted_race --output-on-failure --no-tests=error
+	$(MAKE) test-integration BUILD=$(BUILD)/threads SANITIZE=thread
 
 TEST_PATH := tests:tests/integration:deploy/local
 

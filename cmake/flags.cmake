@@ -17,6 +17,10 @@ if(SANITIZE)
 else()
   add_compile_options(-O2)
 endif()
+if(SANITIZE STREQUAL thread)
+  # Otherwise gRPC's threads would run our instrumented copies of std::string, under locks that TSan cannot see.
+  add_link_options(LINKER:--exclude-libs,ALL)
+endif()
 if(FUZZ)
   # gcc's warnings are the ones that count, and clang's differ.
   add_compile_options(-fsanitize=fuzzer-no-link -w)

@@ -13,7 +13,7 @@ endfunction()
 # A program of the current folder's main.c. The other arguments are what it links to.
 function(flagfall_program name)
   add_executable(${name} main.c)
-  target_link_libraries(${name} PRIVATE ${ARGN})
+  target_link_libraries(${name} PRIVATE ${ARGN} $<TARGET_NAME_IF_EXISTS:thread_suppressions>)
 endfunction()
 
 # A subcommand that `flagfall` runs as libexec/flagfall-NAME, so that the others need not load its libraries.
