@@ -43,7 +43,7 @@ static void assert_is_named(const struct identity *caller, const char *header_te
         g_assert(has_text(claims, "iss", auth.issuer));
         const json_t *audience = json_object_get(claims, "aud");
         g_assert(json_is_array(audience) || has_text(claims, "aud", auth.audience));
-        g_assert(json_number_value(json_object_get(claims, "exp")) >= (double)(caller->expire_ms / 1000));
+        g_assert(json_number_value(json_object_get(claims, "exp")) >= (double)caller->expire_ms / 1000);
         g_assert(caller->expire_ms / 1000 >= g_get_real_time() / G_USEC_PER_SEC - 60);
     }
 }

@@ -27,10 +27,9 @@ int main(int argc, char **argv) {
     if (strcmp(kind, "write") == 0) {
         text[0] = 'b';
     } else if (strcmp(kind, "copy") == 0) {
-        memcpy(text, kind, strlen(kind));
+        memcpy(text, kind, strlen(kind) + 1);
     } else if (strcmp(kind, "free") == 0) {
-        g_clear_pointer(&text, g_free);
+        g_free(text);
     }
     pthread_join(other, NULL);
-    g_free(text);
 }
