@@ -31,7 +31,7 @@ class Size(NamedTuple):
     goal: Goal
 
 
-FULL = Size(drivers=90, riders=140, goal=Goal(rides=1100, completed=600, completed_after_healing=30))
+FULL = Size(drivers=90, riders=170, goal=Goal(rides=1100, completed=600, completed_after_healing=30))
 SHORT = Size(drivers=24, riders=36, goal=Goal(rides=100, completed=50, completed_after_healing=10))
 
 
