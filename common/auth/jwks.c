@@ -58,6 +58,7 @@ static enum err read_public_key(const json_t *key, EVP_PKEY **out) {
                                             : jwt_p256_key(text_of(key, "x"), text_of(key, "y"));
     if (is_rsa && public_key != NULL) {
         int bits = EVP_PKEY_get_bits(public_key);
+        ERR_clear_error(); /* An empty modulus leaves one. */
         if (bits < MIN_RSA_BITS || bits > MAX_RSA_BITS) {
             return INVALID("it has %d bits, and RSA needs %d to %d", bits, MIN_RSA_BITS, MAX_RSA_BITS);
         }
