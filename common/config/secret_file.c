@@ -1,10 +1,11 @@
 #include "common/config/secret_file.h"
 
+#include "common/base/text.h"
+
 #include <errno.h>
 #include <glib.h>
 #include <stdio.h>
 
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 #define LINE_ENDS "\r\n"
 
 #define REFUSE(...) FAIL(ERR_INVALID, "INVALID_SETTING", __VA_ARGS__)
@@ -23,7 +24,7 @@ static enum err read_start(const char *path, char *bytes, size_t capacity, size_
 
 /* Ends the line in place. */
 static enum err find_only_line(char *text, const char **out) {
-    char *line = text + (g_str_has_prefix(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0);
+    char *line = text + text_mark_size(text, strlen(text));
     line += strspn(line, LINE_ENDS);
     char *end = line + strcspn(line, LINE_ENDS);
     if (end == line) {

@@ -1,5 +1,6 @@
 #include "common/rpc/server_tls.h"
 
+#include "common/base/text.h"
 #include "common/log/log.h"
 #include "common/rpc/tls_files.h"
 
@@ -63,8 +64,9 @@ static void copy_replace(const struct copy *copy, const char *text) {
 
 static void on_loaded(void *context, const struct tls_pem *pem) {
     const struct server_tls *tls = context;
+    const char *key = pem->key + text_mark_size(pem->key, strlen(pem->key));
     bool is_one_file = strcmp(pem->chain, pem->key) == 0;
-    g_autofree char *identity = g_strconcat(pem->chain, "\n", is_one_file ? "" : pem->key, NULL);
+    g_autofree char *identity = g_strconcat(pem->chain, "\n", is_one_file ? "" : key, NULL);
     copy_replace(&tls->identity, identity);
     if (tls->is_mutual) {
         copy_replace(&tls->roots, pem->roots);

@@ -204,6 +204,13 @@ def test_the_key_and_the_certificate_can_be_in_one_file(stack, files):
     wait_until(lambda: serves(stack, files, renewed.file.read_text()), "the new certificate")
 
 
+def test_files_can_be_as_windows_saves_them(stack, files):
+    renewed = files.public_ca.issue(f"DNS:{NAME}")
+    for source, target in zip(renewed, files.server, strict=True):
+        target.write_text(source.read_text().strip(), encoding="utf-8-sig", newline="\r\n")
+    wait_until(lambda: serves(stack, files, renewed.file.read_text()), "the new certificate")
+
+
 def test_the_services_move_to_a_new_client_ca_without_a_restart(stack, files, here):
     def readiness():
         return {stack.http_get(name, "/readyz")[0] for name in ("location-gateway", "matching")}
@@ -222,7 +229,7 @@ def test_users_can_have_both_kinds_of_token_and_a_key_file_is_read_again(stack, 
         User(stack, "ada", token).ListRides()
 
     successor = SigningKey(files.folder, "ES256")
-    files.jwks.write_text(key_set(successor))
+    files.jwks.write_text(key_set(successor), encoding="utf-8-sig")
     rider = User(stack, "ada", successor.token("rider"))
 
     def is_admitted():

@@ -1,10 +1,11 @@
 #include "services/ride/rides/tariff_file.h"
 
+#include "common/base/text.h"
+
 #include <glib.h>
 #include <jansson.h>
 
 #define INVALID_TARIFF(...) FAIL(ERR_INVALID, "INVALID_SETTING", __VA_ARGS__)
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 enum { MAX_AMOUNT = 1000000000 };
 
@@ -34,7 +35,7 @@ static enum err read_rate(const char *vehicle_type, json_t *object, struct rate 
 }
 
 static enum err read_tariff(const char *text, size_t size, struct tariff *out) {
-    size_t mark_size = g_str_has_prefix(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
+    size_t mark_size = text_mark_size(text, size);
     json_error_t error;
     json_auto_t *root = json_loadb(text + mark_size, size - mark_size, JSON_REJECT_DUPLICATES, &error);
     if (root == NULL) {
