@@ -1,6 +1,5 @@
 #include "common/kafka/kafka.h"
 
-#include "common/base/clock.h"
 #include "common/base/worker.h"
 #include "common/health/health.h"
 #include "common/kafka/trouble.h"
@@ -11,7 +10,7 @@
 #define DEPENDENCY "Kafka"
 
 enum { ADMIN_TIMEOUT_MS = 3000, CHECK_PERIOD_MS = 2000, RECHECK_PERIOD_MS = 200, BROKERS_DEFAULT = -1 };
-enum { LEAVE_TIMEOUT_MS = 2000, LEAVE_POLL_MS = 20 };
+enum { FAILURES_PER_ADMIN = 3 };
 
 /* In the order of the enum, and as librdkafka spells them. */
 static const char *const sasl_names[] = {"none", "PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512", NULL};
@@ -64,6 +63,7 @@ static const char *const shared_properties[][2] = {
 struct kafka {
     struct kafka_settings settings;
     rd_kafka_t *admin;
+    int failures;                 /* Of the admin client, in a row. */
     struct kafka_trouble trouble; /* The admin client's, which stands for the others. */
     struct worker *checker;
     _Atomic int32_t partition_counts[TOPIC_COUNT];
@@ -129,36 +129,12 @@ rd_kafka_conf_t *kafka_conf(const struct kafka *kafka, const char *const *proper
     return conf;
 }
 
-enum err kafka_client_new(rd_kafka_type_t type, rd_kafka_conf_t *conf, rd_kafka_t **out) {
-    char why[256];
-    rd_kafka_t *client = rd_kafka_new(type, conf, why, sizeof why);
-    if (client == NULL) {
-        rd_kafka_conf_destroy(conf);
-        return FAIL(ERR_INVALID, "INVALID_SETTING", "cannot make a Kafka client: %s", why);
-    }
-    *out = client;
-    return ERR_OK;
-}
-
 bool kafka_subscribe(rd_kafka_t *consumer, enum topic topic) {
     rd_kafka_topic_partition_list_t *list = rd_kafka_topic_partition_list_new(1);
     rd_kafka_topic_partition_list_add(list, topic_name(topic), RD_KAFKA_PARTITION_UA);
     rd_kafka_resp_err_t error = rd_kafka_subscribe(consumer, list);
     rd_kafka_topic_partition_list_destroy(list);
     return error == RD_KAFKA_RESP_ERR_NO_ERROR;
-}
-
-void kafka_consumer_free(rd_kafka_t *consumer) {
-    rd_kafka_queue_t *events = rd_kafka_queue_new(consumer);
-    rd_kafka_error_destroy(rd_kafka_consumer_close_queue(consumer, events));
-    int64_t until_ms = clock_steady_ms() + LEAVE_TIMEOUT_MS;
-    while (!rd_kafka_consumer_closed(consumer) && clock_steady_ms() < until_ms) {
-        /* Unread records come this way too, and rd_kafka_queue_poll_callback would abort on one. */
-        rd_kafka_message_t *unread = rd_kafka_consume_queue(events, LEAVE_POLL_MS);
-        g_clear_pointer(&unread, rd_kafka_message_destroy);
-    }
-    rd_kafka_queue_destroy(events);
-    rd_kafka_destroy_flags(consumer, RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE);
 }
 
 static const char *creation_problem(rd_kafka_event_t *event) {
@@ -236,20 +212,39 @@ static enum err check_topics(struct kafka *kafka) {
     return err;
 }
 
+static enum err admin_new(struct kafka *kafka, rd_kafka_t **out) {
+    rd_kafka_conf_t *conf = kafka_conf(kafka, (const char *[]){NULL});
+    rd_kafka_conf_set_opaque(conf, &kafka->trouble);
+    rd_kafka_conf_set_log_cb(conf, on_admin_log);
+    kafka_trouble_explain_certificates(conf);
+    return kafka_unlisted_client_new(RD_KAFKA_PRODUCER, conf, out);
+}
+
+/* Nothing can tell the admin client that Kafka is up and it is lost, so it starts afresh now and then. */
+static void count_failure(struct kafka *kafka) {
+    rd_kafka_t *fresh = NULL;
+    if (++kafka->failures % FAILURES_PER_ADMIN == 0 && admin_new(kafka, &fresh) == ERR_OK) {
+        rd_kafka_destroy(kafka->admin);
+        kafka->admin = fresh;
+    }
+}
+
 static int64_t check(void *context) {
     struct kafka *kafka = context;
     rd_kafka_poll(kafka->admin, 0);
-    return health_report(DEPENDENCY, check_topics(kafka)) == ERR_OK ? CHECK_PERIOD_MS : RECHECK_PERIOD_MS;
+    if (health_report(DEPENDENCY, check_topics(kafka)) != ERR_OK) {
+        count_failure(kafka);
+        return RECHECK_PERIOD_MS;
+    }
+    kafka->failures = 0;
+    kafka_clients_rescue(kafka->settings.brokers);
+    return CHECK_PERIOD_MS;
 }
 
 enum err kafka_new(const struct kafka_settings *settings, struct kafka **out) {
     g_autofree struct kafka *kafka = g_new(struct kafka, 1);
     *kafka = (struct kafka){.settings = *settings, .trouble.mutex = PTHREAD_MUTEX_INITIALIZER};
-    rd_kafka_conf_t *conf = kafka_conf(kafka, (const char *[]){NULL});
-    rd_kafka_conf_set_opaque(conf, &kafka->trouble);
-    rd_kafka_conf_set_log_cb(conf, on_admin_log);
-    kafka_trouble_explain_certificates(conf);
-    TRY(kafka_client_new(RD_KAFKA_PRODUCER, conf, &kafka->admin));
+    TRY(admin_new(kafka, &kafka->admin));
 
     health_expect(DEPENDENCY);
     kafka->checker = worker_start("kafka-check", check, kafka);

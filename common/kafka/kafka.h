@@ -5,6 +5,7 @@
 
 #include "common/base/err.h"
 #include "common/config/settings.h"
+#include "common/kafka/clients.h"
 
 #include <librdkafka/rdkafka.h>
 #include <stdbool.h>
@@ -36,11 +37,6 @@ int32_t kafka_partition_count(const struct kafka *kafka, enum topic topic);
  * Consumers get a session timeout of a few seconds, so that a dead one's partitions move soon. Add callbacks
  * to it, and hand it to kafka_client_new. */
 rd_kafka_conf_t *kafka_conf(const struct kafka *kafka, const char *const *properties);
-/* Takes `conf`, even on failure. The caller polls the client, and frees it with rd_kafka_destroy. */
-MUST_USE enum err kafka_client_new(rd_kafka_type_t type, rd_kafka_conf_t *conf, rd_kafka_t **out);
 
 /* Joins the consumer's group, for one topic. */
 bool kafka_subscribe(rd_kafka_t *consumer, enum topic topic);
-/* Commits the stored offsets, leaves the group and frees the consumer. The rebalance callback can run. Unlike
- * rd_kafka_consumer_close, it does not wait long for a Kafka that is away. */
-void kafka_consumer_free(rd_kafka_t *consumer);

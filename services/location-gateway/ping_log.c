@@ -75,7 +75,7 @@ void ping_log_free(struct ping_log *log) {
     if (log->held_bytes > 0) {
         log_warn("Kafka did not take the last pings", LOG_NUMBER("bytes", log->held_bytes));
     }
-    rd_kafka_destroy(log->producer);
+    kafka_producer_free(log->producer);
     g_array_unref(log->staged_fixes);
     g_byte_array_unref(log->staged_bytes);
     g_free(log);

@@ -35,7 +35,7 @@ START_TEST(a_consumer_can_leave_with_records_unread) {
     rd_kafka_message_destroy(first);
 
     kafka_consumer_free(consumer);
-    rd_kafka_destroy(producer);
+    kafka_producer_free(producer);
 }
 END_TEST
 

@@ -88,7 +88,7 @@ static enum err deliver(struct relay *relay, const Rows *rows) {
     rd_kafka_flush(relay->producer, DELIVERY_TIMEOUT_MS);
     if (relay->delivered < rows_count(rows)) {
         /* The whole batch goes again, so what this producer still holds must never be sent. */
-        g_clear_pointer(&relay->producer, rd_kafka_destroy);
+        g_clear_pointer(&relay->producer, kafka_producer_free);
         return FAIL(ERR_UNAVAILABLE, "KAFKA_UNAVAILABLE", "Kafka took %d of %d records", relay->delivered,
                     rows_count(rows));
     }
@@ -155,7 +155,7 @@ void relay_wake(struct relay *relay) {
 
 void relay_stop(struct relay *relay) {
     worker_stop(relay->worker);
-    g_clear_pointer(&relay->producer, rd_kafka_destroy);
+    g_clear_pointer(&relay->producer, kafka_producer_free);
     connection_close(relay->session);
     g_free(relay);
 }
