@@ -91,7 +91,8 @@ class Pipeline:
 
     def drive(self, rides, ended=True):
         """Ten minutes of fixes for each ride. Returns the points that need no SIGTERM to be stored."""
-        start_ms = int(time.time() - 700) * 1000
+        # In mid-step, so that the last fix is never a step's point, and a ride that goes on has one held.
+        start_ms = int(time.time() - 700) * 1000 // STEP_MS * STEP_MS + STEP_MS // 2
         times_ms = range(start_ms, start_ms + FIXES_PER_RIDE * 2000, 2000)
         due = []
         for partition in range(PARTITIONS):
