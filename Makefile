@@ -65,11 +65,13 @@ fuzz: $(call installed,fuzz)
 	        -artifact_prefix=$$PWD/$$name- $(FUZZ_FLAGS) corpus/$$name seeds/$$name || exit; \
 	done
 
+# Only the solver's benchmark needs SciPy, which has a Python of its own.
 BENCHMARKS := $(basename $(notdir $(wildcard tests/bench/*.py)))
-bench: $(BUILD)/build.ninja $(call installed,bench)
+BENCH_PYTHON := $(if $(filter assignment,$(NAME)),bench,main)
+bench: build $(call installed,$(BENCH_PYTHON))
 	$(if $(filter $(NAME),$(BENCHMARKS)),,$(error make bench needs NAME to be one of: $(BENCHMARKS)))
 	@$(TOOLS)/ninja -C $(BUILD) -j $(JOBS) bench_$(NAME)
-	@$(DEPS)/bench/bin/python tests/bench/$(NAME).py
+	@PYTHONPATH=$(TEST_PATH) $(DEPS)/$(BENCH_PYTHON)/bin/python tests/bench/$(NAME).py $(BENCH_FLAGS)
 
 lint: lint-quick tidy
 
