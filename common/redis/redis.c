@@ -3,9 +3,9 @@
 #include "common/base/lock.h"
 #include "common/base/worker.h"
 #include "common/health/health.h"
+#include "common/redis/batch.h"
 #include "common/redis/connection.h"
 
-#include <assert.h>
 #include <poll.h>
 
 #define DEPENDENCY "Redis"
@@ -40,59 +40,6 @@ struct redis {
     struct failure outage; /* Set when a connection fails, and cleared by the checker. */
 };
 
-struct redis_batch {
-    GString *commands;
-    size_t size;
-    GPtrArray *replies;
-};
-
-struct redis_batch *redis_batch_new(void) {
-    struct redis_batch *batch = g_new(struct redis_batch, 1);
-    *batch = (struct redis_batch){.commands = g_string_new(NULL),
-                                  .replies = g_ptr_array_new_with_free_func(freeReplyObject)};
-    return batch;
-}
-
-void redis_batch_free(struct redis_batch *batch) {
-    if (batch != NULL) {
-        g_string_free(batch->commands, true);
-        g_ptr_array_unref(batch->replies);
-        g_free(batch);
-    }
-}
-
-static void add_formatted(struct redis_batch *batch, char *command, long long size) {
-    assert(size > 0);
-    g_string_append_len(batch->commands, command, size);
-    redisFreeCommand(command);
-    batch->size++;
-}
-
-void redis_batch_add(struct redis_batch *batch, const char *format, ...) {
-    char *command = NULL;
-    va_list arguments;
-    va_start(arguments, format);
-    int size = redisvFormatCommand(&command, format, arguments);
-    va_end(arguments);
-    add_formatted(batch, command, size);
-}
-
-void redis_batch_add_argv(struct redis_batch *batch, size_t count, const char **arguments,
-                          const size_t *sizes) {
-    char *command = NULL;
-    long long size = redisFormatCommandArgv(&command, (int)count, arguments, sizes);
-    add_formatted(batch, command, size);
-}
-
-size_t redis_batch_size(const struct redis_batch *batch) {
-    return batch->size;
-}
-
-const redisReply *redis_batch_reply(const struct redis_batch *batch, size_t index) {
-    assert(index < batch->replies->len);
-    return batch->replies->pdata[index];
-}
-
 static redisContext *pop_idle(struct redis *redis) {
     LOCKED(&redis->mutex);
     return g_queue_pop_head(&redis->idle);
@@ -112,15 +59,15 @@ static enum err take_connection(struct redis *redis, redisContext **out) {
 static enum err exchange(struct redis *redis, struct redis_batch *batch) {
     redisContext *connection = NULL;
     TRY(take_connection(redis, &connection));
-    redisAppendFormattedCommand(connection, batch->commands->str, batch->commands->len);
-    while (batch->replies->len < batch->size) {
-        void *reply = NULL;
-        if (redisGetReply(connection, &reply) != REDIS_OK) {
+    size_t size = 0;
+    const char *commands = batch_commands(batch, &size);
+    redisAppendFormattedCommand(connection, commands, size);
+    for (size_t i = 0, count = redis_batch_size(batch); i < count; i++) {
+        if (!batch_read_reply(batch, i, connection)) {
             enum err err = redis_connection_failure(&redis->settings, connection);
             redisFree(connection);
             return err;
         }
-        g_ptr_array_add(batch->replies, reply);
     }
     LOCKED(&redis->mutex);
     g_queue_push_head(&redis->idle, connection);
@@ -128,7 +75,7 @@ static enum err exchange(struct redis *redis, struct redis_batch *batch) {
 }
 
 static enum err check_replies(const struct redis *redis, const struct redis_batch *batch) {
-    for (size_t i = 0; i < batch->size; i++) {
+    for (size_t i = 0, count = redis_batch_size(batch); i < count; i++) {
         const redisReply *reply = redis_batch_reply(batch, i);
         if (reply->type == REDIS_REPLY_ERROR) {
             return FAIL(ERR_UNAVAILABLE, "REDIS_UNAVAILABLE", "Redis at %s refused a command: %s",
@@ -156,7 +103,7 @@ static enum err current_outage(struct redis *redis) {
 }
 
 enum err redis_run(struct redis *redis, struct redis_batch *batch) {
-    if (batch->size == 0) {
+    if (redis_batch_size(batch) == 0) {
         return ERR_OK;
     }
     TRY(current_outage(redis));
