@@ -1,0 +1,3 @@
+# The load generator of the benchmarks that book rides. harness/traffic.py runs it.
+add_executable(traffic main.c driver.c rider.c)
+target_link_libraries(traffic PRIVATE ff_demo)
