@@ -2,6 +2,7 @@
 
 #include "cli/replay/fleet.h"
 #include "cli/replay/sample.h"
+#include "domain/dispatch/crowd.h"
 
 #include <assert.h>
 #include <math.h>
@@ -77,9 +78,11 @@ static void play_round(struct simulation *sim) {
     dismiss_riders(sim);
     fleet_advance(sim->fleet, sim->now_ms);
 
+    g_autoptr(GPtrArray) planned =
+        crowd_thin(rules, (struct request *const *)sim->waiting->pdata, sim->waiting->len, sim->now_ms, 0);
     g_auto(Round) round = {0};
-    enum err err = round_plan(rules, &sim->city, (struct request *const *)sim->waiting->pdata,
-                              sim->waiting->len, sim->now_ms, &round);
+    enum err err = round_plan(rules, &sim->city, (struct request *const *)planned->pdata, planned->len,
+                              sim->now_ms, &round);
     assert(err == ERR_OK); /* Only a search can fail, and the fleet's cannot. */
     for (const struct plan *plan = round.plans; plan < round.plans + round.plan_count; plan++) {
         if (plan_offer(plan) != NULL) {

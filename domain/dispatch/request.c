@@ -10,6 +10,10 @@ int64_t request_waited_ms(const struct request *request, int64_t now_ms) {
     return now_ms - MIN(request->booked_ms, request->received_ms);
 }
 
+int64_t request_seniority_ms(const struct request *request, int64_t now_ms) {
+    return request->gives_way ? request->deadline_ms - now_ms : request_waited_ms(request, now_ms);
+}
+
 size_t request_refusal_count(const struct request *request) {
     return request->refused == NULL ? 0 : g_strv_length(request->refused);
 }

@@ -20,12 +20,21 @@ struct request {
     double awaited_eta_s; /* Of the finishing car that the last round held it for, if any. */
     GArray *known_drives; /* These two are drives.c's. */
     int64_t next_finishing_ms;
+
+    /* These too, and they are crowd.c's. */
+    bool in_crowd;
+    bool in_line;   /* It sits this round out. */
+    bool gives_way; /* To the rides of its crowd that have more time left. */
+    int64_t planned_ms;
 };
 
 void request_clear(struct request *request);
 
 /* Since the booking. Another machine's clock dated that, so it is never taken as later than the receipt. */
 int64_t request_waited_ms(const struct request *request, int64_t now_ms);
+
+/* Its claim on a car when cars are short: the time that it has waited or, if it gives way, has left. */
+int64_t request_seniority_ms(const struct request *request, int64_t now_ms);
 
 size_t request_refusal_count(const struct request *request);
 bool request_was_refused_by(const struct request *request, const char *driver_id);

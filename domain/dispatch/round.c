@@ -153,19 +153,46 @@ static bool was_crowded_out(const struct plan *plan) {
     return plan->search_was_full;
 }
 
+/* When a crowd's whole front is served, the rides behind it have yet to look. */
 static bool is_crowded(const struct round *round) {
     bool offered = false, crowded_out = false;
-    for (size_t i = 0; i < round->plan_count; i++) {
-        offered |= plan_offer(&round->plans[i]) != NULL;
-        crowded_out |= was_crowded_out(&round->plans[i]);
+    for (const struct plan *plan = round->plans; plan < round->plans + round->plan_count; plan++) {
+        bool offers = plan_offer(plan) != NULL;
+        offered |= offers;
+        crowded_out |= was_crowded_out(plan) || (offers && plan->request->in_crowd && plan->search_was_full);
     }
     return offered && crowded_out;
 }
 
-static int by_booking(const void *left, const void *right, G_GNUC_UNUSED void *context) {
-    int64_t left_ms = ((const struct plan *)left)->request->booked_ms;
-    int64_t right_ms = ((const struct plan *)right)->request->booked_ms;
-    return (left_ms > right_ms) - (left_ms < right_ms);
+/* Either a free car that nobody took was not routed to this ride, or others took cars that hid further ones.
+ */
+static bool may_have_missed_a_car(const struct plan *plan, const bool *taken) {
+    for (size_t i = 0; i < plan->candidate_count; i++) {
+        const struct candidate *candidate = &plan->candidates[i];
+        bool is_untried = candidate->outcome == OUTCOME_NOT_ROUTED && !candidate->car->engaged;
+        if (taken[candidate->car_number] ? plan->search_was_full : is_untried) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void note_who_found_no_car(struct round *round) {
+    bool *taken = arena_array(&round->arena, bool, round->car_count);
+    for (const struct plan *plan = round->plans; plan < round->plans + round->plan_count; plan++) {
+        if (plan->chosen != NULL) {
+            taken[plan->chosen->car_number] = true;
+        }
+    }
+    for (struct plan *plan = round->plans; plan < round->plans + round->plan_count; plan++) {
+        plan->found_no_car = plan->chosen == NULL && !may_have_missed_a_car(plan, taken);
+    }
+}
+
+static int by_seniority(const void *left, const void *right, void *now_ms) {
+    int64_t left_ms = request_seniority_ms(((const struct plan *)left)->request, *(int64_t *)now_ms);
+    int64_t right_ms = request_seniority_ms(((const struct plan *)right)->request, *(int64_t *)now_ms);
+    return (left_ms < right_ms) - (left_ms > right_ms);
 }
 
 enum err round_plan(const struct dispatch_rules *rules, const struct city *city,
@@ -177,7 +204,7 @@ enum err round_plan(const struct dispatch_rules *rules, const struct city *city,
     for (size_t i = 0; i < request_count; i++) {
         out->plans[i].request = requests[i];
     }
-    g_sort_array(out->plans, request_count, sizeof *out->plans, by_booking, NULL);
+    g_sort_array(out->plans, request_count, sizeof *out->plans, by_seniority, &now_ms);
 
     g_autoptr(GHashTable) car_numbers = g_hash_table_new(NULL, NULL);
     for (size_t i = 0; i < request_count; i++) {
@@ -190,6 +217,7 @@ enum err round_plan(const struct dispatch_rules *rules, const struct city *city,
         drop_unfit(rules, &out->plans[i]);
     }
     policy_choose(out);
+    note_who_found_no_car(out);
     out->crowded = is_crowded(out);
     return ERR_OK;
 }

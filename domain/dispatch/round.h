@@ -1,4 +1,4 @@
-/* One round of dispatch: every waiting ride, against the cars near it, at one moment. The matcher and the
+/* One round of dispatch: the waiting rides, against the cars near it, at one moment. The matcher and the
  * replay both run this, and differ only in the city that they show it.
  *
  *     search (round.c) -> time the drives (drives.c, tables.c) -> drop (round.c) -> choose (policy.c) */
@@ -43,6 +43,7 @@ struct plan {
     double radius_m;          /* Of the search. */
     bool search_was_full;     /* There may be more cars beyond these. */
     struct candidate *chosen; /* NULL, or one that is OFFERED or HELD. No two plans choose one car. */
+    bool found_no_car;        /* None was chosen, and the round has left no car in reach that might do. */
 };
 
 /* `g_auto(Round) round = {0};` is freed with its scope. */
@@ -50,11 +51,10 @@ typedef struct round {
     struct arena arena;
     const struct dispatch_rules *rules;
     int64_t now_ms;
-    struct plan *plans; /* One for each request, the longest waiting first. */
+    struct plan *plans; /* One for each request, the most senior first. */
     size_t plan_count;
     size_t car_count;
-    bool
-        crowded; /* Some ride lost all its candidates to this round's offers. Another round will find more. */
+    bool crowded; /* This round's offers used up some ride's candidates. Another round will find more. */
 } Round;
 
 void round_clear(struct round *round);

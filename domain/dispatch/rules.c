@@ -67,5 +67,5 @@ bool dispatch_could_use(const struct dispatch_rules *rules, const struct car *ca
 
 double dispatch_head_start_s(const struct dispatch_rules *rules, const struct request *request,
                              int64_t now_ms) {
-    return rules->waited_weight * (double)request_waited_ms(request, now_ms) / 1000;
+    return rules->waited_weight * (double)request_seniority_ms(request, now_ms) / 1000;
 }

@@ -74,6 +74,15 @@ static void store(const struct journal *journal, struct redis_batch *batch) {
     }
 }
 
+/* Around a crowd the cars change all the time, and each of its rides would fill its list. */
+static bool is_due(const struct action *action, int64_t now_ms) {
+    const struct waiting_ride *ride = action->ride;
+    if (action->offer != NULL || action->gives_up || ride->explained_ms == 0) {
+        return true;
+    }
+    return !ride->request.in_crowd && now_ms - ride->explained_ms >= QUIET_PERIOD_MS;
+}
+
 struct journal_page *journal_write(const struct journal *journal, struct round *round,
                                    const struct action *actions) {
     struct journal_page *page = arena_array(&round->arena, struct journal_page, 1);
@@ -83,8 +92,7 @@ struct journal_page *journal_write(const struct journal *journal, struct round *
     for (const struct action *action = actions; action < actions + round->plan_count; action++) {
         struct waiting_ride *ride = action->ride;
         struct entry *entry = &page->entries[page->count];
-        bool is_due = action->offer != NULL || round->now_ms - ride->explained_ms >= QUIET_PERIOD_MS;
-        if (!is_due || describe(journal, round, action, entry) != ERR_OK) {
+        if (!is_due(action, round->now_ms) || describe(journal, round, action, entry) != ERR_OK) {
             continue;
         }
         ride->explained_ms = round->now_ms;

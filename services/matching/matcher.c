@@ -9,6 +9,7 @@
 #include "common/geoindex/search.h"
 #include "common/log/log.h"
 #include "common/metrics/metrics.h"
+#include "domain/dispatch/crowd.h"
 #include "services/matching/inbox.h"
 #include "services/matching/journal.h"
 
@@ -21,6 +22,7 @@ enum {
     IDLE_WAIT_MS = 200,
     LONGEST_REST_MS = 500,
     GIVE_UP_MARGIN_MS = 1500, /* Before the deadline, when the ride service would blame dispatch instead. */
+    LONGEST_NOTICE_MS = 2500, /* Slow rounds add their own length to that margin, up to this. */
     STALL_MS = 5000,          /* A gap this long between rounds is a break in the search. */
     COMPLAINT_PERIOD_MS = 10000,
 };
@@ -36,8 +38,8 @@ const struct setting matcher_setting_rows[] = {
     {"index-refill-ms", SETTING_INTEGER, FIELD(index_refill_ms), .fallback = "20000", .min = 0, .max = 600000,
      .help = "How long searches must have worked before a ride can end as NO_CAR_IN_REACH. Keep it above "
              "the longest ping interval, and well below the dispatch deadline."},
-    {"max-waiting-rides", SETTING_INTEGER, FIELD(max_waiting_rides), .fallback = "10000", .min = 1,
-     .max = 1000000, .help = "How many rides one matcher works on at once. The rest wait in Kafka."},
+    {"max-waiting-rides", SETTING_INTEGER, FIELD(max_waiting_rides), .fallback = "200000", .min = 1,
+     .max = 1000000, .help = "How many waiting rides one matcher holds. The rest wait in Kafka."},
     {"explain-ttl-s", SETTING_INTEGER, FIELD(explain_ttl_s), .fallback = "21600", .min = 1, .max = 2592000,
      .help = "How long Redis keeps a ride's rounds for ExplainRide."},
     {0},
@@ -54,6 +56,9 @@ struct matcher {
     struct journal journal;
     struct worker *worker;
 
+    int64_t working_since_ms; /* Since when rounds have searched without a break, or 0. */
+    int64_t last_call_ms; /* A ride that is this close to its deadline may not see another round in time. */
+
     /* On the steady clock. */
     int64_t next_round_ms, last_round_ms, next_complaint_ms;
 };
@@ -62,16 +67,16 @@ struct matcher {
  * ride service words it as "not accepted" if drivers were asked. */
 static bool search_is_exhausted(const struct matcher *matcher, const struct waiting_ride *ride,
                                 int64_t now_ms) {
-    int64_t margin_ms = GIVE_UP_MARGIN_MS + matcher->settings->rules.tick_ms;
-    return ride->request.deadline_ms - now_ms <= margin_ms &&
-           now_ms - ride->searched_since_ms > matcher->settings->index_refill_ms;
+    int64_t since_ms = MAX(ride->searched_since_ms, matcher->working_since_ms);
+    return ride->request.deadline_ms - now_ms <= matcher->last_call_ms &&
+           now_ms - since_ms > matcher->settings->index_refill_ms;
 }
 
 static enum err decide_give_ups(const struct matcher *matcher, const struct round *round,
                                 struct action *actions) {
     int64_t fed_since_ms = -1;
     for (struct action *action = actions; action < actions + round->plan_count; action++) {
-        if (action->plan->chosen == NULL && search_is_exhausted(matcher, action->ride, round->now_ms)) {
+        if (action->plan->found_no_car && search_is_exhausted(matcher, action->ride, round->now_ms)) {
             if (fed_since_ms < 0) {
                 TRY(geoindex_fed_since(matcher->redis, &fed_since_ms));
             }
@@ -118,21 +123,19 @@ static bool learn_from_offers(struct matcher *matcher, const struct action *acti
     return conflict;
 }
 
-static void note_break_in_search(struct matcher *matcher) {
-    const GPtrArray *rides = waiting_rides(matcher->waiting);
-    for (size_t i = 0; i < rides->len; i++) {
-        struct waiting_ride *ride = rides->pdata[i];
-        ride->searched_since_ms = 0;
-    }
-}
-
 /* The part of a round that needs Redis. */
 static enum err prepare(struct matcher *matcher, struct round *round, struct action **actions) {
     int64_t now_ms = clock_unix_ms();
     const GPtrArray *rides = waiting_rides(matcher->waiting);
-    scout_begin_round(matcher->scout, rides->len, now_ms);
-    TRY(round_plan(&matcher->settings->rules, &matcher->city, (struct request *const *)rides->pdata,
-                   rides->len, now_ms, round));
+    const struct dispatch_rules *rules = &matcher->settings->rules;
+    g_autoptr(GPtrArray) planned =
+        crowd_thin(rules, (struct request *const *)rides->pdata, rides->len, now_ms, matcher->last_call_ms);
+    scout_begin_round(matcher->scout, planned->len, now_ms);
+    TRY(round_plan(rules, &matcher->city, (struct request *const *)planned->pdata, planned->len, now_ms,
+                   round));
+    if (matcher->working_since_ms == 0) {
+        matcher->working_since_ms = now_ms;
+    }
     *actions = list_actions(round);
     TRY(decide_give_ups(matcher, round, *actions));
     return offers_claim(matcher->offers, *actions, round->plan_count);
@@ -144,7 +147,7 @@ static enum err run_round(struct matcher *matcher, bool *hurry) {
     struct action *actions = NULL;
     enum err err = prepare(matcher, &round, &actions);
     if (err != ERR_OK) {
-        note_break_in_search(matcher);
+        matcher->working_since_ms = 0;
         return err;
     }
     struct journal_page *page = journal_write(&matcher->journal, &round, actions);
@@ -167,7 +170,7 @@ static void complain(struct matcher *matcher) {
 static void run_and_schedule(struct matcher *matcher) {
     int64_t start_ms = clock_steady_ms();
     if (start_ms - matcher->last_round_ms > STALL_MS) {
-        note_break_in_search(matcher);
+        matcher->working_since_ms = 0;
     }
     bool hurry = false;
     if (run_round(matcher, &hurry) != ERR_OK) {
@@ -176,27 +179,28 @@ static void run_and_schedule(struct matcher *matcher) {
     int64_t end_ms = clock_steady_ms(), took_ms = end_ms - start_ms;
     metric_observe(&matching_round_seconds, (double)took_ms / 1000);
     int64_t rest_ms = MAX(matcher->settings->rules.tick_ms - took_ms, MIN(took_ms, LONGEST_REST_MS));
+    matcher->last_call_ms = GIVE_UP_MARGIN_MS + MIN(took_ms + rest_ms, LONGEST_NOTICE_MS);
     matcher->last_round_ms = start_ms;
     matcher->next_round_ms = end_ms + (hurry ? 0 : rest_ms);
 }
 
-/* The first round comes one tick after the first request, so requests made together are planned together. */
+/* The first round comes one tick after the first request, so requests made together are planned together.
+ * Between rounds, requests gather in the Kafka client, and do not wake this thread one by one. */
 static int64_t step(void *context) {
     struct matcher *matcher = context;
     const GPtrArray *rides = waiting_rides(matcher->waiting);
     bool was_idle = rides->len == 0;
-    int64_t wait_ms = was_idle ? IDLE_WAIT_MS : MAX(matcher->next_round_ms - clock_steady_ms(), 0);
-    inbox_receive(matcher->inbox, wait_ms);
+    inbox_receive(matcher->inbox, was_idle ? IDLE_WAIT_MS : 0);
     waiting_sweep(matcher->waiting, clock_unix_ms());
 
     if (was_idle) {
         matcher->next_round_ms = clock_steady_ms() + matcher->settings->rules.tick_ms;
-    } else if (rides->len > 0 && clock_steady_ms() >= matcher->next_round_ms) {
+    } else if (rides->len > 0) {
         run_and_schedule(matcher);
         waiting_sweep(matcher->waiting, clock_unix_ms());
     }
     inbox_acknowledge(matcher->inbox);
-    return 0;
+    return rides->len == 0 ? 0 : MAX(matcher->next_round_ms - clock_steady_ms(), 0);
 }
 
 enum err matcher_start(const struct matcher_settings *settings, struct matcher_parts parts,
@@ -206,6 +210,7 @@ enum err matcher_start(const struct matcher_settings *settings, struct matcher_p
     *matcher = (struct matcher){
         .settings = settings,
         .redis = parts.redis,
+        .last_call_ms = GIVE_UP_MARGIN_MS + settings->rules.tick_ms,
         .waiting = waiting_new(),
         .scout = scout,
         .city = {.context = scout, .find_cars = scout_find_cars, .roads = roads_open(parts.router)},

@@ -234,11 +234,23 @@ static bool was_dropped(const struct car *car, void *context) {
     return why_dropped(dropped, car) != OUTCOME_ELIGIBLE;
 }
 
+/* A car beyond a full list of candidates would have had no part, whatever its state. */
+static double radius_of_interest_m(const struct plan *plan) {
+    if (!plan->search_was_full) {
+        return plan->radius_m;
+    }
+    double radius_m = 0;
+    for (size_t i = 0; i < plan->candidate_count; i++) {
+        radius_m = fmax(radius_m, point_distance_m(plan->request->pickup, plan->candidates[i].car->position));
+    }
+    return radius_m;
+}
+
 enum err scout_find_dropped(struct scout *scout, const struct round *round, const struct plan *plan,
                             struct candidate *dropped, size_t *count) {
     struct dropped_cars context = {scout, round, plan};
-    struct geoindex_query query = {plan->request->pickup, plan->radius_m, (size_t)round->rules->candidates,
-                                   was_dropped, &context};
+    struct geoindex_query query = {plan->request->pickup, radius_of_interest_m(plan),
+                                   (size_t)round->rules->candidates, was_dropped, &context};
     struct geoindex_hit hits[DISPATCH_MAX_CANDIDATES];
     TRY(geoindex_nearest(scout->view, &query, hits, count));
     for (size_t i = 0; i < *count; i++) {

@@ -87,14 +87,19 @@ enum err waiting_add(struct waiting *waiting, const Flagfall__Events__V1__Dispat
 }
 
 void waiting_sweep(struct waiting *waiting, int64_t now_ms) {
-    for (unsigned i = waiting->rides->len; i-- > 0;) {
-        const struct waiting_ride *ride = waiting->rides->pdata[i];
+    void **rides = waiting->rides->pdata;
+    int kept = 0;
+    for (unsigned i = 0; i < waiting->rides->len; i++) {
+        struct waiting_ride *ride = rides[i];
         if (ride->done || ride->request.deadline_ms <= now_ms) {
             metric_add(&matching_expired_total, !ride->done);
             g_hash_table_remove(waiting->by_id, ride->ride_id);
-            g_ptr_array_remove_index(waiting->rides, i);
+        } else {
+            rides[i] = rides[kept];
+            rides[kept++] = ride;
         }
     }
+    g_ptr_array_set_size(waiting->rides, kept);
     metric_set(&matching_waiting_rides, waiting->rides->len);
 }
 

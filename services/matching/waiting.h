@@ -15,7 +15,7 @@ struct waiting_ride {
     int64_t offset;
 
     bool done;                 /* It was offered, or needs no driver any more. */
-    int64_t searched_since_ms; /* Since when dispatch has worked for it without a break, or 0. */
+    int64_t searched_since_ms; /* Since its first round, or the first after a failed proposal. */
     int64_t explained_ms;      /* These two are journal.c's. */
     unsigned explained_digest;
 };

@@ -396,6 +396,26 @@ START_TEST(a_hot_spot_shares_one_table_and_asks_for_another_round) {
         ck_assert(offer != NULL && !offered[offer->car - scene.cars]);
         offered[offer->car - scene.cars] = true;
     }
+    ck_assert(!scene.round.plans[20].found_no_car); /* 80 cars stand beyond its candidates. */
+}
+
+START_TEST(a_ride_finds_no_car_once_others_have_taken_the_last) {
+    struct request *first = add_ride(0, 3000), *second = add_ride(0, 2000);
+    add_car(100);
+    play_round();
+    ck_assert(!plan_for(first)->found_no_car && plan_for(second)->found_no_car);
+}
+
+START_TEST(a_ride_that_gives_way_gets_only_a_car_that_is_left_over) {
+    scene.rules.policy = (enum policy)_i;
+    struct request *running_out = add_ride(0, 58000), *in_time = add_ride(0, 40000);
+    running_out->gives_way = true;
+    struct car *car = add_car(100);
+    play_round();
+    assert_outcome(in_time, car, "OFFERED");
+    add_car(200);
+    play_round();
+    ck_assert_ptr_nonnull(plan_offer(plan_for(running_out)));
 }
 
 START_TEST(a_scarce_car_is_routed_further_until_it_finds_a_ride) {
@@ -409,6 +429,7 @@ START_TEST(a_scarce_car_is_routed_further_until_it_finds_a_ride) {
     play_round();
     ck_assert_uint_eq(scene.points_asked, 1 + 20);
     assert_outcome(same_bank, car, "NOT_ROUTED");
+    ck_assert(!plan_for(same_bank)->found_no_car);
     play_round();
     ck_assert_uint_eq(scene.points_asked, 1 + 11);
     assert_outcome(same_bank, car, "OFFERED");
@@ -457,6 +478,8 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, routes_a_car_again_only_once_it_has_moved);
     tcase_add_test(tests, an_estimate_gives_way_to_a_route);
     tcase_add_test(tests, a_hot_spot_shares_one_table_and_asks_for_another_round);
+    tcase_add_test(tests, a_ride_finds_no_car_once_others_have_taken_the_last);
+    tcase_add_loop_test(tests, a_ride_that_gives_way_gets_only_a_car_that_is_left_over, 0, POLICY_COUNT);
     tcase_add_test(tests, a_scarce_car_is_routed_further_until_it_finds_a_ride);
     tcase_add_loop_test(tests, every_drive_is_its_own_however_the_tables_are_packed, 0, 20);
 }
