@@ -4,6 +4,7 @@
 #include "common/base/lock.h"
 #include "common/base/thread.h"
 #include "common/rpc/completion.h"
+#include "common/rpc/poller.h"
 
 #include <assert.h>
 #include <glib.h>
@@ -24,7 +25,7 @@ struct timer {
 };
 
 struct loop {
-    grpc_completion_queue *queue;
+    struct poller poller;
     pthread_t thread;
     bool joined;
     atomic_size_t expected;
@@ -43,14 +44,8 @@ struct loop {
     bool stopping;
 };
 
-/* gRPC's own log lines are not JSON, and only repeat the statuses that we report. This runs before main(),
- * while the environment is still safe to change. */
-__attribute__((constructor)) static void quieten_grpc(void) {
-    setenv("GRPC_VERBOSITY", "NONE", false);
-}
-
 grpc_completion_queue *loop_queue(const struct loop *loop) {
-    return loop->queue;
+    return loop->poller.queue;
 }
 
 void *loop_expect(struct loop *loop, struct completion *completion) {
@@ -119,6 +114,10 @@ void loop_every(struct loop *loop, int64_t period_ms, loop_task_fn *task, void *
     loop_post(loop, add_timer, timer);
 }
 
+void loop_gather(struct loop *loop, int64_t gather_ms) {
+    loop->poller.gather_ms = gather_ms;
+}
+
 /* Returns how long it is until the next one is due. A loop has only a handful. */
 static int64_t run_timers(struct loop *loop) {
     int64_t now_ms = clock_steady_ms();
@@ -137,8 +136,7 @@ static int64_t run_timers(struct loop *loop) {
 static void *run_loop(void *context) {
     struct loop *loop = context;
     while (!loop->stopping || loop->expected > 0) {
-        gpr_timespec wait = gpr_time_from_millis(run_timers(loop), GPR_TIMESPAN);
-        grpc_event event = grpc_completion_queue_next(loop->queue, wait, NULL);
+        grpc_event event = poller_next(&loop->poller, run_timers(loop));
         if (event.type == GRPC_OP_COMPLETE) {
             struct completion *completion = event.tag;
             completion->done(completion->owner, event.success != 0);
@@ -152,7 +150,7 @@ struct loop *loop_new(void) {
     grpc_init();
     struct loop *loop = g_new(struct loop, 1);
     *loop = (struct loop){
-        .queue = grpc_completion_queue_create_for_next(NULL),
+        .poller.queue = grpc_completion_queue_create_for_next(NULL),
         .bell_channel = grpc_lame_client_channel_create("bell", GRPC_STATUS_UNAVAILABLE, "only a bell"),
         .rung = {run_posted, loop},
         .mutex = PTHREAD_MUTEX_INITIALIZER,
@@ -160,7 +158,7 @@ struct loop *loop_new(void) {
         .running = g_array_new(false, false, sizeof(struct task)),
         .timers = g_ptr_array_new_with_free_func(g_free),
     };
-    loop->bell = grpc_channel_create_call(loop->bell_channel, NULL, 0, loop->queue,
+    loop->bell = grpc_channel_create_call(loop->bell_channel, NULL, 0, loop->poller.queue,
                                           grpc_slice_from_static_string("/bell"), NULL,
                                           gpr_inf_future(GPR_CLOCK_MONOTONIC), NULL);
     loop->thread = thread_start("loop", run_loop, loop);
@@ -187,7 +185,7 @@ void loop_free(struct loop *loop) {
     loop_stop(loop);
     grpc_call_unref(loop->bell);
     grpc_channel_destroy(loop->bell_channel);
-    grpc_completion_queue_destroy(loop->queue);
+    grpc_completion_queue_destroy(loop->poller.queue);
     g_array_unref(loop->posted);
     g_array_unref(loop->running);
     g_ptr_array_unref(loop->timers);

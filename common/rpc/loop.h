@@ -21,3 +21,5 @@ void loop_post(struct loop *loop, loop_task_fn *task, void *context);
 void loop_run(struct loop *loop, loop_task_fn *task, void *context);
 /* Repeats a task until the loop stops. From any thread. */
 void loop_every(struct loop *loop, int64_t period_ms, loop_task_fn *task, void *context);
+/* Lets events wait up to this long, so that the loop wakes once for many of them. From any thread. */
+void loop_gather(struct loop *loop, int64_t gather_ms);

@@ -15,3 +15,5 @@
         INTEGER_OPTION(GRPC_ARG_KEEPALIVE_PERMIT_WITHOUT_CALLS, 1),                                          \
         INTEGER_OPTION(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0),                                            \
         INTEGER_OPTION(GRPC_ARG_HTTP2_BDP_PROBE, 0), INTEGER_OPTION(GRPC_ARG_ENABLE_CHANNELZ, 0)
+
+extern const grpc_channel_args server_options;

@@ -11,20 +11,6 @@
 
 enum { ACCEPTOR_COUNT = 32, SWEEP_PERIOD_MS = 1000, DRAIN_PERIOD_MS = 50 };
 
-static grpc_arg options[] = {
-    CONNECTION_OPTIONS(20000, 10000),
-    /* By default a client that pings more often than every five minutes is sent away. */
-    INTEGER_OPTION(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, 4000),
-    INTEGER_OPTION(GRPC_ARG_MAX_RECEIVE_MESSAGE_LENGTH, RPC_MAX_REQUEST_BYTES),
-    /* Keepalive starts only after the handshake, which by default may take two minutes. */
-    INTEGER_OPTION(GRPC_ARG_SERVER_HANDSHAKE_TIMEOUT_MS, 20000),
-    /* Room for a whole fleet to reconnect at once. */
-    INTEGER_OPTION("grpc.server.max_pending_requests", 20000),
-    INTEGER_OPTION("grpc.server.max_pending_requests_hard_limit", 30000),
-    /* Or two servers could be given one port, and neither would say so. */
-    INTEGER_OPTION(GRPC_ARG_ALLOW_REUSEPORT, 0),
-};
-
 /* A standing request to gRPC for the next call. */
 struct acceptor {
     struct rpc_server *server;
@@ -240,7 +226,7 @@ void rpc_server_stop(struct rpc_server *server) {
 struct rpc_server *rpc_server_new(struct loop *loop, struct verifier *verifier, struct server_tls *tls) {
     struct rpc_server *server = g_new(struct rpc_server, 1);
     *server = (struct rpc_server){
-        .grpc = grpc_server_create(&(grpc_channel_args){G_N_ELEMENTS(options), options}, NULL),
+        .grpc = grpc_server_create(&server_options, NULL),
         .verifier = verifier,
         .tls = tls,
         .routes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),

@@ -8,7 +8,7 @@ enum { TICK_MS = 200 };
 
 struct settings {
     double max_speed_kmh;
-    int64_t ping_buffer_bytes, pings_per_second, max_streams;
+    int64_t ping_buffer_bytes, pings_per_second, max_streams, gather_ms;
     struct redis_settings redis;
     struct kafka_settings kafka;
     struct peer_settings peer;
@@ -24,6 +24,8 @@ static const struct setting setting_rows[] = {
      .max = 1000000, .help = "The live pings that one driver may send. Ten times as many can come at once."},
     {"max-streams", SETTING_INTEGER, FIELD(max_streams), .fallback = "200000", .min = 1, .max = 10000000,
      .help = "How many drivers' streams one gateway holds. Keep it below the limit on open files."},
+    {"gather-ms", SETTING_INTEGER, FIELD(gather_ms), .fallback = "10", .min = 0, .max = 100,
+     .help = "How long a message may wait, so that the gateway wakes once for many. 0 costs far more CPU."},
     {0},
 };
 
@@ -66,6 +68,7 @@ static enum err serve(struct service *service, const struct settings *settings, 
     };
     parts.streams = streams_new(&parts.gateway, service->server);
     parts.polls = polls_new(&parts.gateway, service->server);
+    loop_gather(service->loop, settings->gather_ms);
     loop_every(service->loop, TICK_MS, tick, &parts);
 
     struct failure outcome = failure_capture(service_run(service));

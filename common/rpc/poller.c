@@ -1,0 +1,50 @@
+#include "common/rpc/poller.h"
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+
+/* gRPC takes these only from the environment, which is still safe to change before main(). */
+__attribute__((constructor)) static void configure_grpc(void) {
+    /* Its own log lines are not JSON, and only repeat the statuses that we report. */
+    setenv("GRPC_VERBOSITY", "NONE", false);
+    /* By default a pool of gRPC's threads reads the sockets, and a message wakes three threads on its way to
+     * us. Without the first three of these, the thread that waits on a queue reads them itself. With the
+     * last, a read moves its connection's keepalive time, instead of cancelling a timer and making another.
+     */
+    setenv("GRPC_EXPERIMENTS",
+           "-event_engine_listener,-event_engine_client,-event_engine_for_all_other_endpoints,"
+           "keep_alive_ping_timer_batch",
+           false);
+}
+
+static grpc_event next_within(struct poller *poller, int64_t wait_ms) {
+    gpr_timespec deadline =
+        wait_ms > 0 ? gpr_time_from_millis(wait_ms, GPR_TIMESPAN) : gpr_inf_past(GPR_CLOCK_MONOTONIC);
+    return grpc_completion_queue_next(poller->queue, deadline, NULL);
+}
+
+static long count_sleeps(void) {
+    struct rusage usage;
+    getrusage(RUSAGE_THREAD, &usage);
+    return usage.ru_nvcsw;
+}
+
+grpc_event poller_next(struct poller *poller, int64_t wait_ms) {
+    if (poller->gather_ms == 0) {
+        return next_within(poller, wait_ms);
+    }
+    grpc_event event = next_within(poller, 0);
+    if (event.type != GRPC_QUEUE_TIMEOUT) {
+        return event;
+    }
+    /* That tried only one socket, which may have had just a handshake. What proves that there is time to
+     * spare is that this thread has slept since its last pause. */
+    if (count_sleeps() > poller->sleeps_at_pause) {
+        g_usleep(MIN(poller->gather_ms, wait_ms) * 1000);
+        poller->sleeps_at_pause = count_sleeps();
+        return event;
+    }
+    return next_within(poller, wait_ms);
+}
