@@ -21,3 +21,8 @@ enum err check_range(const char *field, double value, double least, double most)
                ? ERR_OK
                : INVALID_FIELD("%s is %.15g, but must be from %.15g to %.15g", field, value, least, most);
 }
+
+enum err check_count(const char *field, size_t count, size_t limit) {
+    return count <= limit ? ERR_OK
+                          : INVALID_FIELD("%s has %zu items, and the limit is %zu", field, count, limit);
+}

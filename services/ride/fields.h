@@ -3,6 +3,8 @@
 
 #include "common/base/err.h"
 
+#include <stddef.h>
+
 enum { MAX_SEATS = 64 };
 
 #define INVALID_FIELD(...) FAIL(ERR_INVALID, "INVALID_FIELD", __VA_ARGS__)
@@ -10,3 +12,4 @@ enum { MAX_SEATS = 64 };
 /* A rider's or a driver's id: not empty, and short enough to be a token's subject. */
 MUST_USE enum err check_subject(const char *field, const char *id);
 MUST_USE enum err check_range(const char *field, double value, double least, double most);
+MUST_USE enum err check_count(const char *field, size_t count, size_t limit);

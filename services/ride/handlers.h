@@ -15,6 +15,8 @@ enum err handle_advance_ride(struct rpc_call *call);
 enum err handle_resolve_ride(struct rpc_call *call);
 enum err handle_propose_offer(struct rpc_call *call);
 enum err handle_give_up(struct rpc_call *call);
+enum err handle_propose_offers(struct rpc_call *call);
+enum err handle_give_up_rides(struct rpc_call *call);
 
 /* fleet/ */
 enum err handle_put_driver(struct rpc_call *call);

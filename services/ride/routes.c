@@ -48,6 +48,8 @@ static const struct {
 
     {DISPATCH, LANE_DISPATCH, METHOD(ProposeOffer, ROLE_MATCHER, handle_propose_offer)},
     {DISPATCH, LANE_DISPATCH, METHOD(GiveUp, ROLE_MATCHER, handle_give_up)},
+    {DISPATCH, LANE_DISPATCH, METHOD(ProposeOffers, ROLE_MATCHER, handle_propose_offers)},
+    {DISPATCH, LANE_DISPATCH, METHOD(GiveUpRides, ROLE_MATCHER, handle_give_up_rides)},
 
     {SESSIONS, LANE_SESSIONS, METHOD(OpenSessions, ROLE_GATEWAY, handle_open_sessions)},
     {SESSIONS, LANE_SESSIONS, METHOD(ReadDrivers, ROLE_GATEWAY, handle_read_drivers)},

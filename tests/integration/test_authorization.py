@@ -17,7 +17,7 @@ ALLOWED = {
     "GetRide ListRides WatchRide": {"rider", "driver", "operator"},
     "SetAvailability": {"driver", "operator"},
     "PutDriver GetDriver SearchDrivers ResolveRide ExplainRide GetTrail": {"operator"},
-    "ProposeOffer GiveUp": {"matcher"},
+    "ProposeOffer ProposeOffers GiveUp GiveUpRides": {"matcher"},
     "OpenSessions ReadDrivers ConfirmReceipts": {"gateway"},
 }
 

@@ -6,16 +6,10 @@
 
 enum { MAX_BATCH_SIZE = 500 };
 
-static enum err check_batch(const char *field, size_t size) {
-    return size <= MAX_BATCH_SIZE
-               ? ERR_OK
-               : INVALID_FIELD("%s has %zu items, and the limit is %d", field, size, MAX_BATCH_SIZE);
-}
-
 enum err handle_read_drivers(struct rpc_call *call) {
     const struct context *context = call->context;
     const Flagfall__Internal__V1__DriverIds *request = call->request;
-    TRY(check_batch("driver_ids", request->n_driver_ids));
+    TRY(check_count("driver_ids", request->n_driver_ids, MAX_BATCH_SIZE));
     return snapshots_read(context->db, request->driver_ids, request->n_driver_ids, call->arena, call->reply);
 }
 
@@ -48,7 +42,7 @@ enum err handle_open_sessions(struct rpc_call *call) {
     const struct context *context = call->context;
     const Flagfall__Internal__V1__DriverIds *request = call->request;
     Flagfall__Internal__V1__DriverSnapshots *reply = call->reply;
-    TRY(check_batch("driver_ids", request->n_driver_ids));
+    TRY(check_count("driver_ids", request->n_driver_ids, MAX_BATCH_SIZE));
 
     g_autoptr(Rows) issued = NULL;
     TRY(db_run(context->db, sql,
@@ -72,7 +66,7 @@ enum err handle_confirm_receipts(struct rpc_call *call) {
     const struct context *context = call->context;
     const Flagfall__Internal__V1__ConfirmReceiptsRequest *request = call->request;
     size_t count = request->n_receipts;
-    TRY(check_batch("receipts", count));
+    TRY(check_count("receipts", count, MAX_BATCH_SIZE));
 
     char **driver_ids = arena_array(call->arena, char *, count);
     char **offer_ids = arena_array(call->arena, char *, count);

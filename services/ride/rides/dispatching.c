@@ -8,6 +8,8 @@
 
 #define OUTCOME(name) FLAGFALL__INTERNAL__V1__PROPOSAL_OUTCOME__PROPOSAL_OUTCOME_##name
 
+enum { MAX_RIDES_PER_CALL = 256 };
+
 static enum err check_fence(const struct ride *ride, int64_t version) {
     return ride->version == version ? ERR_OK : FAIL(ERR_WRONG_STATE, "WRONG_STATE", "the ride has moved on");
 }
@@ -58,4 +60,33 @@ enum err handle_give_up(struct rpc_call *call) {
     struct ride_record record;
     enum err err = change_ride(&change, &record);
     return has_moved_on(err) ? ERR_OK : err;
+}
+
+enum err handle_propose_offers(struct rpc_call *call) {
+    const Flagfall__Internal__V1__ProposeOffersRequest *request = call->request;
+    Flagfall__Internal__V1__ProposeOffersResponse *response = call->reply;
+    TRY(check_count("proposals", request->n_proposals, MAX_RIDES_PER_CALL));
+    response->outcomes =
+        arena_array(call->arena, Flagfall__Internal__V1__ProposalOutcome, request->n_proposals);
+    for (size_t i = 0; i < request->n_proposals; i++) {
+        Flagfall__Internal__V1__ProposeOfferResponse answer =
+            FLAGFALL__INTERNAL__V1__PROPOSE_OFFER_RESPONSE__INIT;
+        struct rpc_call one = *call;
+        one.request = request->proposals[i];
+        one.reply = &answer;
+        TRY(handle_propose_offer(&one));
+        response->outcomes[response->n_outcomes++] = answer.outcome;
+    }
+    return ERR_OK;
+}
+
+enum err handle_give_up_rides(struct rpc_call *call) {
+    const Flagfall__Internal__V1__GiveUpRidesRequest *request = call->request;
+    TRY(check_count("rides", request->n_rides, MAX_RIDES_PER_CALL));
+    for (size_t i = 0; i < request->n_rides; i++) {
+        struct rpc_call one = *call;
+        one.request = request->rides[i];
+        TRY(handle_give_up(&one));
+    }
+    return ERR_OK;
 }

@@ -98,7 +98,8 @@ static bool start_wave(struct traffic *traffic) {
 
 static bool print_status(struct traffic *traffic) {
     const struct town *town = &traffic->town;
-    g_autofree char *drivers = g_malloc0(traffic->drivers->len + 1);
+    g_auto(Arena) arena = {0};
+    char *drivers = arena_alloc(&arena, traffic->drivers->len + 1);
     for (size_t i = 0; i < traffic->drivers->len; i++) {
         drivers[i] = shuttle_status(traffic->drivers->pdata[i]);
     }
