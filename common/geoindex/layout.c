@@ -32,6 +32,18 @@ size_t record_name_size(const struct record_name *name) {
     return NAME_HEAD_SIZE + strlen(name->driver_id);
 }
 
+unsigned driver_id_hash(const void *driver_id) {
+    const uint64_t golden_ratio = 0x9e3779b97f4a7c15;
+    uint64_t hash = 0, word;
+    size_t left = strlen(driver_id);
+    const char *next = driver_id;
+    for (; left >= sizeof word; left -= sizeof word, next += sizeof word) {
+        memcpy(&word, next, sizeof word);
+        hash = (hash ^ hash >> 32 ^ word) * golden_ratio;
+    }
+    return (unsigned)(hash >> 32) + g_str_hash(next);
+}
+
 struct record record_of(const struct car *car) {
     return (struct record){
         .lat_e7 = to_e7(car->position.lat_deg),
@@ -53,13 +65,14 @@ struct point record_position(const struct record *record) {
     return from_e7(record->lat_e7, record->lng_e7);
 }
 
-bool record_read(const char *field, size_t field_size, const char *value, size_t value_size,
-                 struct car *out) {
+const struct record *record_in(size_t field_size, const char *value, size_t value_size) {
+    bool names_a_driver = field_size > NAME_HEAD_SIZE && field_size < sizeof(struct record_name);
+    return names_a_driver && value_size >= sizeof(struct record) ? (const struct record *)value : NULL;
+}
+
+void record_read(const char *field, size_t field_size, const char *value, struct car *out) {
     struct record_name name;
     struct record record;
-    if (field_size <= NAME_HEAD_SIZE || field_size >= sizeof name || value_size < sizeof record) {
-        return false;
-    }
     memcpy(&name, field, NAME_HEAD_SIZE);
     memcpy(&record, value, sizeof record);
     *out = (struct car){
@@ -78,5 +91,4 @@ bool record_read(const char *field, size_t field_size, const char *value, size_t
         .rating = record.rating,
     };
     memcpy(out->driver_id, field + NAME_HEAD_SIZE, field_size - NAME_HEAD_SIZE);
-    return true;
 }

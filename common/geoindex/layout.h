@@ -31,7 +31,7 @@ struct __attribute__((packed)) record_name {
 };
 
 /* Its value. Readers ignore bytes after these, so that more can be added. */
-struct __attribute__((packed)) record {
+struct __attribute__((packed, may_alias)) record {
     int32_t lat_e7, lng_e7;
     int32_t dropoff_lat_e7, dropoff_lng_e7;
     int64_t seen_ms;
@@ -44,10 +44,14 @@ struct __attribute__((packed)) record {
 
 void record_name_of(const struct car *car, struct record_name *out);
 size_t record_name_size(const struct record_name *name);
+/* For hash tables. It takes eight bytes at a step, where g_str_hash takes one. */
+unsigned driver_id_hash(const void *driver_id);
 
 struct record record_of(const struct car *car);
 /* As readers will see it: rounded to about a centimetre. */
 struct point record_position(const struct record *record);
 
-/* False if the field and its value are not a car's. */
-bool record_read(const char *field, size_t field_size, const char *value, size_t value_size, struct car *out);
+/* The value as a record, or NULL if the field and its value are not a car's. */
+const struct record *record_in(size_t field_size, const char *value, size_t value_size);
+/* For a field and a value that record_in has taken. */
+void record_read(const char *field, size_t field_size, const char *value, struct car *out);

@@ -1,11 +1,14 @@
 /* Opens cells nearest first, until the nearest unopened one is further than the last hit.
  *
- * A round trip costs as much as dozens of records, so each round opens several cells, and guesses that an
- * unread cell is split if the center's own cell of that level is. The first round reads the center's cell at
- * every level. A wrong guess costs an empty read or another round, never a wrong answer. */
+ * A round trip costs as much as hundreds of records, so each round opens several cells, and guesses that an
+ * unread cell is split if the center's own cell of that level is. The first round reads as far as the last
+ * search in that area had to, or without one, the center's cell at every level. A wrong guess costs an empty
+ * read or another round, never a wrong answer. */
+#include "common/geoindex/sieve.h"
 #include "common/geoindex/view.h"
 
-enum { SECOND_ROUND_CELLS = 8, MAX_ROUND_CELLS = 512 };
+enum { HINTED_ROUND_CELLS = 32, SECOND_ROUND_CELLS = 8, MAX_ROUND_CELLS = 512 };
+static const double hint_margin = 1.15; /* The distance to the 20th car varies by about a tenth. */
 
 struct unopened {
     cell_id cell;
@@ -15,6 +18,7 @@ struct unopened {
 struct search {
     struct geoindex_view *view;
     const struct geoindex_query *query;
+    struct sieve sieve;
     struct geoindex_hit *hits;
     size_t count;
 
@@ -54,13 +58,16 @@ static void insert_hit(struct search *search, struct geoindex_hit hit) {
 static void consider_cars(struct search *search, const struct cell_contents *contents) {
     const struct geoindex_query *query = search->query;
     for (size_t i = 0; i < contents->count; i++) {
-        const struct car *car = &contents->sightings[i]->car;
-        if (contents->sightings[i]->cell != contents->cell) {
+        struct listing *listing = &contents->listings[i];
+        if (!sieve_passes(&search->sieve, listing->position, reach_m(search))) {
+            continue;
+        }
+        const struct car *car = view_car(search->view, listing);
+        if (car == NULL || (query->accepts != NULL && !query->accepts(car, query->context))) {
             continue;
         }
         double distance_m = point_distance_m(query->center, car->position);
-        if (distance_m <= reach_m(search) &&
-            (query->accepts == NULL || query->accepts(car, query->context))) {
+        if (distance_m <= reach_m(search)) {
             insert_hit(search, (struct geoindex_hit){.car = car, .distance_m = distance_m});
         }
     }
@@ -91,15 +98,22 @@ static void descend(struct search *search, cell_id cell) {
     add_to_frontier(search, children, CELL_CHILDREN);
 }
 
-/* 0 when no cell within reach is left. */
-static cell_id take_nearest(struct search *search) {
+/* 0 when no cell is left that near. */
+static cell_id take_nearest(struct search *search, double within_m) {
     GArray *frontier = search->frontier;
     if (frontier->len == 0) {
         return 0;
     }
     struct unopened nearest = g_array_index(frontier, struct unopened, frontier->len - 1);
+    if (nearest.distance_m > reach_m(search)) {
+        g_array_set_size(frontier, 0);
+        return 0;
+    }
+    if (nearest.distance_m > within_m) {
+        return 0;
+    }
     g_array_set_size(frontier, frontier->len - 1);
-    return nearest.distance_m <= reach_m(search) ? nearest.cell : 0;
+    return nearest.cell;
 }
 
 /* Rounds */
@@ -119,9 +133,9 @@ static bool is_ruled_out(const struct search *search, cell_id cell, int level) {
 }
 
 /* Fills search->opened with the nearest `limit` cells that should hold cars, and the cells above them. */
-static void choose_cells(struct search *search, size_t limit) {
+static void choose_cells(struct search *search, size_t limit, double within_m) {
     g_array_set_size(search->opened, 0);
-    for (cell_id cell; limit > 0 && (cell = take_nearest(search)) != 0;) {
+    for (cell_id cell; limit > 0 && (cell = take_nearest(search, within_m)) != 0;) {
         int level = cell_level(cell);
         if (is_ruled_out(search, cell, level)) {
             continue;
@@ -137,8 +151,8 @@ static void choose_cells(struct search *search, size_t limit) {
     }
 }
 
-static enum err run_round(struct search *search, size_t cell_limit) {
-    choose_cells(search, cell_limit);
+static enum err run_round(struct search *search, size_t cell_limit, double within_m) {
+    choose_cells(search, cell_limit, within_m);
     const cell_id *cells = (const cell_id *)search->opened->data;
     TRY(view_read(search->view, cells, search->opened->len));
 
@@ -153,12 +167,11 @@ static enum err run_round(struct search *search, size_t cell_limit) {
     return ERR_OK;
 }
 
-/* The level at which the cars around the center are kept, as far as the view knows. */
-static int level_at_center(const struct search *search) {
-    cell_id center = cell_at(search->query->center, FINEST_LEVEL);
+/* The level at which the cars around `center` are kept, as far as the view knows. */
+static int level_at(const struct geoindex_view *view, cell_id center, int guess) {
     for (int level = COARSEST_LEVEL; level < FINEST_LEVEL; level += LEVEL_STEP) {
-        const struct cell_contents *contents = view_cell(search->view, cell_ancestor(center, level));
-        if (contents != NULL && !contents->split) {
+        const struct cell_contents *contents = view_cell(view, cell_ancestor(center, level));
+        if (contents == NULL ? level >= guess : !contents->split) {
             return level;
         }
     }
@@ -166,18 +179,27 @@ static int level_at_center(const struct search *search) {
 }
 
 static enum err run_rounds(struct search *search) {
+    const struct geoindex_query *query = search->query;
     search->count = 0;
     cell_id cover[CELL_COVER_LIMIT];
-    add_to_frontier(search, cover,
-                    cell_cover(search->query->center, search->query->radius_m, COARSEST_LEVEL, cover));
+    add_to_frontier(search, cover, cell_cover(query->center, query->radius_m, COARSEST_LEVEL, cover));
 
-    search->expected_level = level_at_center(search);
-    TRY(run_round(search, 1));
-    search->expected_level = level_at_center(search);
+    struct hints *hints = &search->view->reader->hints;
+    cell_id center = cell_at(query->center, FINEST_LEVEL);
+    struct hint hint = {.level = FINEST_LEVEL};
+    bool hinted = hints_recall(hints, center, &hint);
+    double spacings = sqrt((double)query->limit);
+    search->expected_level = level_at(search->view, center, hint.level);
+    TRY(hinted ? run_round(search, HINTED_ROUND_CELLS, hint_margin * spacings * hint.spacing_m)
+               : run_round(search, 1, INFINITY));
+
     for (size_t cells = SECOND_ROUND_CELLS; search->frontier->len > 0;
          cells = MIN(2 * cells, MAX_ROUND_CELLS)) {
-        TRY(run_round(search, cells));
+        search->expected_level = level_at(search->view, center, FINEST_LEVEL);
+        TRY(run_round(search, cells, INFINITY));
     }
+    hint = (struct hint){level_at(search->view, center, FINEST_LEVEL), (float)(reach_m(search) / spacings)};
+    hints_remember(hints, center, hint);
     return ERR_OK;
 }
 
@@ -193,8 +215,12 @@ enum err geoindex_nearest(struct geoindex_view *view, const struct geoindex_quer
     }
     g_autoptr(GArray) frontier = g_array_sized_new(false, false, sizeof(struct unopened), 64);
     g_autoptr(GArray) opened = g_array_sized_new(false, false, sizeof(cell_id), 32);
-    struct search search = {
-        .view = view, .query = query, .hits = hits, .frontier = frontier, .opened = opened};
+    struct search search = {.view = view,
+                            .query = query,
+                            .sieve = sieve_around(query->center, query->radius_m),
+                            .hits = hits,
+                            .frontier = frontier,
+                            .opened = opened};
 
     /* A better record of a driver can displace a hit. Searching again reads only what has not been read. */
     size_t revisions;

@@ -2,13 +2,28 @@
 
 #include <assert.h>
 
-struct geoindex_view *geoindex_view_new(struct redis *redis, int64_t now_ms) {
+struct geoindex_reader *geoindex_reader_new(struct redis *redis) {
+    struct geoindex_reader *reader = g_new0(struct geoindex_reader, 1);
+    reader->redis = redis;
+    return reader;
+}
+
+void geoindex_reader_free(struct geoindex_reader *reader) {
+    g_free(reader);
+}
+
+static void free_batch(void *batch) {
+    redis_batch_free(batch);
+}
+
+struct geoindex_view *geoindex_view_new(struct geoindex_reader *reader, int64_t now_ms) {
     struct geoindex_view *view = g_new(struct geoindex_view, 1);
     *view = (struct geoindex_view){
-        .redis = redis,
+        .reader = reader,
         .now_ms = now_ms,
+        .batches = g_ptr_array_new_with_free_func(free_batch),
         .cells = g_hash_table_new(g_int64_hash, g_int64_equal),
-        .sightings = g_hash_table_new(g_str_hash, g_str_equal),
+        .sightings = g_hash_table_new(driver_id_hash, g_str_equal),
     };
     return view;
 }
@@ -17,6 +32,7 @@ void geoindex_view_free(struct geoindex_view *view) {
     if (view == NULL) {
         return;
     }
+    g_ptr_array_unref(view->batches);
     g_hash_table_unref(view->cells);
     g_hash_table_unref(view->sightings);
     arena_clear(&view->arena);
@@ -33,35 +49,40 @@ static bool outranks(const struct car *car, const struct car *other) {
 
 static_assert(offsetof(struct sighting, car.driver_id) == 0, "a sighting is its own key");
 
-static void add_car(struct geoindex_view *view, struct cell_contents *contents, const struct car *car) {
-    struct sighting *sighting = g_hash_table_lookup(view->sightings, car->driver_id);
-    if (sighting == NULL) {
-        sighting = arena_array(&view->arena, struct sighting, 1);
-        sighting->car = *car;
-        g_hash_table_add(view->sightings, sighting);
-    } else if (outranks(car, &sighting->car)) {
-        sighting->car = *car;
+static void unpack(struct geoindex_view *view, struct listing *listing) {
+    struct sighting *unpacked = arena_array(&view->arena, struct sighting, 1);
+    record_read(listing->field->str, listing->field->len, listing->value->str, &unpacked->car);
+    unpacked->listing = listing;
+
+    listing->sighting = g_hash_table_lookup(view->sightings, unpacked);
+    if (listing->sighting == NULL) {
+        listing->sighting = unpacked;
+        g_hash_table_add(view->sightings, unpacked);
+    } else if (outranks(&unpacked->car, &listing->sighting->car)) {
+        *listing->sighting = *unpacked;
         view->revisions++;
-    } else {
-        return;
-    }
-    if (sighting->cell != contents->cell) {
-        sighting->cell = contents->cell;
-        contents->sightings[contents->count++] = sighting;
     }
 }
 
+const struct car *view_car(struct geoindex_view *view, struct listing *listing) {
+    if (listing->sighting == NULL) {
+        unpack(view, listing);
+    }
+    return listing->sighting->listing == listing ? &listing->sighting->car : NULL;
+}
+
 static void add_cell(struct geoindex_view *view, cell_id cell, const redisReply *hash) {
-    struct cell_contents *contents =
-        arena_alloc(&view->arena, sizeof *contents + hash->elements / 2 * sizeof *contents->sightings);
+    struct cell_contents *contents = arena_array(&view->arena, struct cell_contents, 1);
     contents->cell = cell;
+    contents->listings = arena_array(&view->arena, struct listing, hash->elements / 2);
     for (size_t i = 0; i + 1 < hash->elements; i += 2) {
         const redisReply *field = hash->element[i], *value = hash->element[i + 1];
-        struct car car;
-        if (!record_read(field->str, field->len, value->str, value->len, &car)) {
+        const struct record *record = record_in(field->len, value->str, value->len);
+        if (record == NULL) {
             contents->split = contents->split || strcmp(field->str, SPLIT_FIELD) == 0;
-        } else if (car.seen_ms > view->now_ms - CAR_FORGOTTEN_AFTER_MS) {
-            add_car(view, contents, &car);
+        } else if (record->seen_ms > view->now_ms - CAR_FORGOTTEN_AFTER_MS) {
+            contents->listings[contents->count++] =
+                (struct listing){.position = record_position(record), .field = field, .value = value};
         }
     }
     g_hash_table_add(view->cells, contents); /* It begins with the cell. */
@@ -79,12 +100,13 @@ enum err view_read(struct geoindex_view *view, const cell_id *cells, size_t coun
     if (redis_batch_size(batch) == 0) {
         return ERR_OK;
     }
-    TRY(redis_run(view->redis, batch));
+    TRY(redis_run(view->reader->redis, batch));
     for (size_t i = 0, replies = 0; i < count; i++) {
         if (view_cell(view, cells[i]) == NULL) {
             add_cell(view, cells[i], redis_batch_reply(batch, replies++));
         }
     }
+    g_ptr_array_add(view->batches, g_steal_pointer(&batch));
     return ERR_OK;
 }
 

@@ -2,26 +2,40 @@
 #pragma once
 
 #include "common/base/arena.h"
+#include "common/geoindex/hints.h"
 #include "common/geoindex/layout.h"
 #include "common/geoindex/search.h"
 
 /* A driver's best record so far. */
 struct sighting {
     struct car car;
-    cell_id cell; /* Where it was read. Any other cell that lists it had an outranked record. */
+    const struct listing *listing; /* Where it came from. */
+};
+
+/* A record as Redis gave it. Most are too far away to matter, and are never unpacked. */
+struct listing {
+    struct point position;
+    const redisReply *field, *value;
+    struct sighting *sighting; /* NULL until it has been unpacked. */
 };
 
 struct cell_contents {
     cell_id cell;
     bool split;
     size_t count;
-    struct sighting *sightings[];
+    struct listing *listings;
+};
+
+struct geoindex_reader {
+    struct redis *redis;
+    struct hints hints;
 };
 
 struct geoindex_view {
-    struct redis *redis;
+    struct geoindex_reader *reader;
     int64_t now_ms;
     struct arena arena;
+    GPtrArray *batches;    /* They own what the listings point to. */
     GHashTable *cells;     /* Of contents, by cell. */
     GHashTable *sightings; /* By driver id. */
     size_t revisions;      /* How often a sighting has been replaced by a better one. */
@@ -31,3 +45,5 @@ struct geoindex_view {
 const struct cell_contents *view_cell(const struct geoindex_view *view, cell_id cell);
 /* Reads, in one round trip, those of the cells that it has not read yet. */
 MUST_USE enum err view_read(struct geoindex_view *view, const cell_id *cells, size_t count);
+/* NULL if the view has come across a better record of that driver. */
+const struct car *view_car(struct geoindex_view *view, struct listing *listing);

@@ -55,7 +55,7 @@ struct geoindex_writer {
 
 static guint name_hash(const void *key) {
     const struct record_name *name = key;
-    return g_str_hash(name->driver_id) + name->epoch;
+    return driver_id_hash(name->driver_id) + name->epoch;
 }
 
 static gboolean name_equal(const void *a, const void *b) {

@@ -27,6 +27,7 @@ struct survey {
 
 struct scout {
     struct redis *redis;
+    struct geoindex_reader *index;
     const struct dispatch_rules *rules;
     GHashTable *benched; /* Driver id to until when. */
 
@@ -45,6 +46,7 @@ struct scout *scout_new(struct redis *redis, const struct dispatch_rules *rules)
     struct scout *scout = g_new(struct scout, 1);
     *scout = (struct scout){
         .redis = redis,
+        .index = geoindex_reader_new(redis),
         .rules = rules,
         .benched = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
         .checked = g_hash_table_new(NULL, NULL),
@@ -58,6 +60,7 @@ struct scout *scout_new(struct redis *redis, const struct dispatch_rules *rules)
 void scout_free(struct scout *scout) {
     if (scout != NULL) {
         g_clear_pointer(&scout->view, geoindex_view_free);
+        geoindex_reader_free(scout->index);
         g_hash_table_unref(scout->benched);
         g_hash_table_unref(scout->checked);
         g_hash_table_unref(scout->leased);
@@ -83,7 +86,7 @@ void scout_begin_round(struct scout *scout, size_t ride_count, int64_t now_ms) {
     g_hash_table_remove_all(scout->checked);
     g_hash_table_remove_all(scout->leased);
     g_clear_pointer(&scout->view, geoindex_view_free);
-    scout->view = geoindex_view_new(scout->redis, now_ms);
+    scout->view = geoindex_view_new(scout->index, now_ms);
 }
 
 /* As far as the scout has learned. */

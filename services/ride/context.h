@@ -1,6 +1,7 @@
 /* What every handler of the ride service is given. main.c owns it all. */
 #pragma once
 
+#include "common/geoindex/search.h"
 #include "common/redis/redis.h"
 #include "common/routing/router.h"
 #include "domain/ride.h"
@@ -10,6 +11,7 @@
 struct context {
     struct db *db;
     struct redis *redis;
+    struct geoindex_reader *index;
     struct router *router;
     struct relay *relay;
     struct areas *areas;

@@ -49,6 +49,7 @@ static const struct setting rows[] = {
 static enum err serve(struct service *service, const struct settings *settings, struct kafka *kafka,
                       struct context *context) {
     context->redis = redis_new(&settings->redis);
+    context->index = geoindex_reader_new(context->redis);
     context->router = router_new(&settings->router);
     context->relay = relay_start(context->db, kafka);
     context->areas = areas_start(context->db, settings->max_waiting_per_area);
@@ -70,6 +71,7 @@ static enum err serve(struct service *service, const struct settings *settings, 
     watches_free(watches);
     listener_free(listener);
     router_free(context->router);
+    geoindex_reader_free(context->index);
     redis_free(context->redis);
     return err;
 }

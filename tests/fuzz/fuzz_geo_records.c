@@ -8,10 +8,11 @@ enum { MOST_HITS = 3 };
 
 /* What was read is written back the same, but for flags that mean nothing and a drop-off that is unset. */
 static void assert_round_trip(const redisReply *field, const redisReply *value) {
-    struct car car, again;
-    if (!record_read(field->str, field->len, value->str, value->len, &car)) {
+    if (record_in(field->len, value->str, value->len) == NULL) {
         return;
     }
+    struct car car, again;
+    record_read(field->str, field->len, value->str, &car);
     g_assert(strnlen(car.driver_id, SUBJECT_SIZE) < SUBJECT_SIZE);
     struct record_name name;
     record_name_of(&car, &name);
@@ -19,7 +20,8 @@ static void assert_round_trip(const redisReply *field, const redisReply *value) 
     g_assert_cmpmem(&record, offsetof(struct record, dropoff_lat_e7), value->str,
                     offsetof(struct record, dropoff_lat_e7));
     if (*car.driver_id != '\0') {
-        g_assert(record_read((char *)&name, record_name_size(&name), (char *)&record, sizeof record, &again));
+        g_assert_nonnull(record_in(record_name_size(&name), (char *)&record, sizeof record));
+        record_read((char *)&name, record_name_size(&name), (char *)&record, &again);
         g_assert_cmpstr(again.driver_id, ==, car.driver_id);
         struct record rewritten = record_of(&again);
         g_assert_cmpmem(&rewritten, sizeof rewritten, &record, sizeof record);
@@ -31,7 +33,8 @@ static bool is_available(const struct car *car, G_GNUC_UNUSED void *context) {
 }
 
 static void search(void) {
-    g_autoptr(GeoindexView) view = geoindex_view_new(NULL, FUZZ_NOW_MS);
+    g_autoptr(GeoindexReader) reader = geoindex_reader_new(NULL);
+    g_autoptr(GeoindexView) view = geoindex_view_new(reader, FUZZ_NOW_MS);
     struct geoindex_query query = {{48, 11}, .radius_m = 200, .limit = MOST_HITS, .accepts = is_available};
     struct geoindex_hit hits[MOST_HITS];
     size_t count = 0;

@@ -1,5 +1,6 @@
 /* Searches of the index in a real Redis, against looking at every car. */
-#include "common/geoindex/search.h"
+#include "common/geoindex/sieve.h"
+#include "common/geoindex/view.h"
 #include "common/geoindex/writer.h"
 #include "tests/unit/support/fleet.h"
 #include "tests/unit/support/redis_server.h"
@@ -11,6 +12,7 @@ enum { WRITERS = 3, MAX_CARS = 6000, MAX_HITS = 300 };
 
 static const struct point midtown = {40.7549, -73.9840};
 
+static struct geoindex_reader *reader;
 static struct geoindex_writer *writers[WRITERS];
 static struct car cars[MAX_CARS];
 static int car_count;
@@ -18,6 +20,7 @@ static int64_t now_ms = 1800000000000;
 
 static void setup(void) {
     redis_server_setup();
+    reader = geoindex_reader_new(redis);
     for (int i = 0; i < WRITERS; i++) {
         writers[i] = geoindex_writer_new(redis);
         ck_assert_ok(geoindex_flush(writers[i], now_ms));
@@ -28,6 +31,7 @@ static void teardown(void) {
     for (int i = 0; i < WRITERS; i++) {
         geoindex_writer_free(writers[i]);
     }
+    geoindex_reader_free(reader);
     redis_server_teardown();
 }
 
@@ -91,9 +95,9 @@ static double log_uniform(GRand *random, double least, double most) {
 
 static size_t search_around(GRand *random, struct point center) {
     size_t hits = 0;
-    g_autoptr(GeoindexView) shared = geoindex_view_new(redis, now_ms);
+    g_autoptr(GeoindexView) shared = geoindex_view_new(reader, now_ms);
     for (int i = 0; i < 16; i++) {
-        g_autoptr(GeoindexView) fresh = geoindex_view_new(redis, now_ms);
+        g_autoptr(GeoindexView) fresh = geoindex_view_new(reader, now_ms);
         struct geoindex_query query = {
             .center = i == 0 ? center : point_within(random, center, log_uniform(random, 1, 30000)),
             .radius_m = log_uniform(random, 30, GEOINDEX_MAX_RADIUS_M),
@@ -149,7 +153,7 @@ START_TEST(busy_cars_in_a_crowd_do_not_hide_the_free_ones) {
     publish();
 
     query.limit = 20;
-    g_autoptr(GeoindexView) view = geoindex_view_new(redis, now_ms);
+    g_autoptr(GeoindexView) view = geoindex_view_new(reader, now_ms);
     ck_assert_uint_eq(assert_exact(view, &query), 20);
 }
 END_TEST
@@ -164,7 +168,7 @@ START_TEST(a_search_reads_little_at_any_density_and_a_view_reads_it_once) {
     scatter(random, densities[_i].cars, midtown, densities[_i].radius_m);
     publish();
     struct geoindex_query query = {.center = midtown, .radius_m = 20000, .limit = 20};
-    g_autoptr(GeoindexView) view = geoindex_view_new(redis, now_ms);
+    g_autoptr(GeoindexView) view = geoindex_view_new(reader, now_ms);
 
     redis_server_run("CONFIG RESETSTAT");
     ck_assert_uint_eq(assert_exact(view, &query), 20);
@@ -178,10 +182,41 @@ START_TEST(a_search_reads_little_at_any_density_and_a_view_reads_it_once) {
 }
 END_TEST
 
+START_TEST(a_search_where_one_has_been_before_takes_one_round_trip) {
+    g_autoptr(GRand) random = g_rand_new_with_seed(2);
+    scatter(random, densities[_i].cars, midtown, densities[_i].radius_m);
+    publish();
+    struct geoindex_query query = {.center = midtown, .radius_m = 20000, .limit = 60};
+    int64_t round_trips[2];
+    for (size_t i = 0; i < G_N_ELEMENTS(round_trips); i++) {
+        g_autoptr(GeoindexView) view = geoindex_view_new(reader, now_ms);
+        ck_assert_uint_eq(assert_exact(view, &query), query.limit);
+        round_trips[i] = view->batches->len;
+    }
+    ck_assert_int_gt(round_trips[0], 1);
+    ck_assert_int_eq(round_trips[1], 1);
+}
+END_TEST
+
+START_TEST(the_sieve_passes_whatever_is_in_reach_and_little_else) {
+    g_autoptr(GRand) random = g_rand_new_with_seed(_i);
+    struct point center = point_within(random, awkward_places[_i], log_uniform(random, 1, 200000));
+    for (int i = 0; i < 2000; i++) {
+        double radius_m = log_uniform(random, 0.01, GEOINDEX_MAX_RADIUS_M);
+        struct sieve sieve = sieve_around(center, radius_m);
+        struct point point = point_within(random, center, radius_m * 0.999);
+        double distance_m = point_distance_m(center, point);
+        ck_assert(sieve_passes(&sieve, point, distance_m));
+        ck_assert(fabs(center.lat_deg) > 80 || distance_m < 1 ||
+                  !sieve_passes(&sieve, point, distance_m * 0.95));
+    }
+}
+END_TEST
+
 static const double bad_radii_m[] = {-1, GEOINDEX_MAX_RADIUS_M + 1, INFINITY, NAN};
 
 START_TEST(a_radius_out_of_range_is_refused) {
-    g_autoptr(GeoindexView) view = geoindex_view_new(redis, now_ms);
+    g_autoptr(GeoindexView) view = geoindex_view_new(reader, now_ms);
     struct geoindex_query query = {.center = midtown, .radius_m = bad_radii_m[_i], .limit = 1};
     ck_assert_int_eq(geoindex_nearest(view, &query, &(struct geoindex_hit){0}, &(size_t){0}), ERR_INVALID);
     ck_assert_contains(err_message(), "radius");
@@ -193,5 +228,7 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, searches_equal_brute_force_as_a_fleet_moves, 0, SEEDS);
     tcase_add_test(tests, busy_cars_in_a_crowd_do_not_hide_the_free_ones);
     add_row_test(tests, a_search_reads_little_at_any_density_and_a_view_reads_it_once, densities);
+    add_row_test(tests, a_search_where_one_has_been_before_takes_one_round_trip, densities);
+    add_row_test(tests, the_sieve_passes_whatever_is_in_reach_and_little_else, awkward_places);
     add_row_test(tests, a_radius_out_of_range_is_refused, bad_radii_m);
 }

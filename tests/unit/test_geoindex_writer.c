@@ -9,12 +9,14 @@ enum { MAX_HITS = 1000, CROWD = 500 };
 
 static const struct point sydney = {-33.8688, 151.2093}, perth = {-31.9523, 115.8613};
 
+static struct geoindex_reader *reader;
 static struct geoindex_writer *writer, *other_writer;
 static int64_t now_ms = 1800000000000;
 static struct car nearest; /* From the latest search. */
 
 static void setup(void) {
     redis_server_setup();
+    reader = geoindex_reader_new(redis);
     writer = geoindex_writer_new(redis);
     other_writer = geoindex_writer_new(redis);
 }
@@ -22,6 +24,7 @@ static void setup(void) {
 static void teardown(void) {
     geoindex_writer_free(writer);
     geoindex_writer_free(other_writer);
+    geoindex_reader_free(reader);
     redis_server_teardown();
 }
 
@@ -41,7 +44,7 @@ static void publish_crowd(int64_t seen_ms) {
 
 static size_t count_near(struct point center) {
     static struct geoindex_hit hits[MAX_HITS];
-    g_autoptr(GeoindexView) view = geoindex_view_new(redis, now_ms);
+    g_autoptr(GeoindexView) view = geoindex_view_new(reader, now_ms);
     struct geoindex_query query = {.center = center, .radius_m = 30000, .limit = MAX_HITS};
     size_t count = 0;
     ck_assert_ok(geoindex_nearest(view, &query, hits, &count));
@@ -228,7 +231,7 @@ START_TEST(changes_wait_out_an_outage) {
     geoindex_put(writer, &moved);
     ck_assert_int_eq(geoindex_flush(writer, now_ms), ERR_UNAVAILABLE);
 
-    g_autoptr(GeoindexView) view = geoindex_view_new(redis, now_ms);
+    g_autoptr(GeoindexView) view = geoindex_view_new(reader, now_ms);
     struct geoindex_query query = {.center = perth, .radius_m = 3000, .limit = 1};
     ck_assert_int_eq(geoindex_nearest(view, &query, &(struct geoindex_hit){0}, &(size_t){0}),
                      ERR_UNAVAILABLE);

@@ -30,7 +30,7 @@ enum err handle_search_drivers(struct rpc_call *call) {
     TRY(check_range("radius_meters", request->radius_meters, 0, GEOINDEX_MAX_RADIUS_M));
     TRY(check_range("limit", request->limit, 0, MAX_LIMIT));
 
-    g_autoptr(GeoindexView) view = geoindex_view_new(context->redis, now_ms);
+    g_autoptr(GeoindexView) view = geoindex_view_new(context->index, now_ms);
     struct geoindex_hit *hits = arena_array(call->arena, struct geoindex_hit, query.limit);
     TRY(geoindex_nearest(view, &query, hits, &response->n_drivers));
     response->drivers = arena_array(call->arena, Flagfall__V1__DriverPosition *, response->n_drivers);
