@@ -17,11 +17,14 @@ struct point point_within(GRand *random, struct point center, double radius_m) {
     return point_toward(center, bearing_rad, radius_m * sqrt(g_rand_double(random)));
 }
 
+struct point point_as_indexed(struct point point) {
+    return (struct point){rint(point.lat_deg * 1e7) / 1e7, rint(point.lng_deg * 1e7) / 1e7};
+}
+
 struct car car_at(int number, struct point position, int64_t now_ms) {
     struct car car = {
         .epoch = 1,
-        /* As the index rounds it, so that distances can be compared exactly. */
-        .position = {rint(position.lat_deg * 1e7) / 1e7, rint(position.lng_deg * 1e7) / 1e7},
+        .position = point_as_indexed(position),
         .heading_deg = NAN,
         .seen_ms = now_ms,
         .ping_interval_ms = 4000,
