@@ -10,13 +10,9 @@ __attribute__((constructor)) static void configure_grpc(void) {
     /* Its own log lines are not JSON, and only repeat the statuses that we report. */
     setenv("GRPC_VERBOSITY", "NONE", false);
     /* By default a pool of gRPC's threads reads the sockets, and a message wakes three threads on its way to
-     * us. Without the first three of these, the thread that waits on a queue reads them itself. With the
-     * last, a read moves its connection's keepalive time, instead of cancelling a timer and making another.
-     */
+     * us. With these off, the thread that waits on a queue reads them itself. */
     setenv("GRPC_EXPERIMENTS",
-           "-event_engine_listener,-event_engine_client,-event_engine_for_all_other_endpoints,"
-           "keep_alive_ping_timer_batch",
-           false);
+           "-event_engine_listener,-event_engine_client,-event_engine_for_all_other_endpoints", false);
 }
 
 static grpc_event next_within(struct poller *poller, int64_t wait_ms) {
