@@ -22,15 +22,16 @@ static char *file_setting_name(const struct setting *row) {
 /* What a value must be, for help and for errors. */
 static char *describe_values(const struct setting *row) {
     switch (row->kind) {
-    case SETTING_INTEGER: return g_strdup_printf("a whole number from %.0f to %.0f", row->min, row->max);
-    case SETTING_NUMBER:  return g_strdup_printf("a number from %.10g to %.10g", row->min, row->max);
-    case SETTING_CHOICE:  return g_strjoinv(" | ", (char **)row->choices);
-    case SETTING_ADDRESS: return g_strdup("host:port");
-    case SETTING_SWITCH:  return g_strdup("true | false");
-    case SETTING_LIST:    return g_strdup_printf("text, up to %d times", SETTING_LIST_LIMIT);
-    case SETTING_SECRET:  return g_strdup("secret");
-    case SETTING_FILE:    return g_strdup("path");
-    case SETTING_TEXT:    break;
+    case SETTING_INTEGER:   return g_strdup_printf("a whole number from %.0f to %.0f", row->min, row->max);
+    case SETTING_NUMBER:    return g_strdup_printf("a number from %.10g to %.10g", row->min, row->max);
+    case SETTING_CHOICE:    return g_strjoinv(" | ", (char **)row->choices);
+    case SETTING_ADDRESS:   return g_strdup("host:port");
+    case SETTING_ADDRESSES: return g_strdup("host:port,host:port,...");
+    case SETTING_SWITCH:    return g_strdup("true | false");
+    case SETTING_LIST:      return g_strdup_printf("text, up to %d times", SETTING_LIST_LIMIT);
+    case SETTING_SECRET:    return g_strdup("secret");
+    case SETTING_FILE:      return g_strdup("path");
+    case SETTING_TEXT:      break;
     }
     return g_strdup("text");
 }
@@ -59,13 +60,24 @@ static bool store_item(const char *text, struct setting_list *list) {
     return true;
 }
 
+static bool are_addresses(const char *text) {
+    g_auto(GStrv) items = g_strsplit(text, ",", 0);
+    for (size_t i = 0; items[i] != NULL; i++) {
+        if (strchr(items[i], ' ') != NULL || address_parse(items[i], &(struct address){0}) != ERR_OK) {
+            return false;
+        }
+    }
+    return true;
+}
+
 static bool store(const struct setting *row, const char *text, void *field) {
     struct address address;
     switch (row->kind) {
     case SETTING_TEXT:
     case SETTING_FILE:
-    case SETTING_SECRET:  *(const char **)field = text; return true;
-    case SETTING_ADDRESS: *(const char **)field = text; return address_parse(text, &address) == ERR_OK;
+    case SETTING_SECRET:    *(const char **)field = text; return true;
+    case SETTING_ADDRESS:   *(const char **)field = text; return address_parse(text, &address) == ERR_OK;
+    case SETTING_ADDRESSES: *(const char **)field = text; return are_addresses(text);
     case SETTING_SWITCH:
         *(bool *)field = strcmp(text, "true") == 0;
         return *(bool *)field || strcmp(text, "false") == 0;
@@ -88,7 +100,8 @@ static enum err assign(const struct setting_table *table, const struct setting *
     }
     if (!store(row, text, (char *)table->values + row->offset)) {
         g_autofree char *expected = describe_values(row);
-        if (row->kind == SETTING_ADDRESS && strchr(text, '@') != NULL) { /* It may hold a password. */
+        bool is_address = row->kind == SETTING_ADDRESS || row->kind == SETTING_ADDRESSES;
+        if (is_address && strchr(text, '@') != NULL) { /* It may hold a password. */
             return FAIL(ERR_INVALID, "INVALID_SETTING", "%s must be %s, without a login", source, expected);
         }
         return FAIL(ERR_INVALID, "INVALID_SETTING", "%s is \"%s\", but must be %s", source, text, expected);
@@ -201,12 +214,13 @@ static bool is_set(const struct setting_table *table, const struct setting *row)
     case SETTING_TEXT:
     case SETTING_SECRET:
     case SETTING_FILE:
-    case SETTING_ADDRESS: return setting_has_text(*(const char *const *)field);
-    case SETTING_SWITCH:  return *(const bool *)field;
-    case SETTING_CHOICE:  return *(const int *)field != 0;
-    case SETTING_LIST:    return ((const struct setting_list *)field)->count > 0;
+    case SETTING_ADDRESSES:
+    case SETTING_ADDRESS:   return setting_has_text(*(const char *const *)field);
+    case SETTING_SWITCH:    return *(const bool *)field;
+    case SETTING_CHOICE:    return *(const int *)field != 0;
+    case SETTING_LIST:      return ((const struct setting_list *)field)->count > 0;
     case SETTING_INTEGER:
-    case SETTING_NUMBER:  break;
+    case SETTING_NUMBER:    break;
     }
     return true;
 }

@@ -17,11 +17,12 @@ enum setting_kind {
     SETTING_SECRET,  /* const char *, good until exit and never quoted; a fallback of "" makes it optional */
     SETTING_FILE,    /* const char *, checked to be "" or the path of something that can be read */
     SETTING_ADDRESS, /* const char *, checked to be host:port */
-    SETTING_INTEGER, /* int64_t, from min to max */
-    SETTING_NUMBER,  /* double, from min to max */
-    SETTING_SWITCH,  /* bool; the flag needs no value */
-    SETTING_CHOICE,  /* an enum: the index of the value in `choices` */
-    SETTING_LIST,    /* struct setting_list; the flag can be repeated */
+    SETTING_ADDRESSES, /* const char *, checked to be "" or several host:port with commas between */
+    SETTING_INTEGER,   /* int64_t, from min to max */
+    SETTING_NUMBER,    /* double, from min to max */
+    SETTING_SWITCH,    /* bool; the flag needs no value */
+    SETTING_CHOICE,    /* an enum: the index of the value in `choices` */
+    SETTING_LIST,      /* struct setting_list; the flag can be repeated */
 };
 
 enum { SETTING_LIST_LIMIT = 32 };

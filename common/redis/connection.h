@@ -3,6 +3,8 @@
 
 #include "common/redis/redis.h"
 
+enum { REDIS_CHECK_PERIOD_MS = 1000, REDIS_RECHECK_PERIOD_MS = 200 };
+
 /* With TLS and a login, if the settings have them. Connecting, and each read and write after it, has a
  * timeout. Free it with redisFree. */
 MUST_USE enum err redis_connect(const struct redis_settings *settings, redisContext **out);

@@ -25,6 +25,7 @@ struct feed {
     const struct feed_handlers *handlers;
     struct worker *worker;
     int wake_fd;
+    bool muted; /* The loop's. */
 
     pthread_mutex_t mutex;
     GString *unsent;
@@ -48,7 +49,7 @@ static void deliver(void *context) {
     struct feed *feed = context;
     for (int i = 0; i < REPLIES_PER_TURN; i++) {
         redisReply *reply = NULL;
-        if (!take_reply(feed, &reply)) {
+        if (feed->muted || !take_reply(feed, &reply)) {
             return;
         }
         if (reply == NULL) {
@@ -87,6 +88,12 @@ static bool hand_over(struct feed *feed, redisReply *reply) {
     return feed->undelivered.length < MAX_UNDELIVERED;
 }
 
+/* Such an error is about one channel's slot. The connection's other channels are none the worse. */
+static bool is_about_a_slot(const struct feed *feed, const char *error) {
+    return redis_is_cluster(&feed->settings) &&
+           (g_str_has_prefix(error, "MOVED ") || g_str_has_prefix(error, "CLUSTERDOWN "));
+}
+
 static bool read_replies(struct feed *feed, redisContext *connection) {
     bool healthy = redisBufferRead(connection) == REDIS_OK;
     while (healthy) {
@@ -97,7 +104,8 @@ static bool read_replies(struct feed *feed, redisContext *connection) {
         }
         /* Only a refusal, such as one from a Redis that is still loading, would leave a SUBSCRIBE
          * unconfirmed. */
-        bool refused = ((const redisReply *)reply)->type == REDIS_REPLY_ERROR;
+        const redisReply *answer = reply;
+        bool refused = answer->type == REDIS_REPLY_ERROR && !is_about_a_slot(feed, answer->str);
         healthy = hand_over(feed, reply) && !refused;
     }
     return healthy;
@@ -173,6 +181,10 @@ struct feed *feed_start(const struct redis_settings *settings, struct loop *loop
     };
     feed->worker = worker_start("redis-feed", run_connection, feed);
     return feed;
+}
+
+void feed_mute(struct feed *feed) {
+    feed->muted = true;
 }
 
 void feed_stop(struct feed *feed) {

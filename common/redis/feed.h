@@ -13,8 +13,10 @@ struct feed_handlers {
 
 struct feed *feed_start(const struct redis_settings *settings, struct loop *loop, void *context,
                         const struct feed_handlers *handlers);
+/* For the loop. No handler runs after it. */
+void feed_mute(struct feed *feed);
 void feed_stop(struct feed *feed);
-/* After the loop has stopped. */
+/* After the loop has stopped. One that was muted and then stopped can be freed by a task posted since. */
 void feed_free(struct feed *feed);
 
 /* For the loop. False if the connection that on_connected last announced is gone. */

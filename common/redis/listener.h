@@ -1,4 +1,5 @@
-/* Redis pub/sub, delivered on a loop. It reconnects and resubscribes by itself.
+/* Redis pub/sub, delivered on a loop. It reconnects and resubscribes by itself. On a cluster it is
+ * sharded pub/sub, and each subscription follows its slot.
  *
  * Messages can be lost, so a subscriber reads the truth elsewhere each time that on_subscribed runs. */
 #pragma once

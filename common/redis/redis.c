@@ -1,21 +1,20 @@
 #include "common/redis/redis.h"
 
-#include "common/base/lock.h"
 #include "common/base/worker.h"
 #include "common/health/health.h"
-#include "common/redis/batch.h"
 #include "common/redis/connection.h"
+#include "common/redis/scatter.h"
 
-#include <poll.h>
+#include <stdatomic.h>
 
 #define DEPENDENCY "Redis"
-
-enum { CHECK_PERIOD_MS = 1000, RECHECK_PERIOD_MS = 200 };
 
 #define FIELD(name) .offset = offsetof(struct redis_settings, name)
 const struct setting redis_setting_rows[] = {
     {"redis-address", SETTING_ADDRESS, FIELD(address), .fallback = "127.0.0.1:6379",
      .help = "Redis 8 or Valkey 9, for the geo index, leases and live updates."},
+    {"redis-cluster-nodes", SETTING_ADDRESSES, FIELD(cluster_nodes), .fallback = "",
+     .help = "Some nodes of a Redis Cluster, to use instead of redis-address. The rest are found from them."},
     {"redis-user", SETTING_TEXT, FIELD(user), .fallback = "", .needs = {"redis-password"},
      .help = "The ACL user to be in Redis. Without it, the default user."},
     {"redis-password", SETTING_SECRET, FIELD(password), .fallback = "",
@@ -33,117 +32,128 @@ const struct setting redis_setting_rows[] = {
 
 struct redis {
     struct redis_settings settings;
-    struct worker *checker;
+    struct cluster *cluster; /* NULL for a single Redis, which has the rest. */
 
-    pthread_mutex_t mutex;
-    GQueue idle;           /* At most one for each thread that has made a call. */
-    struct failure outage; /* Set when a connection fails, and cleared by the checker. */
+    struct node *node;
+    struct worker *checker;
+    atomic_bool may_be_a_shard; /* At first, after an outage, and after a redirect. */
 };
 
-static redisContext *pop_idle(struct redis *redis) {
-    LOCKED(&redis->mutex);
-    return g_queue_pop_head(&redis->idle);
-}
-
-/* Redis, or a proxy, may have closed an idle connection. Little else could make one readable. */
-static enum err take_connection(struct redis *redis, redisContext **out) {
-    while ((*out = pop_idle(redis)) != NULL) {
-        if (poll(&(struct pollfd){(*out)->fd, POLLIN, 0}, 1, 0) == 0) {
-            return ERR_OK;
-        }
-        redisFree(*out);
+static void add_channel_check(const struct redis *redis, struct redis_batch *batch) {
+    if (setting_has_text(redis->settings.user)) {
+        /* A new ACL user has no channels. It would look healthy, and no driver would hear of an offer. */
+        redis_batch_add(batch, "PUBLISH flagfall:check 1");
     }
-    return redis_connect(&redis->settings, out);
 }
 
-static enum err exchange(struct redis *redis, struct redis_batch *batch) {
-    redisContext *connection = NULL;
-    TRY(take_connection(redis, &connection));
-    size_t size = 0;
-    const char *commands = batch_commands(batch, &size);
-    redisAppendFormattedCommand(connection, commands, size);
-    for (size_t i = 0, count = redis_batch_size(batch); i < count; i++) {
-        if (!batch_read_reply(batch, i, connection)) {
-            enum err err = redis_connection_failure(&redis->settings, connection);
-            redisFree(connection);
-            return err;
-        }
+/* A single Redis */
+
+static enum err refuse_redirect(struct redis *redis, const redisReply *reply) {
+    if (reply->type != REDIS_REPLY_ERROR || !g_str_has_prefix(reply->str, "MOVED ")) {
+        return ERR_OK;
     }
-    LOCKED(&redis->mutex);
-    g_queue_push_head(&redis->idle, connection);
-    return ERR_OK;
+    redis->may_be_a_shard = true;
+    return FAIL(ERR_UNAVAILABLE, "REDIS_UNAVAILABLE",
+                "Redis at %s is one node of a cluster. Give it as redis-cluster-nodes, not redis-address",
+                redis->settings.address);
 }
 
-static enum err check_replies(const struct redis *redis, const struct redis_batch *batch) {
+static enum err check_replies(struct redis *redis, const struct redis_batch *batch) {
     for (size_t i = 0, count = redis_batch_size(batch); i < count; i++) {
         const redisReply *reply = redis_batch_reply(batch, i);
         if (reply->type == REDIS_REPLY_ERROR) {
-            return FAIL(ERR_UNAVAILABLE, "REDIS_UNAVAILABLE", "Redis at %s refused a command: %s",
-                        redis->settings.address, reply->str);
+            TRY(refuse_redirect(redis, reply));
+            return node_check_reply(redis->node, reply);
         }
     }
     return ERR_OK;
 }
 
-static void close_connection(void *connection) {
-    redisFree(connection);
-}
-
-static void set_outage(struct redis *redis, enum err err) {
-    LOCKED(&redis->mutex);
-    redis->outage = failure_capture(err);
+static enum err run_on_single(struct redis *redis, struct redis_batch *batch) {
+    TRY(node_outage(redis->node));
+    enum err err = node_exchange(redis->node, batch);
     if (err != ERR_OK) {
-        g_queue_clear_full(&redis->idle, close_connection); /* When one has died, so have the rest. */
-    }
-}
-
-static enum err current_outage(struct redis *redis) {
-    LOCKED(&redis->mutex);
-    return redis->outage.err == ERR_OK ? ERR_OK : failure_raise(&redis->outage);
-}
-
-enum err redis_run(struct redis *redis, struct redis_batch *batch) {
-    if (redis_batch_size(batch) == 0) {
-        return ERR_OK;
-    }
-    TRY(current_outage(redis));
-    enum err err = exchange(redis, batch);
-    if (err != ERR_OK) {
-        set_outage(redis, err);
+        node_set_outage(redis->node, err);
         worker_wake(redis->checker);
         return err;
     }
     return check_replies(redis, batch);
 }
 
-static int64_t check(void *context) {
-    struct redis *redis = context;
+/* One node of a cluster answers PING, and then refuses most keys. These fall in each quarter of the slots.
+ * Only a redirect counts: a proxy, or a cluster of one primary, serves as a single Redis does. */
+static enum err check_serves_every_key(struct redis *redis) {
+    g_autoptr(RedisBatch) batch = redis_batch_new();
+    for (int i = 0; i < 4; i++) {
+        redis_batch_add(batch, "GET geo:check{%d}", i);
+    }
+    TRY(node_exchange(redis->node, batch));
+    for (size_t i = 0; i < redis_batch_size(batch); i++) {
+        TRY(refuse_redirect(redis, redis_batch_reply(batch, i)));
+    }
+    return ERR_OK;
+}
+
+static enum err examine_single(struct redis *redis) {
     g_autoptr(RedisBatch) batch = redis_batch_new();
     redis_batch_add(batch, "PING");
-    if (setting_has_text(redis->settings.user)) {
-        /* A new ACL user has no channels. It would look healthy, and no driver would hear of an offer. */
-        redis_batch_add(batch, "PUBLISH flagfall:check 1");
+    add_channel_check(redis, batch);
+    TRY(node_exchange(redis->node, batch));
+    TRY(check_replies(redis, batch));
+    return redis->may_be_a_shard ? check_serves_every_key(redis) : ERR_OK;
+}
+
+static int64_t check_single(void *context) {
+    struct redis *redis = context;
+    enum err err = examine_single(redis);
+    redis->may_be_a_shard = err != ERR_OK;
+    node_set_outage(redis->node, err);
+    return health_report(DEPENDENCY, err) == ERR_OK ? REDIS_CHECK_PERIOD_MS : REDIS_RECHECK_PERIOD_MS;
+}
+
+/* Either kind */
+
+static void on_cluster_checked(void *context, struct cluster *cluster, enum err err) {
+    g_autoptr(RedisBatch) batch = redis_batch_new();
+    add_channel_check(context, batch);
+    if (err == ERR_OK && redis_batch_size(batch) > 0) {
+        err = scatter_run(cluster, batch);
     }
-    enum err err = exchange(redis, batch);
-    if (err == ERR_OK) {
-        err = check_replies(redis, batch);
+    health_report(DEPENDENCY, err);
+}
+
+enum err redis_run(struct redis *redis, struct redis_batch *batch) {
+    if (redis_batch_size(batch) == 0) {
+        return ERR_OK;
     }
-    set_outage(redis, err);
-    return health_report(DEPENDENCY, err) == ERR_OK ? CHECK_PERIOD_MS : RECHECK_PERIOD_MS;
+    return redis->cluster != NULL ? scatter_run(redis->cluster, batch) : run_on_single(redis, batch);
+}
+
+GStrv redis_shard_tags(struct redis *redis) {
+    if (redis->cluster != NULL && cluster_await_map(redis->cluster) == ERR_OK) {
+        return slot_map_tags(cluster_map(redis->cluster));
+    }
+    return g_strdupv((char *[]){"", NULL});
 }
 
 struct redis *redis_new(const struct redis_settings *settings) {
     struct redis *redis = g_new(struct redis, 1);
-    *redis = (struct redis){.settings = *settings, .mutex = PTHREAD_MUTEX_INITIALIZER};
+    *redis = (struct redis){.settings = *settings, .may_be_a_shard = true};
     health_expect(DEPENDENCY);
-    redis->checker = worker_start("redis-check", check, redis);
+    if (redis_is_cluster(settings)) {
+        redis->cluster = cluster_new(settings, redis, on_cluster_checked);
+    } else {
+        redis->node = node_new(settings, settings->address);
+        redis->checker = worker_start("redis-check", check_single, redis);
+    }
     return redis;
 }
 
 void redis_free(struct redis *redis) {
     if (redis != NULL) {
+        cluster_free(redis->cluster);
         worker_stop(redis->checker);
-        g_queue_clear_full(&redis->idle, close_connection);
+        node_release(redis->node);
         g_free(redis);
     }
 }
