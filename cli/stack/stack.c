@@ -73,6 +73,12 @@ enum err stack_up(const struct stack_options *options, struct stack_status *out)
     g_autoptr(GStrvBuilder) flags = g_strv_builder_new();
     struct launch launch = {.command = "up", .flags = flags, .settings = options->settings};
     TRY(add_dir(&launch, options->dir));
+    if (options->redis_cluster && options->single_redis) {
+        return FAIL(ERR_INVALID, "INVALID_SETTING", "--redis-cluster cannot go with --single-redis");
+    }
+    if (options->redis_cluster || options->single_redis) {
+        launch_add_flag(&launch, "redis", options->redis_cluster ? "cluster" : "single");
+    }
     launch_add_flag(&launch, "map", options->map);
     launch_add_flag(&launch, "router", routers[options->router]);
     add_count(&launch, "replicas", options->replicas);

@@ -14,16 +14,17 @@
 
 enum stack_router { STACK_ROUTER_UNCHANGED, STACK_ROUTER_OSRM, STACK_ROUTER_NONE };
 
-/* What is left zero or "" stays as the folder remembers it. A new stack has the generated city and one
- * replica. */
+/* What is left zero or "" stays as the folder remembers it. A new stack has the generated city, one
+ * replica and a single Redis. */
 struct stack_options {
     const char *dir;
     const char *map; /* An OpenStreetMap file. */
     enum stack_router router;
     int64_t replicas;
-    struct setting_list without; /* Services not to start this time. */
-    const char *const *settings; /* "FLAGFALL_NAME=value", over the environment's. Ends at NULL. */
-    int64_t owner_pid;           /* The stack stops by itself if this process ends, even by SIGKILL. */
+    bool redis_cluster, single_redis; /* At most one. */
+    struct setting_list without;      /* Services not to start this time. */
+    const char *const *settings;      /* "FLAGFALL_NAME=value", over the environment's. Ends at NULL. */
+    int64_t owner_pid;                /* The stack stops by itself if this process ends, even by SIGKILL. */
 };
 
 /* The texts and `places` belong to the status. */

@@ -31,6 +31,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--map", type=Path)
     parser.add_argument("--router", choices=["osrm", "none"])
     parser.add_argument("--replicas", type=int)
+    parser.add_argument("--redis", choices=["single", "cluster"])
     parser.add_argument("--without", action="append", default=[])
     parser.add_argument("--owner-pid", type=int)
     return parser.parse_args()
@@ -70,7 +71,8 @@ def run(given: argparse.Namespace) -> None:
         answer(asyncio.run(lifecycle.down(folder)))
         return
     if given.command == "up":
-        request = Request(given.map, given.router, given.replicas, given.without, given.owner_pid)
+        cluster = None if given.redis is None else given.redis == "cluster"
+        request = Request(given.map, given.router, given.replicas, given.without, given.owner_pid, cluster)
         asyncio.run(interruptible(lifecycle.up(build, folder, request)))
     answer(status.describe(build, folder))
 

@@ -102,9 +102,12 @@ class StackStarter:
         self._tmp_path_factory = tmp_path_factory
         self.started = []
 
-    def __call__(self, *, router=None, map=None, replicas=1, without=(), folder=None, **settings):
+    def __call__(
+        self, *, router=None, map=None, replicas=1, redis_cluster=False, without=(), folder=None, **settings
+    ):
         flags = ["--router", router or ("osrm" if map else "none"), "--replicas", str(replicas)]
         flags += ["--map", os.fspath(map)] if map else []
+        flags += ["--redis-cluster"] if redis_cluster else []
         stack = Stack(folder or self._tmp_path_factory.mktemp("stack"), flags, settings, without)
         self.started.append(stack)
         stack.up()

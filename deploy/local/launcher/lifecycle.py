@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator, Collection, Mapping
 from contextlib import asynccontextmanager
 from pathlib import Path
 
-from launcher import osrm, ports, programs, servers, services, user_settings
+from launcher import osrm, ports, programs, redis_cluster, servers, services, user_settings
 from launcher.failure import Failure
 from launcher.keeper import Identity, Record
 from launcher.layout import Build, Folder, locked
@@ -53,7 +53,11 @@ def _servers(build: Build, folder: Folder, plan: Plan) -> list[Program]:
     required = [
         servers.kafka(build, plan.ports["kafka"], plan.ports["kafka/controller"]),
         servers.postgres(build, plan.ports["postgres"], plan.postgres_password),
-        servers.redis(build, plan.ports["redis"]),
+        *(
+            redis_cluster.nodes(build, plan)
+            if plan.redis_cluster
+            else [servers.redis(build, plan.ports["redis"])]
+        ),
     ]
     if plan.router == "none":
         return required
@@ -69,6 +73,8 @@ async def _start(build: Build, starter: Starter, plan: Plan, without: Collection
         if member.name in SERVICES and member.name not in without
     ]
     _stop_all_but(folder, [member.label for member in plan.members()])
+    if plan.redis_cluster:
+        await redis_cluster.form(build, starter, plan)
     await starter.bring_up([*_servers(build, folder, plan), *ours])
     # A service may have answered before it noticed that a server, now restarted, had died.
     await starter.bring_up(ours)

@@ -14,6 +14,7 @@ from launcher.layout import Build, Folder
 
 SERVICES = ("location-gateway", "matching", "ride", "trail-writer")
 SERVERS = ("redis", "kafka", "postgres", "osrm")
+REDIS_CLUSTER_SIZE = 6
 
 TOKEN_SETTINGS = ("FLAGFALL_JWT_SECRET", "FLAGFALL_JWT_ISSUER", "FLAGFALL_JWT_AUDIENCE")
 # These outlast `down`, because tokens and trails do. Any other setting is for one run of the stack.
@@ -29,6 +30,7 @@ class Request:
     replicas: int | None
     without: Sequence[str]
     owner_pid: int | None
+    redis_cluster: bool | None = None
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,8 @@ class Member:
 
     @property
     def port_names(self) -> list[str]:
+        if self.name == "redis" and self.label != "redis":  # A node of a cluster.
+            return [self.label, f"{self.label}/bus"]
         second = "metrics" if self.name in SERVICES else "controller" if self.name == "kafka" else None
         return [self.label, f"{self.label}/{second}"] if second else [self.label]
 
@@ -56,6 +60,7 @@ class Plan:
     map_file: str | None = None
     map_fingerprint: str = ""
     replicas: int = 1
+    redis_cluster: bool = False
     settings: dict[str, str] = field(default_factory=dict)
 
     @classmethod
@@ -76,12 +81,22 @@ class Plan:
 
     def members(self) -> Iterator[Member]:
         # The slowest to start come first.
-        for name in ("kafka", "postgres", "redis", "osrm"):
-            if name != "osrm" or self.router == "osrm":
-                yield Member(name, name)
+        yield Member("kafka", "kafka")
+        yield Member("postgres", "postgres")
+        yield from self.redis_members()
+        if self.router == "osrm":
+            yield Member("osrm", "osrm")
         for name in SERVICES:
             for replica in range(self.replicas):
                 yield Member(name, f"{name}-{replica + 1}", replica)
+
+    def redis_members(self) -> list[Member]:
+        if not self.redis_cluster:
+            return [Member("redis", "redis")]
+        return [Member("redis", f"redis-{node + 1}", node) for node in range(REDIS_CLUSTER_SIZE)]
+
+    def redis_addresses(self) -> list[str]:
+        return [self.address(member.label) for member in self.redis_members()]
 
     def address(self, port_name: str) -> str:
         return f"{ports.HOST}:{self.ports[port_name]}"
@@ -110,6 +125,7 @@ class Plan:
             self,
             router=request.router or self.router,
             replicas=request.replicas or self.replicas,
+            redis_cluster=self.redis_cluster if request.redis_cluster is None else request.redis_cluster,
             settings=user_settings.merged(self.settings, user_settings.from_environment()),
         )
         if request.map_file is None:
@@ -129,8 +145,11 @@ class Plan:
         """What the processes that are running and those that would be started could not disagree about."""
 
         def essentials(plan: Plan) -> dict[str, str]:
-            return {"the router": plan.router, "the map": plan.map_fingerprint} | plan.lasting_settings(
-                folder
-            )
+            return {
+                "the router": plan.router,
+                "the map": plan.map_fingerprint,
+                "the kind of Redis": "cluster" if plan.redis_cluster else "single",
+                **plan.lasting_settings(folder),
+            }
 
         return [name for name, value in essentials(self).items() if essentials(new)[name] != value]

@@ -33,6 +33,12 @@ async def redis(port: int) -> str | None:
     return None if await _exchange(port, b"PING\r\n") == b"+PONG\r\n" else SILENT
 
 
+async def redis_answers(port: int, *commands: str) -> str:
+    """As they come, end to end."""
+    request = "".join(f"{command}\r\n" for command in (*commands, "QUIT"))
+    return (await _exchange(port, request.encode(), whole=True)).decode(errors="replace")
+
+
 async def postgres(port: int, user: str) -> str | None:
     """Sends a StartupMessage. Only a server that takes connections goes on to ask for a password."""
     startup = struct.pack("!HH", 3, 0) + f"user\0{user}\0\0".encode()

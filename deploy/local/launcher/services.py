@@ -14,7 +14,7 @@ def endpoints(plan: Plan) -> dict[str, str | None]:
     return {
         "gateway": plan.address("location-gateway-1"),
         "ride": plan.address("ride-1"),
-        "redis": plan.address("redis"),
+        "redis": plan.redis_addresses()[0],
         "kafka": plan.address("kafka"),
         "postgres": servers.postgres_url(plan.ports["postgres"], plan.postgres_password),
         "osrm": f"http://{plan.address('osrm')}" if plan.router == "osrm" else None,
@@ -27,8 +27,10 @@ def _environment(folder: Folder, plan: Plan, member: Member) -> dict[str, str]:
     at = endpoints(plan)
     # A replica calls the ride service of its own number while that one lives, and otherwise the next.
     rides = [plan.address(f"ride-{(member.replica + i) % plan.replicas + 1}") for i in range(plan.replicas)]
+    uses_cluster = plan.redis_cluster and "FLAGFALL_REDIS_ADDRESS" not in plan.settings
     wiring = {
         "FLAGFALL_REDIS_ADDRESS": at["redis"],
+        "FLAGFALL_REDIS_CLUSTER_NODES": ",".join(plan.redis_addresses()) if uses_cluster else None,
         "FLAGFALL_KAFKA_BROKERS": at["kafka"],
         "FLAGFALL_POSTGRES_URL": at["postgres"],
         "FLAGFALL_OSRM_URL": at["osrm"],

@@ -151,7 +151,7 @@ class Stack:
 
     def redis(self, *command, check=True):
         url = f"redis://{self.endpoints['redis']}"
-        return tool("redis-cli", "-u", url, *command, check=check).stdout.strip()
+        return tool("redis-cli", "-c", "-u", url, *command, check=check).stdout.strip()
 
     # Its users
 
