@@ -9,7 +9,7 @@
 
 enum {
     MAX_ROUNDS = 12,
-    PROMPT_ROUNDS = 3,  /* Enough for a MOVED and then an ASK. After that, the nodes need time to agree. */
+    PROMPT_ROUNDS = 3,  /* Enough for a detour, or a MOVED and an ASK. Then the nodes need time to agree. */
     PAUSE_STEP_MS = 10, /* Each pause is this much longer than the last: 450 ms in all. */
 };
 
@@ -17,7 +17,7 @@ enum {
 struct parcel {
     struct command command;
     struct node *node; /* NULL once there is no more to do. */
-    bool asking;
+    bool asking, detoured;
 };
 
 /* One node's share of a round. */
@@ -203,12 +203,38 @@ static void judge_replies(struct run *run, const struct share *share) {
     }
 }
 
+static struct node *any_present_primary(struct run *run) {
+    g_autoptr(GPtrArray) primaries = slot_map_primaries(cluster_map(run->cluster));
+    for (size_t i = 0; i < primaries->len; i++) {
+        if (node_outage(primaries->pdata[i]) == ERR_OK) {
+            g_ptr_array_add(run->nodes, node_hold(primaries->pdata[i]));
+            return primaries->pdata[i];
+        }
+    }
+    return NULL;
+}
+
+/* The commands for a node that is away go once to another, which redirects them to its successor as soon as
+ * there is one. To wait for our own next check would lose messages that subscribers are ready for again. */
+static void detour(struct run *run, const struct share *share, enum err err) {
+    struct failure outage = failure_capture(err);
+    struct node *guide = any_present_primary(run);
+    for (size_t i = 0; i < share->indexes->len; i++) {
+        struct parcel *parcel = &run->parcels[g_array_index(share->indexes, size_t, i)];
+        if (guide != NULL && !parcel->detoured) {
+            *parcel = (struct parcel){.command = parcel->command, .node = guide, .detoured = true};
+        } else if (run->failure.err == ERR_OK) {
+            run->failure = outage;
+        }
+    }
+}
+
 static void run_round(struct run *run, GArray *shares) {
     for (size_t i = 0; i < shares->len; i++) {
         struct share *share = &g_array_index(shares, struct share, i);
         enum err err = node_outage(share->node);
         if (err != ERR_OK) {
-            note(run, err);
+            detour(run, share, err);
             continue;
         }
         err = write_share(run, share);
@@ -230,32 +256,29 @@ static void run_round(struct run *run, GArray *shares) {
     }
 }
 
-/* NULL if every command is done with. Otherwise the latest reply to one that is not. */
-static const redisReply *pending_redirect(const struct run *run) {
-    for (size_t i = 0; i < run->count; i++) {
-        if (run->parcels[i].node != NULL) {
-            return redis_batch_reply(run->batch, i);
-        }
+/* The count of commands, if every one is done with. */
+static size_t first_pending(const struct run *run) {
+    size_t index = 0;
+    while (index < run->count && run->parcels[index].node == NULL) {
+        index++;
     }
-    return NULL;
+    return index;
 }
 
 static void run_rounds(struct run *run) {
-    const redisReply *redirect = NULL;
     for (int round = 1; round <= MAX_ROUNDS; round++) {
         if (round > PROMPT_ROUNDS) {
             g_usleep((gulong)(round - PROMPT_ROUNDS) * PAUSE_STEP_MS * G_TIME_SPAN_MILLISECOND);
         }
         g_autoptr(GArray) shares = deal_shares(run);
         run_round(run, shares);
-        redirect = pending_redirect(run);
-        if (redirect == NULL) {
+        if (first_pending(run) == run->count) {
             return;
         }
     }
-    note(run,
-         FAIL(ERR_UNAVAILABLE, "REDIS_UNAVAILABLE",
-              "the Redis cluster redirected a command %d times, last with: %s", MAX_ROUNDS, redirect->str));
+    note(run, FAIL(ERR_UNAVAILABLE, "REDIS_UNAVAILABLE",
+                   "the Redis cluster redirected a command %d times, last with: %s", MAX_ROUNDS,
+                   redis_batch_reply(run->batch, first_pending(run))->str));
 }
 
 enum err scatter_run(struct cluster *cluster, struct redis_batch *batch) {

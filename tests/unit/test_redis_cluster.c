@@ -235,6 +235,11 @@ START_TEST(a_user_without_channels_is_named) {
 }
 END_TEST
 
+static bool serves_slots(int node, int in_the_view_of) {
+    const char *line = strstr(cluster_tell(in_the_view_of, "CLUSTER NODES"), cluster_nodes[node].id);
+    return g_regex_match_simple("^.*connected \\d", line, 0, 0);
+}
+
 /* Last, since node 2 does not come back. */
 START_TEST(a_frozen_primary_fails_only_its_own_slots_until_it_is_replaced) {
     g_autofree char *lost = cluster_name_on(2), *spared = cluster_name_on(1);
@@ -254,8 +259,11 @@ START_TEST(a_frozen_primary_fails_only_its_own_slots_until_it_is_replaced) {
     ck_assert_str_eq(cluster_tell(1, "GET %s", spared), "ab");
 
     cluster_tell(REPLICA_OF_2, "CLUSTER FAILOVER TAKEOVER");
+    while (!serves_slots(REPLICA_OF_2, 0) || !serves_slots(REPLICA_OF_2, 1)) {
+        g_usleep(10 * G_TIME_SPAN_MILLISECOND);
+    }
+    ck_assert_ok(append(lost, "y")); /* The client's own check may still be waiting for node 2. */
     await_health("Redis: up");
-    ck_assert_ok(append(lost, "y"));
     ck_assert(g_str_has_suffix(cluster_tell(REPLICA_OF_2, "GET %s", lost), "y"));
 }
 END_TEST
