@@ -78,7 +78,10 @@ static char *first_of_list(const char *target) {
 
 enum err rpc_client_new_tls(const char *peer, const char *target, const struct rpc_client_tls *tls,
                             struct rpc_client **out) {
-    assert(*tls->files.roots.path != '\0');
+    if (*tls->files.roots.path == '\0') {
+        *out = rpc_client_new(peer, target);
+        return ERR_OK;
+    }
     struct rpc_client *client = client_without_channel(peer, target);
     client->server_name = *tls->server_name != '\0' ? g_strdup(tls->server_name) : first_of_list(target);
     enum err err = tls_watch_start(&tls->files, client, on_tls_loaded, &client->watch);

@@ -17,12 +17,12 @@ typedef struct rpc_client RpcClient;
 struct rpc_client *rpc_client_new(const char *peer, const char *target);
 
 struct rpc_client_tls {
-    struct tls_files files;  /* The roots are required, and the client's own certificate is not. */
+    struct tls_files files;  /* The client's own certificate is optional. */
     const char *server_name; /* What the server's certificate must name. "" is the target's first host. */
 };
 
-/* The same over TLS. When the files change, new calls take new connections, and calls under way keep theirs.
- * Borrows the texts in `tls`. */
+/* The same over TLS, or in plaintext if the path of the roots is empty. When the files change, new calls take
+ * new connections, and calls under way keep theirs. Borrows the texts in `tls`. */
 MUST_USE enum err rpc_client_new_tls(const char *peer, const char *target, const struct rpc_client_tls *tls,
                                      struct rpc_client **out);
 
