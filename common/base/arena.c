@@ -5,9 +5,11 @@
 #include <string.h>
 
 #ifdef __SANITIZE_ADDRESS__
-enum { BLOCK_CAPACITY = 0 }; /* A block for each allocation, so that ASan sees one overrun the next. */
+/* A block for each allocation, so that ASan sees one overrun the next. */
+enum { FIRST_CAPACITY = 0, LARGEST_CAPACITY = 0 };
 #else
-enum { BLOCK_CAPACITY = 2000 };
+/* With its header, the first block is small enough for those that malloc keeps at hand for each thread. */
+enum { FIRST_CAPACITY = 992, LARGEST_CAPACITY = 16000 };
 #endif
 
 struct arena_block {
@@ -20,7 +22,8 @@ void *arena_alloc(struct arena *arena, size_t size) {
     size = (size + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
     struct arena_block *block = arena->newest;
     if (block == NULL || block->capacity - block->used < size) {
-        size_t capacity = MAX(size, (size_t)BLOCK_CAPACITY);
+        size_t usual = block == NULL ? FIRST_CAPACITY : MIN(2 * block->capacity, (size_t)LARGEST_CAPACITY);
+        size_t capacity = MAX(size, usual);
         block = g_malloc(sizeof *block + capacity);
         *block = (struct arena_block){.older = arena->newest, .capacity = capacity};
         arena->newest = block;
