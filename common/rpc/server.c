@@ -246,6 +246,7 @@ void rpc_server_free(struct rpc_server *server) {
         return;
     }
     grpc_server_destroy(server->grpc);
+    agenda_clear(&server->open.sweeps);
     quotas_free(server->quotas);
     health_service_free(server->health);
     reflection_free(server->reflection);

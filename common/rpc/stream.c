@@ -40,6 +40,7 @@ void stream_release(struct rpc_stream *stream) {
     }
     struct stream_set *set = stream->set;
     g_queue_unlink(&set->streams, &stream->link);
+    appointment_cancel(&stream->next_sweep);
     quota_end_call(stream->quota);
     grpc_call_unref(stream->call);
     g_clear_pointer(&stream->incoming, grpc_byte_buffer_destroy);
@@ -124,6 +125,7 @@ void rpc_stream_finish(struct rpc_stream *stream, enum err err) {
     stream->finishing = true;
     stream->status = status_make(err);
     stream->patience_end_ms = clock_steady_ms() + STATUS_PATIENCE_MS;
+    appointment_move(&stream->next_sweep, 0);
     write_next(stream);
 }
 
@@ -155,11 +157,8 @@ static void read_next(struct rpc_stream *stream) {
 static enum err deliver_message(struct rpc_stream *stream) {
     const ProtobufCMessageDescriptor *type = stream->route->types->input;
     ProtobufCBinaryData bytes = payload_take(&stream->message_arena, &stream->incoming);
-    TRY(wire_check_text(type, bytes.data, bytes.len));
-    const void *message = wire_unpack(&stream->message_arena, type, bytes.data, bytes.len);
-    if (message == NULL) {
-        return FAIL(ERR_INVALID, "MALFORMED_MESSAGE", "the request is not a %s", type->name);
-    }
+    void *message = NULL;
+    TRY(wire_unpack_request(&stream->message_arena, type, bytes, &message));
     stream->patience_end_ms = 0;
     TRY(stream->route->handlers->on_message(stream, message));
     if (stream->route->method->streams_requests) {
@@ -209,6 +208,7 @@ struct rpc_stream *stream_new(struct stream_set *set, grpc_call *call) {
         .closed = {on_closed, stream},
     };
     g_queue_push_tail_link(&set->streams, &stream->link);
+    agenda_add(&set->sweeps, &stream->next_sweep, stream);
     start(stream, &(grpc_op){GRPC_OP_RECV_CLOSE_ON_SERVER, .data.recv_close_on_server = {&stream->cancelled}},
           1, &stream->closed);
     return stream;
@@ -224,16 +224,17 @@ void stream_open(struct rpc_stream *stream, const struct route_entry *route) {
     read_next(stream);
 }
 
-void stream_set_sweep(struct stream_set *set) {
-    int64_t steady_ms = clock_steady_ms();
-    int64_t unix_ms = clock_unix_ms();
-    for (GList *link = set->streams.head; link != NULL; link = link->next) {
-        struct rpc_stream *stream = link->data;
-        if (stream->patience_end_ms != 0 && stream->patience_end_ms <= steady_ms) {
-            cancel(stream, "the client has stalled");
-        } else if (stream->caller.role != ROLE_NONE && stream->caller.expire_ms <= unix_ms &&
-                   !stream->working) {
-            rpc_stream_finish(stream, FAIL(ERR_UNAUTHENTICATED, "TOKEN_EXPIRED", "the token has expired"));
-        }
+static void sweep(void *owner, int64_t unix_ms) {
+    struct rpc_stream *stream = owner;
+    int64_t expire_ms = stream->caller.role != ROLE_NONE ? stream->caller.expire_ms : AGENDA_NEVER;
+    if (stream->patience_end_ms != 0 && stream->patience_end_ms <= clock_steady_ms()) {
+        cancel(stream, "the client has stalled");
+    } else if (expire_ms <= unix_ms && !stream->working) {
+        rpc_stream_finish(stream, FAIL(ERR_UNAUTHENTICATED, "TOKEN_EXPIRED", "the token has expired"));
     }
+    appointment_move(&stream->next_sweep, stream->patience_end_ms != 0 ? 0 : expire_ms);
+}
+
+void stream_set_sweep(struct stream_set *set) {
+    agenda_visit(&set->sweeps, clock_unix_ms(), sweep);
 }

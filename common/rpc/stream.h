@@ -1,6 +1,7 @@
 /* The server's side of one call, for the rest of common/rpc. Everything here is for the loop. */
 #pragma once
 
+#include "common/base/agenda.h"
 #include "common/rpc/completion.h"
 #include "common/rpc/payload.h"
 #include "common/rpc/server.h"
@@ -20,12 +21,14 @@ struct route_entry {
 struct stream_set {
     struct loop *loop;
     GQueue streams;
+    struct agenda sweeps;      /* On the wall clock. */
     struct completion emptied; /* Called whenever the last one has been freed. */
 };
 
 struct rpc_stream {
     struct stream_set *set;
     GList link;
+    struct appointment next_sweep;
     grpc_call *call;
     const struct route_entry *route; /* NULL for a call that was refused. */
     struct identity caller;

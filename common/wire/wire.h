@@ -23,5 +23,8 @@ bool wire_is_well_formed(const ProtobufCMessageDescriptor *type, const uint8_t *
 /* For bytes from a client. protobuf-c accepts broken UTF-8 and cuts text at a NUL; this refuses both, and
  * text that is too long, with a message that names the field. */
 MUST_USE enum err wire_check_text(const ProtobufCMessageDescriptor *type, const uint8_t *bytes, size_t size);
+/* wire_check_text, and then the message. */
+MUST_USE enum err wire_unpack_request(struct arena *arena, const ProtobufCMessageDescriptor *type,
+                                      ProtobufCBinaryData bytes, void **out);
 
 ProtobufCBinaryData wire_pack(struct arena *arena, const void *message);

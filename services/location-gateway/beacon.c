@@ -1,5 +1,7 @@
 #include "services/location-gateway/beacon.h"
 
+#include "common/base/agenda.h"
+
 enum { TRIP_EVERY_MS = 2000 };
 
 /* A phone that polls may be talking to another gateway by now, whose newer position ours must not replace.
@@ -12,10 +14,14 @@ static bool has_latest_position(const struct car *car, int64_t now_ms) {
     return car_is_available(car, now_ms) ? age_ms <= car->ping_interval_ms : car_is_fresh(car, now_ms);
 }
 
+int64_t beacon_due_ms(const struct beacon *beacon) {
+    bool has_news = beacon->ride_id[0] != '\0' && beacon->car->seen_ms != beacon->trip_seen_ms;
+    return has_news ? beacon->trip_sent_ms + TRIP_EVERY_MS : AGENDA_NEVER;
+}
+
 void beacon_tick(struct beacon *beacon, int64_t now_ms) {
     const struct car *car = beacon->car;
-    bool has_news = beacon->ride_id[0] != '\0' && car->seen_ms != beacon->trip_seen_ms;
-    if (has_news && now_ms - beacon->trip_sent_ms >= TRIP_EVERY_MS && has_latest_position(car, now_ms)) {
+    if (now_ms >= beacon_due_ms(beacon) && has_latest_position(car, now_ms)) {
         live_feed_put_trip(beacon->feed, beacon->ride_id, car);
         beacon->trip_sent_ms = now_ms;
         beacon->trip_seen_ms = car->seen_ms;

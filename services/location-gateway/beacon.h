@@ -18,5 +18,7 @@ struct beacon {
 void beacon_update(struct beacon *beacon, const char *ride_id, int64_t now_ms);
 /* Sends a position that came too soon after the one before. */
 void beacon_tick(struct beacon *beacon, int64_t now_ms);
+/* Before this, a tick would do nothing. */
+int64_t beacon_due_ms(const struct beacon *beacon);
 /* Takes the car out of the index, until the next update. */
 void beacon_withdraw(struct beacon *beacon);

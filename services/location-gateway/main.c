@@ -24,7 +24,7 @@ static const struct setting setting_rows[] = {
      .max = 1000000, .help = "The live pings that one driver may send. Ten times as many can come at once."},
     {"max-streams", SETTING_INTEGER, FIELD(max_streams), .fallback = "200000", .min = 1, .max = 10000000,
      .help = "How many drivers' streams one gateway holds. Keep it below the limit on open files."},
-    {"gather-ms", SETTING_INTEGER, FIELD(gather_ms), .fallback = "10", .min = 0, .max = 100,
+    {"gather-ms", SETTING_INTEGER, FIELD(gather_ms), .fallback = "20", .min = 0, .max = 100,
      .help = "How long a message may wait, so that the gateway wakes once for many. 0 costs far more CPU."},
     {0},
 };
@@ -35,13 +35,13 @@ struct parts {
     struct polls *polls;
 };
 
-/* One pass over every session costs less than a timer for each, and gathers their work into batches. */
+/* One tick for all sessions costs less than a timer for each, and gathers their work into batches. */
 static void tick(void *context) {
     struct parts *parts = context;
     int64_t now_ms = clock_unix_ms();
     streams_tick(parts->streams, now_ms);
     polls_tick(parts->polls, now_ms);
-    ping_log_flush(parts->gateway.ping_log);
+    ping_log_tick(parts->gateway.ping_log);
     errand_queue_send(parts->gateway.receipts);
     errand_queue_send(parts->gateway.opens);
     errand_queue_send(parts->gateway.reads);

@@ -1,5 +1,6 @@
 #include "services/location-gateway/ping_log.h"
 
+#include "common/base/clock.h"
 #include "common/log/log.h"
 #include "common/metrics/metrics.h"
 
@@ -11,7 +12,13 @@ METRIC(
     "Accepted pings that did not reach Kafka, by cause: idle_buffer_full, ride_buffer_full or undelivered.");
 METRIC(GAUGE, ping_buffer_bytes, "Pings that wait for Kafka.");
 
-enum { MAX_RECORD_BYTES = 512 << 10, LAST_FLUSH_TIMEOUT_MS = 5000 };
+enum {
+    /* A flush is a request for each partition, and nothing that reads the log is in a hurry. */
+    FLUSH_EVERY_MS = 1000,
+    STAGED_SHARE = 32, /* Fixes that wait only for a flush may take one part in so many of the room. */
+    MAX_RECORD_BYTES = 512 << 10,
+    LAST_FLUSH_TIMEOUT_MS = 5000,
+};
 
 /* Each fix is staged as a PingBatch of its own, because protobuf reads such batches end to end as one. */
 struct staged_fix {
@@ -30,6 +37,7 @@ struct ping_log {
     size_t limit_bytes, held_bytes;
     GArray *staged_fixes;
     GByteArray *staged_bytes;
+    int64_t flush_due_ms;
 };
 
 static void count_dropped(const char *cause, size_t fix_count) {
@@ -64,21 +72,6 @@ enum err ping_log_new(struct kafka *kafka, size_t limit_bytes, struct ping_log *
     log->staged_bytes = g_byte_array_new();
     *out = g_steal_pointer(&log);
     return ERR_OK;
-}
-
-void ping_log_free(struct ping_log *log) {
-    if (log == NULL) {
-        return;
-    }
-    ping_log_flush(log);
-    rd_kafka_flush(log->producer, LAST_FLUSH_TIMEOUT_MS);
-    if (log->held_bytes > 0) {
-        log_warn("Kafka did not take the last pings", LOG_NUMBER("bytes", log->held_bytes));
-    }
-    kafka_producer_free(log->producer);
-    g_array_unref(log->staged_fixes);
-    g_byte_array_unref(log->staged_bytes);
-    g_free(log);
 }
 
 /* The hash that Kafka's Java client takes of a key, before it divides by the number of partitions. */
@@ -142,11 +135,35 @@ static void produce_staged(struct ping_log *log, int32_t partition_count) {
     g_byte_array_set_size(log->staged_bytes, 0);
 }
 
-void ping_log_flush(struct ping_log *log) {
+static void flush(struct ping_log *log) {
     int32_t partition_count = kafka_partition_count(log->kafka, TOPIC_PINGS);
     if (partition_count > 0) { /* Until Kafka has been seen, fixes stay staged. */
         produce_staged(log, partition_count);
+        log->flush_due_ms = clock_steady_ms() + FLUSH_EVERY_MS;
+    }
+}
+
+void ping_log_tick(struct ping_log *log) {
+    bool is_due =
+        clock_steady_ms() >= log->flush_due_ms || log->staged_bytes->len > log->limit_bytes / STAGED_SHARE;
+    if (is_due && log->staged_fixes->len > 0) {
+        flush(log);
     }
     rd_kafka_poll(log->producer, 0);
     metric_set(&ping_buffer_bytes, (int64_t)log->held_bytes);
+}
+
+void ping_log_free(struct ping_log *log) {
+    if (log == NULL) {
+        return;
+    }
+    flush(log);
+    rd_kafka_flush(log->producer, LAST_FLUSH_TIMEOUT_MS);
+    if (log->held_bytes > 0) {
+        log_warn("Kafka did not take the last pings", LOG_NUMBER("bytes", log->held_bytes));
+    }
+    kafka_producer_free(log->producer);
+    g_array_unref(log->staged_fixes);
+    g_byte_array_unref(log->staged_bytes);
+    g_free(log);
 }

@@ -18,4 +18,5 @@ MUST_USE enum err ping_log_new(struct kafka *kafka, size_t limit_bytes, struct p
 void ping_log_free(struct ping_log *log);
 
 void ping_log_add(struct ping_log *log, Flagfall__Events__V1__Fix *fix, bool matters_to_trail);
-void ping_log_flush(struct ping_log *log);
+/* Several times a second. It flushes once a second, or sooner if room is getting short. */
+void ping_log_tick(struct ping_log *log);

@@ -1,5 +1,7 @@
 #include "services/location-gateway/recorder.h"
 
+#include "common/base/agenda.h"
+
 #include <math.h>
 
 enum { WAIT_FOR_NEWS_MS = 100, WAIT_FOR_STATE_MS = 2000, MAX_UNSTAMPED_FIXES = 250000 };
@@ -28,21 +30,30 @@ static void record(const struct recorder *recorder, const struct fix *fix) {
 }
 
 void recorder_add(struct recorder *recorder, const struct fix *fix) {
-    if (recorder->waiting == NULL) {
-        recorder->waiting = g_array_new(false, false, sizeof *fix);
+    if (recorder->has_newest) {
+        if (recorder->older == NULL) {
+            recorder->older = g_array_new(false, false, sizeof *fix);
+        }
+        g_array_append_val(recorder->older, recorder->newest);
     }
-    g_array_append_val(recorder->waiting, *fix);
+    recorder->newest = *fix;
+    recorder->has_newest = true;
     if (++recorder->gateway->unstamped_count > MAX_UNSTAMPED_FIXES) {
         recorder_flush(recorder);
     }
 }
 
-static void keep_first(struct recorder *recorder, size_t count) {
-    recorder->gateway->unstamped_count -= recorder->waiting->len - count;
-    g_array_set_size(recorder->waiting, count);
+static void keep_older(struct recorder *recorder, size_t count) {
+    recorder->gateway->unstamped_count -= recorder->older->len - count;
+    g_array_set_size(recorder->older, count);
     if (count == 0) {
-        g_clear_pointer(&recorder->waiting, g_array_unref);
+        g_clear_pointer(&recorder->older, g_array_unref);
     }
+}
+
+static void forget_newest(struct recorder *recorder) {
+    recorder->gateway->unstamped_count -= recorder->has_newest;
+    recorder->has_newest = false;
 }
 
 static bool has_waited(const struct recorder *recorder, const struct fix *fix, int64_t now_ms) {
@@ -51,31 +62,49 @@ static bool has_waited(const struct recorder *recorder, const struct fix *fix, i
                                   : !fix->late && waited_ms >= WAIT_FOR_STATE_MS;
 }
 
-void recorder_tick(struct recorder *recorder, int64_t now_ms) {
-    if (recorder->waiting == NULL) {
-        return;
-    }
-    struct fix *fixes = &g_array_index(recorder->waiting, struct fix, 0);
+static void tick_older(struct recorder *recorder, int64_t now_ms) {
+    struct fix *fixes = &g_array_index(recorder->older, struct fix, 0);
     size_t kept = 0;
-    for (size_t i = 0; i < recorder->waiting->len; i++) {
+    for (size_t i = 0; i < recorder->older->len; i++) {
         if (has_waited(recorder, &fixes[i], now_ms)) {
             record(recorder, &fixes[i]);
         } else {
             fixes[kept++] = fixes[i];
         }
     }
-    keep_first(recorder, kept);
+    keep_older(recorder, kept);
+}
+
+void recorder_tick(struct recorder *recorder, int64_t now_ms) {
+    if (recorder->older != NULL) {
+        tick_older(recorder, now_ms);
+    }
+    if (recorder->has_newest && has_waited(recorder, &recorder->newest, now_ms)) {
+        record(recorder, &recorder->newest);
+        forget_newest(recorder);
+    }
+}
+
+int64_t recorder_due_ms(const struct recorder *recorder) {
+    if (recorder->older != NULL) {
+        return 0;
+    }
+    return recorder->has_newest ? recorder->newest.received_ms + WAIT_FOR_NEWS_MS : AGENDA_NEVER;
 }
 
 void recorder_flush(struct recorder *recorder) {
-    for (size_t i = 0; recorder->waiting != NULL && i < recorder->waiting->len; i++) {
-        record(recorder, &g_array_index(recorder->waiting, struct fix, i));
+    for (size_t i = 0; recorder->older != NULL && i < recorder->older->len; i++) {
+        record(recorder, &g_array_index(recorder->older, struct fix, i));
+    }
+    if (recorder->has_newest) {
+        record(recorder, &recorder->newest);
     }
     recorder_discard(recorder);
 }
 
 void recorder_discard(struct recorder *recorder) {
-    if (recorder->waiting != NULL) {
-        keep_first(recorder, 0);
+    if (recorder->older != NULL) {
+        keep_older(recorder, 0);
     }
+    forget_newest(recorder);
 }

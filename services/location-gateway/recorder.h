@@ -21,12 +21,18 @@ struct recorder {
     struct gateway *gateway;
     const char *driver_id;
     const struct driver_state *state;
-    GArray *waiting; /* Of struct fix. NULL when there are none. */
+
+    /* Nearly always only one fix waits, and that takes no allocation. */
+    bool has_newest;
+    struct fix newest;
+    GArray *older; /* Of struct fix. NULL when there are none. */
 };
 
 void recorder_add(struct recorder *recorder, const struct fix *fix);
 /* Passes on the fixes that have waited long enough. */
 void recorder_tick(struct recorder *recorder, int64_t now_ms);
+/* Before this, a tick would do nothing. */
+int64_t recorder_due_ms(const struct recorder *recorder);
 
 /* Each leaves it holding nothing. */
 void recorder_flush(struct recorder *recorder);

@@ -1,5 +1,6 @@
 #include "services/location-gateway/session.h"
 
+#include "common/base/agenda.h"
 #include "common/base/clock.h"
 #include "common/live/channels.h"
 #include "common/wire/wire.h"
@@ -239,6 +240,11 @@ void session_take_receipt(struct session *session, const char *offer_id) {
     }
 }
 
+/* A lost message would keep such a driver from offers for ever. */
+static bool needs_rereading(const struct session *session) {
+    return session->phase == PHASE_READY && (session->car.engaged || !session->car.on_duty);
+}
+
 void session_tick(struct session *session, int64_t now_ms) {
     recorder_tick(&session->recorder, now_ms);
     beacon_tick(&session->beacon, now_ms);
@@ -248,10 +254,16 @@ void session_tick(struct session *session, int64_t now_ms) {
     if (session->phase == PHASE_SUBSCRIBING) {
         session->phase = PHASE_ASKING;
         errand_ask(&session->open);
-    } else if (session->phase == PHASE_READY && (session->car.engaged || !session->car.on_duty)) {
-        errand_ask(&session->read); /* A lost message would keep this driver from offers for ever. */
+    } else if (needs_rereading(session)) {
+        errand_ask(&session->read);
     }
     plan_reread(session, now_ms);
+}
+
+int64_t session_due_ms(const struct session *session) {
+    bool will_ask = session->phase == PHASE_SUBSCRIBING || needs_rereading(session);
+    int64_t passes_on_ms = MIN(recorder_due_ms(&session->recorder), beacon_due_ms(&session->beacon));
+    return MIN(passes_on_ms, will_ask ? session->ask_at_ms : AGENDA_NEVER);
 }
 
 bool session_is_ready(const struct session *session) {

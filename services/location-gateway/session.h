@@ -36,6 +36,9 @@ void session_take_receipt(struct session *session, const char *offer_id);
 
 /* Several times a second. It calls no handler. */
 void session_tick(struct session *session, int64_t now_ms);
+/* Before this, a tick would do nothing. Once it is ready, only pings, ticks and on_state can bring it
+ * forward. */
+int64_t session_due_ms(const struct session *session);
 
 bool session_is_ready(const struct session *session);
 /* Whether a live ping has shown how to place a backlog in time. */

@@ -1,5 +1,6 @@
 #include "services/location-gateway/streams.h"
 
+#include "common/base/agenda.h"
 #include "common/base/clock.h"
 #include "common/metrics/metrics.h"
 #include "services/location-gateway/intake.h"
@@ -18,18 +19,26 @@ enum {
 struct streams {
     struct gateway *gateway;
     GHashTable *connections; /* Each driver's newest, by id. */
+    struct agenda agenda;    /* Of the same. */
 };
 
 struct connection {
     struct streams *streams;
     struct rpc_stream *stream;
     struct session *session; /* NULL once it has been closed. */
+    struct appointment next_tick;
     int64_t heard_ms;
     bool half_closed;
     GArray *refusals; /* They wait for the first state, which comes before all else. */
     GArray *backlog;  /* Of struct backlog_entry, or NULL. It waits for the clock. */
     int64_t backlog_due_ms;
 };
+
+/* After anything that can give it work. One that waits for its state or its clock gets every tick. */
+static void plan_tick(struct connection *connection) {
+    bool waits = !session_is_ready(connection->session) || connection->backlog != NULL;
+    appointment_move(&connection->next_tick, waits ? 0 : session_due_ms(connection->session));
+}
 
 static void send_refusals(struct connection *connection) {
     if (connection->refusals->len == 0 || !session_is_ready(connection->session)) {
@@ -68,6 +77,7 @@ static void close_session(struct connection *connection) {
     if (connection->session != NULL) {
         release_backlog(connection);
         g_clear_pointer(&connection->session, session_free);
+        appointment_cancel(&connection->next_tick);
         g_hash_table_remove(connection->streams->connections, rpc_stream_caller(connection->stream)->subject);
     }
 }
@@ -95,6 +105,7 @@ static void on_state(void *context) {
     response.state = session_state(connection->session, &arena);
     rpc_stream_send(connection->stream, &response);
     send_refusals(connection);
+    plan_tick(connection);
     finish_if_done(connection);
 }
 
@@ -122,6 +133,7 @@ static enum err on_open(struct rpc_stream *stream) {
         .refusals = refusals_new(),
     };
     g_hash_table_insert(streams->connections, (char *)driver_id, connection);
+    agenda_add(&streams->agenda, &connection->next_tick, connection);
     rpc_stream_set_data(stream, connection);
     return ERR_OK;
 }
@@ -144,6 +156,7 @@ static enum err on_message(struct rpc_stream *stream, const void *message) {
         release_backlog(connection);
     }
     send_refusals(connection);
+    plan_tick(connection);
     return ERR_OK;
 }
 
@@ -163,18 +176,20 @@ static void on_close(struct rpc_stream *stream) {
     }
 }
 
-void streams_tick(struct streams *streams, int64_t now_ms) {
-    GHashTableIter each;
-    g_hash_table_iter_init(&each, streams->connections);
-    for (struct connection *connection = NULL; g_hash_table_iter_next(&each, NULL, (void **)&connection);) {
-        session_tick(connection->session, now_ms);
-        if (now_ms >= connection->backlog_due_ms) {
-            release_backlog(connection);
-        }
-        if (!session_is_ready(connection->session) && now_ms - connection->heard_ms > UNREADY_SILENCE_MS) {
-            rpc_stream_finish(connection->stream, session_not_ready());
-        }
+static void tick(void *owner, int64_t now_ms) {
+    struct connection *connection = owner;
+    session_tick(connection->session, now_ms);
+    if (now_ms >= connection->backlog_due_ms) {
+        release_backlog(connection);
     }
+    if (!session_is_ready(connection->session) && now_ms - connection->heard_ms > UNREADY_SILENCE_MS) {
+        rpc_stream_finish(connection->stream, session_not_ready());
+    }
+    plan_tick(connection);
+}
+
+void streams_tick(struct streams *streams, int64_t now_ms) {
+    agenda_visit(&streams->agenda, now_ms, tick);
     metric_set(&driver_streams, g_hash_table_size(streams->connections));
 }
 
@@ -193,5 +208,6 @@ struct streams *streams_new(struct gateway *gateway, struct rpc_server *server) 
 
 void streams_free(struct streams *streams) {
     g_hash_table_unref(streams->connections);
+    agenda_clear(&streams->agenda);
     g_free(streams);
 }
