@@ -78,6 +78,7 @@ GPtrArray *crowd_thin(const struct dispatch_rules *rules, struct request *const 
         line_up(members + first, size, now_ms);
         for (size_t place = 0; place < size; place++) {
             struct request *request = members[first + place].request;
+            request->at_front = request->in_crowd && place < CROWD_FRONT;
             request->in_line = place >= CROWD_FRONT && request->deadline_ms - now_ms > last_call_ms &&
                                !has_turn(rules, request, size, now_ms);
         }

@@ -3,6 +3,7 @@
  * the best claim. If it is still free in the next round, it is routed to the next few. */
 #include "domain/dispatch/drives.h"
 
+#include "domain/dispatch/crowd.h"
 #include "domain/travel.h"
 
 #include <math.h>
@@ -108,11 +109,12 @@ static int by_rank(const void *left, const void *right) {
 /* Leaves each car with as many new rides as a ride has candidates. */
 static void keep_best_claims(struct round *round, GArray *wanted) {
     g_array_sort(wanted, by_rank);
-    int64_t *claims = arena_array(&round->arena, int64_t, round->car_count);
+    size_t *claims = arena_array(&round->arena, size_t, round->car_count);
     unsigned kept = 0;
     for (size_t i = 0; i < wanted->len; i++) {
         struct wanted drive = g_array_index(wanted, struct wanted, i);
-        if (claims[drive.candidate->car_number]++ < round->rules->candidates) {
+        size_t limit = crowd_breadth(round->plans[drive.ride].request, (size_t)round->rules->candidates);
+        if (claims[drive.candidate->car_number]++ < limit) {
             g_array_index(wanted, struct wanted, kept++) = drive;
         }
     }

@@ -23,6 +23,7 @@ struct request {
 
     /* These too, and they are crowd.c's. */
     bool in_crowd;
+    bool at_front;  /* Of a crowd. */
     bool in_line;   /* It sits this round out. */
     bool gives_way; /* To the rides of its crowd that have more time left. */
     int64_t planned_ms;

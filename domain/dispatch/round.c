@@ -1,5 +1,6 @@
 #include "domain/dispatch/round.h"
 
+#include "domain/dispatch/crowd.h"
 #include "domain/dispatch/drives.h"
 #include "domain/dispatch/policy.h"
 
@@ -65,7 +66,7 @@ static bool found_somebody(const struct search *search) {
 static enum err find_free_cars(struct search *search) {
     const struct dispatch_rules *rules = search->round->rules;
     struct request *request = search->plan->request;
-    size_t limit = (size_t)rules->candidates;
+    size_t limit = crowd_breadth(request, (size_t)rules->candidates);
 
     request->widened |= request_refusal_count(request) >= (size_t)rules->widen_after_refusals;
     if (!request->widened) {
@@ -76,7 +77,7 @@ static enum err find_free_cars(struct search *search) {
     if (request->widened) {
         search->plan->radius_m = (double)MAX(rules->wide_radius_m, rules->radius_m);
         search->count = 0;
-        limit *= WIDE_LIMIT_FACTOR;
+        limit = crowd_breadth(request, WIDE_LIMIT_FACTOR * (size_t)rules->candidates);
         TRY(find_more(search, limit, is_free));
     }
     search->plan->search_was_full = search->count == limit;

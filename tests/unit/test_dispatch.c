@@ -1,5 +1,6 @@
 /* Rounds of dispatch on one long east-west road, where a car does 10 m/s. */
 #include "domain/dispatch/car_list.h"
+#include "domain/dispatch/crowd.h"
 #include "domain/dispatch/round.h"
 #include "tests/unit/support/fleet.h"
 #include "tests/unit/support/unit.h"
@@ -399,6 +400,19 @@ START_TEST(a_hot_spot_shares_one_table_and_asks_for_another_round) {
     ck_assert(!scene.round.plans[20].found_no_car); /* 80 cars stand beyond its candidates. */
 }
 
+START_TEST(the_whole_front_of_a_crowd_is_served_in_one_round) {
+    for (int i = 0; i < CROWD_FRONT; i++) {
+        struct request *ride = add_ride(0, 2000);
+        ride->in_crowd = ride->at_front = true;
+        add_car(100 + i);
+    }
+    play_round();
+    for (size_t i = 0; i < CROWD_FRONT; i++) {
+        ck_assert_ptr_nonnull(plan_offer(&scene.round.plans[i]));
+    }
+    ck_assert(scene.round.crowded);
+}
+
 START_TEST(a_ride_finds_no_car_once_others_have_taken_the_last) {
     struct request *first = add_ride(0, 3000), *second = add_ride(0, 2000);
     add_car(100);
@@ -478,6 +492,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, routes_a_car_again_only_once_it_has_moved);
     tcase_add_test(tests, an_estimate_gives_way_to_a_route);
     tcase_add_test(tests, a_hot_spot_shares_one_table_and_asks_for_another_round);
+    tcase_add_test(tests, the_whole_front_of_a_crowd_is_served_in_one_round);
     tcase_add_test(tests, a_ride_finds_no_car_once_others_have_taken_the_last);
     tcase_add_loop_test(tests, a_ride_that_gives_way_gets_only_a_car_that_is_left_over, 0, POLICY_COUNT);
     tcase_add_test(tests, a_scarce_car_is_routed_further_until_it_finds_a_ride);
