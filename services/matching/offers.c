@@ -3,14 +3,11 @@
 #include "common/base/pool.h"
 #include "common/live/lease.h"
 #include "common/log/log.h"
-#include "common/metrics/metrics.h"
+#include "services/matching/errand.h"
 
-#include <flagfall/internal/v1/dispatch_service.pb-c.h>
-#include <math.h>
+#include <stdatomic.h>
 
-METRIC(COUNTER, matching_give_ups_total, "Rides given up because working searches found no free car.");
-
-enum { CALLS_AT_ONCE = 8, CALL_TIMEOUT_MS = 3000 };
+enum { CALLS_AT_ONCE = 8 };
 
 struct offers {
     struct redis *redis;
@@ -21,8 +18,7 @@ struct offers {
 /* One round's calls, which the callers share out. */
 struct sending {
     struct peer *ride_service;
-    struct action *actions;
-    size_t count;
+    GArray *errands;
     _Atomic size_t next;
     _Atomic bool failed;
     struct failure failure; /* The first. */
@@ -61,67 +57,45 @@ enum err offers_claim(struct offers *offers, struct action *actions, size_t coun
     return ERR_OK;
 }
 
-static enum err call(struct peer *ride_service, const char *method, const void *message, struct arena *arena,
-                     void *reply) {
-    struct rpc_request request = {&flagfall__internal__v1__dispatch_service__descriptor, method,
-                                  .message = message, .timeout_ms = CALL_TIMEOUT_MS};
-    return peer_call(ride_service, request, arena, reply);
-}
-
-static enum outcome read_answer(const Flagfall__Internal__V1__ProposeOfferResponse *answer) {
-    switch (answer->outcome) {
-    case FLAGFALL__INTERNAL__V1__PROPOSAL_OUTCOME__PROPOSAL_OUTCOME_OFFERED: return OUTCOME_OFFERED;
-    case FLAGFALL__INTERNAL__V1__PROPOSAL_OUTCOME__PROPOSAL_OUTCOME_RIDE_MOVED_ON:
-        return OUTCOME_RIDE_MOVED_ON;
-    default: return OUTCOME_DRIVER_UNAVAILABLE;
+/* One bad ride fails its whole errand. So the rides of one that failed go alone from then on. */
+static void add_to_errands(GArray *errands, struct action *action) {
+    struct errand *last = errands->len == 0 ? NULL : &g_array_index(errands, struct errand, errands->len - 1);
+    if (last != NULL && last->gives_up == action->gives_up && last->count < ERRAND_MAX_RIDES &&
+        !last->actions[0]->ride->goes_alone && !action->ride->goes_alone) {
+        last->actions[last->count++] = action;
+    } else {
+        struct errand errand = {.gives_up = action->gives_up, .actions = {action}, .count = 1};
+        g_array_append_val(errands, errand);
     }
 }
 
-/* An unanswered proposal may have taken effect. If so, the next is told that the ride has moved on. */
-static enum err propose(struct peer *ride_service, struct action *action) {
-    struct candidate *offer = action->offer;
-    Flagfall__Internal__V1__ProposeOfferRequest proposal =
-        FLAGFALL__INTERNAL__V1__PROPOSE_OFFER_REQUEST__INIT;
-    proposal.ride_id = action->ride->ride_id;
-    proposal.ride_version = action->ride->version;
-    proposal.offer_id = action->offer_id;
-    proposal.driver_id = (char *)offer->car->driver_id;
-    proposal.pickup_eta_ms = llround(candidate_eta_s(offer) * 1000);
-    proposal.needs_receipt = !offer->car->polls;
-
-    g_auto(Arena) arena = {0};
-    Flagfall__Internal__V1__ProposeOfferResponse *answer = NULL;
-    TRY(call(ride_service, "ProposeOffer", &proposal, &arena, &answer));
-    offer->outcome = read_answer(answer);
-    action->ride->done = offer->outcome != OUTCOME_DRIVER_UNAVAILABLE;
-    return ERR_OK;
-}
-
-static enum err give_up(struct peer *ride_service, struct waiting_ride *ride) {
-    Flagfall__Internal__V1__GiveUpRequest request = FLAGFALL__INTERNAL__V1__GIVE_UP_REQUEST__INIT;
-    request.ride_id = ride->ride_id;
-    request.ride_version = ride->version;
-
-    g_auto(Arena) arena = {0};
-    TRY(call(ride_service, "GiveUp", &request, &arena, NULL));
-    metric_add(&matching_give_ups_total, 1);
-    ride->done = true;
-    return ERR_OK;
-}
-
-static enum err send_one(struct peer *ride_service, struct action *action) {
-    if (action->offer != NULL && action->offer->outcome == OUTCOME_PROPOSAL_FAILED) {
-        return propose(ride_service, action);
+/* Offers come first: somebody is waiting for them. */
+static GArray *list_errands(struct action *actions, size_t count) {
+    GArray *errands = g_array_new(false, false, sizeof(struct errand));
+    for (struct action *action = actions; action < actions + count; action++) {
+        if (plan_offer(action->plan) != NULL) {
+            action->offer->outcome = OUTCOME_PROPOSAL_FAILED; /* Until it is answered. */
+            add_to_errands(errands, action);
+        }
     }
-    return action->gives_up ? give_up(ride_service, action->ride) : ERR_OK;
+    for (struct action *action = actions; action < actions + count; action++) {
+        if (action->gives_up) {
+            add_to_errands(errands, action);
+        }
+    }
+    return errands;
 }
 
 /* A caller stops at its first failure: an outage costs a round one timeout, and a bad ride one caller. */
-static void take_calls(void *context) {
+static void take_errands(void *context) {
     struct sending *sending = context;
-    for (size_t i = sending->next++; i < sending->count; i = sending->next++) {
-        enum err err = send_one(sending->ride_service, &sending->actions[i]);
+    for (size_t i = sending->next++; i < sending->errands->len; i = sending->next++) {
+        const struct errand *errand = &g_array_index(sending->errands, struct errand, i);
+        enum err err = errand_run(sending->ride_service, errand);
         if (err != ERR_OK) {
+            for (size_t each = 0; each < errand->count; each++) {
+                errand->actions[each]->ride->goes_alone = true;
+            }
             if (!atomic_exchange(&sending->failed, true)) {
                 sending->failure = failure_capture(err);
             }
@@ -145,16 +119,9 @@ static void release_unused_leases(struct offers *offers, const struct action *ac
 }
 
 enum err offers_send(struct offers *offers, struct action *actions, size_t count) {
-    size_t calls = 0;
-    for (struct action *action = actions; action < actions + count; action++) {
-        if (plan_offer(action->plan) != NULL) {
-            action->offer->outcome = OUTCOME_PROPOSAL_FAILED; /* Until it is answered. */
-            calls++;
-        }
-        calls += action->gives_up;
-    }
-    struct sending sending = {.ride_service = offers->ride_service, .actions = actions, .count = count};
-    pool_run_copies(offers->callers, calls, take_calls, &sending);
+    g_autoptr(GArray) errands = list_errands(actions, count);
+    struct sending sending = {.ride_service = offers->ride_service, .errands = errands};
+    pool_run_copies(offers->callers, errands->len, take_errands, &sending);
 
     release_unused_leases(offers, actions, count);
     return sending.failed ? failure_raise(&sending.failure) : ERR_OK;

@@ -15,6 +15,7 @@ struct waiting_ride {
     int64_t offset;
 
     bool done;                 /* It was offered, or needs no driver any more. */
+    bool goes_alone;           /* To the ride service, since a call that it was part of failed. */
     int64_t searched_since_ms; /* Since its first round, or the first after a failed proposal. */
     int64_t explained_ms;      /* These two are journal.c's. */
     unsigned explained_digest;
