@@ -16,8 +16,6 @@
 enum { COARSEST_LEVEL = 10, FINEST_LEVEL = 16, LEVEL_STEP = 2 };
 
 #define CELL_KEY_PREFIX "geo:"
-#define FED_SINCE_KEY "geo:fed-since"
-#define WRITERS_KEY "geo:writers"
 #define SPLIT_FIELD "split"
 
 enum { CELL_KEY_SIZE = sizeof CELL_KEY_PREFIX - 1 + CELL_TOKEN_SIZE };

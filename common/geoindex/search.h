@@ -42,7 +42,3 @@ struct geoindex_hit {
  * can update the car of an earlier hit. */
 MUST_USE enum err geoindex_nearest(struct geoindex_view *view, const struct geoindex_query *query,
                                    struct geoindex_hit *hits, size_t *count);
-
-/* Since when gateways have fed this index without a break, or 0 if none is feeding it now. Until that is
- * longer ago than a ping interval, a driver's absence means nothing. */
-MUST_USE enum err geoindex_fed_since(struct redis *redis, int64_t *since_ms);

@@ -109,12 +109,3 @@ enum err view_read(struct geoindex_view *view, const cell_id *cells, size_t coun
     g_ptr_array_add(view->batches, g_steal_pointer(&batch));
     return ERR_OK;
 }
-
-enum err geoindex_fed_since(struct redis *redis, int64_t *since_ms) {
-    g_autoptr(RedisBatch) batch = redis_batch_new();
-    redis_batch_add(batch, "GET " FED_SINCE_KEY);
-    TRY(redis_run(redis, batch));
-    const redisReply *reply = redis_batch_reply(batch, 0);
-    *since_ms = reply->type == REDIS_REPLY_STRING ? g_ascii_strtoll(reply->str, NULL, 10) : 0;
-    return ERR_OK;
-}

@@ -4,11 +4,11 @@
 
 #include "common/base/lock.h"
 #include "common/geoindex/census.h"
+#include "common/geoindex/feeding.h"
 
 #include <inttypes.h>
 
 enum {
-    FED_TTL_MS = 5000,
     MARK_EVERY_MS = 2000,
     MARK_TTL_MS = CAR_FORGOTTEN_AFTER_MS + 2 * MARK_EVERY_MS, /* Outlasts every car below the mark. */
     SWEEP_EVERY_MS = 5000,
@@ -34,6 +34,7 @@ struct entry {
 struct leftover {
     struct record_name name;
     cell_id cell;
+    int64_t left_ms;
 };
 
 struct geoindex_writer {
@@ -47,7 +48,7 @@ struct geoindex_writer {
     GArray *applying; /* Trades places with `changes`. */
     GHashTable *entries;
     GPtrArray *unsent; /* Of entries. */
-    GArray *leftovers;
+    GArray *leftovers; /* Oldest first. Between flushes, those of batches that failed. */
     struct census census;
     int64_t fed_since_ms; /* As Redis last had it. Any other value there means that records were lost. */
     int64_t swept_ms;
@@ -167,6 +168,13 @@ static void sweep(struct geoindex_writer *writer, int64_t now_ms) {
             g_ptr_array_add(writer->unsent, entry);
         }
     }
+    guint expired = 0;
+    while (expired < writer->leftovers->len &&
+           now_ms - g_array_index(writer->leftovers, struct leftover, expired).left_ms >
+               CAR_FORGOTTEN_AFTER_MS) {
+        expired++;
+    }
+    g_array_remove_range(writer->leftovers, 0, expired);
     writer->swept_ms = now_ms;
 }
 
@@ -213,57 +221,51 @@ static void add_entry(struct geoindex_writer *writer, struct redis_batch *batch,
                   sizeof entry->record);
     }
     if (entry->stored_in != 0 && entry->stored_in != home) {
-        struct leftover leftover = {.name = entry->name, .cell = entry->stored_in};
+        struct leftover leftover = {.name = entry->name, .cell = entry->stored_in, .left_ms = now_ms};
         g_array_append_val(writer->leftovers, leftover);
     }
     entry->stored_in = home;
     entry->unsent = false;
 }
 
-static void add_deletions(struct redis_batch *batch, const GArray *leftovers) {
-    for (size_t i = 0; i < leftovers->len; i++) {
-        const struct leftover *leftover = &g_array_index(leftovers, struct leftover, i);
+/* Runs the batch, with the leftovers from `first` on at its end. They stay unless it succeeds. */
+static enum err send_with_leftovers(struct geoindex_writer *writer, struct redis_batch *batch, guint first) {
+    for (guint i = first; i < writer->leftovers->len; i++) {
+        const struct leftover *leftover = &g_array_index(writer->leftovers, struct leftover, i);
         char key[CELL_KEY_SIZE];
         cell_key(leftover->cell, key);
         const char *arguments[] = {"HDEL", key, (const char *)&leftover->name};
         const size_t sizes[] = {4, strlen(key), record_name_size(&leftover->name)};
         redis_batch_add_argv(batch, G_N_ELEMENTS(arguments), arguments, sizes);
     }
+    TRY(redis_run(writer->redis, batch));
+    g_array_set_size(writer->leftovers, first);
+    return ERR_OK;
 }
 
-/* Sends up to `limit` entries. A car enters its new cell before it leaves the old one. */
-static enum err send_batch(struct geoindex_writer *writer, size_t limit, int64_t now_ms) {
+/* A car enters its new cell before it leaves the old one. */
+static enum err send_batch(struct geoindex_writer *writer, int64_t now_ms) {
     g_autoptr(RedisBatch) batch = redis_batch_new();
-    for (size_t i = 0; i < limit && writer->unsent->len > 0; i++) {
+    guint earlier_leftovers = writer->leftovers->len;
+    for (size_t i = 0; i < CARS_PER_BATCH && writer->unsent->len > 0; i++) {
         add_entry(writer, batch, g_ptr_array_steal_index_fast(writer->unsent, writer->unsent->len - 1),
                   now_ms);
     }
-    add_deletions(batch, writer->leftovers);
-    if (redis_batch_size(batch) > 0) {
-        TRY(redis_run(writer->redis, batch));
-    }
-    g_array_set_size(writer->leftovers, 0);
-    return ERR_OK;
+    return send_with_leftovers(writer, batch, earlier_leftovers);
 }
 
-/* Says that the index is fed, and learns whether it was lost and how many writers it has. */
+/* Starts to mend whatever Redis has lost, or a failed batch has left undone. The deletions go first, since a
+ * car may be back in that cell by now. */
 static enum err check_in(struct geoindex_writer *writer, int64_t now_ms) {
-    g_autoptr(RedisBatch) batch = redis_batch_new();
-    redis_batch_add(batch, "SET " FED_SINCE_KEY " %lld NX PX %d", (long long)now_ms, FED_TTL_MS);
-    redis_batch_add(batch, "GETEX " FED_SINCE_KEY " PX %d", FED_TTL_MS);
-    redis_batch_add(batch, "HSETEX " WRITERS_KEY " PX %d FIELDS 1 %s 1", FED_TTL_MS, writer->id);
-    redis_batch_add(batch, "HLEN " WRITERS_KEY);
-    TRY(redis_run(writer->redis, batch));
-
-    const redisReply *since = redis_batch_reply(batch, 1);
-    int64_t since_ms = since->type == REDIS_REPLY_STRING ? g_ascii_strtoll(since->str, NULL, 10) : 0;
-    bool began_now = redis_batch_reply(batch, 0)->type != REDIS_REPLY_NIL;
-    if (began_now || since_ms != writer->fed_since_ms) {
+    struct feeding feeding;
+    TRY(feeding_renew(writer->redis, writer->id, now_ms, &feeding));
+    if (feeding.began_now || feeding.since_ms != writer->fed_since_ms) {
         mark_all_unsent(writer);
     }
-    writer->fed_since_ms = since_ms;
-    writer->census.writers = MAX(redis_batch_reply(batch, 3)->integer, 1);
-    return ERR_OK;
+    writer->fed_since_ms = feeding.since_ms;
+    writer->census.writers = feeding.writers;
+    g_autoptr(RedisBatch) batch = redis_batch_new();
+    return send_with_leftovers(writer, batch, 0);
 }
 
 enum err geoindex_flush(struct geoindex_writer *writer, int64_t now_ms) {
@@ -271,15 +273,16 @@ enum err geoindex_flush(struct geoindex_writer *writer, int64_t now_ms) {
     if (llabs(now_ms - writer->swept_ms) >= SWEEP_EVERY_MS) {
         sweep(writer, now_ms);
     }
-    TRY(check_in(writer, now_ms));
-
-    /* What a failed batch left to delete goes first, since a car may be back in that cell by now. */
-    enum err err = send_batch(writer, 0, now_ms);
-    while (err == ERR_OK && writer->unsent->len > 0) {
-        err = send_batch(writer, CARS_PER_BATCH, now_ms);
+    /* A failure stops nothing: while one shard of a cluster is away, the others take their part. */
+    struct failure failure = failure_capture(check_in(writer, now_ms));
+    while (writer->unsent->len > 0) {
+        enum err err = send_batch(writer, now_ms);
+        if (err != ERR_OK) {
+            failure = failure_capture(err);
+        }
     }
-    if (err != ERR_OK) {
-        writer->fed_since_ms = 0; /* Nobody knows what ran, so the next flush sends everything. */
+    if (failure.err != ERR_OK) {
+        writer->fed_since_ms = 0; /* Nobody knows what ran, so the next check-in has everything sent. */
     }
-    return err;
+    return failure_raise(&failure);
 }

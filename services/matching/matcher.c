@@ -6,7 +6,7 @@
 #include "common/base/clock.h"
 #include "common/base/worker.h"
 #include "common/dispatch/roads.h"
-#include "common/geoindex/search.h"
+#include "common/geoindex/feeding.h"
 #include "common/log/log.h"
 #include "common/metrics/metrics.h"
 #include "domain/dispatch/crowd.h"

@@ -1,4 +1,5 @@
 /* The life of a record in a real Redis: written, moved, outranked, forgotten, lost and written again. */
+#include "common/geoindex/feeding.h"
 #include "common/geoindex/search.h"
 #include "common/geoindex/writer.h"
 #include "tests/unit/support/fleet.h"

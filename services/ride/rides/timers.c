@@ -3,7 +3,7 @@
 #include "common/base/clock.h"
 #include "common/base/pool.h"
 #include "common/base/worker.h"
-#include "common/geoindex/search.h"
+#include "common/geoindex/feeding.h"
 #include "common/live/channels.h"
 #include "common/log/log.h"
 #include "common/wire/values.h"
