@@ -260,6 +260,18 @@ START_TEST(a_move_that_half_ran_is_finished_later) {
 }
 END_TEST
 
+/* As when the shard that it needs is away, and the cars' shards are not. */
+START_TEST(cars_are_written_although_the_check_in_fails) {
+    publish(writer, car_at(1, sydney, now_ms));
+    redis_server_run("ACL SETUSER default -hlen");
+    struct car car = car_at(1, perth, now_ms);
+    geoindex_put(writer, &car);
+    ck_assert_int_eq(geoindex_flush(writer, now_ms), ERR_UNAVAILABLE);
+    ck_assert_uint_eq(count_near(sydney), 0);
+    ck_assert_uint_eq(count_near(perth), 1);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     tcase_add_checked_fixture(tests, setup, teardown);
     tcase_add_test(tests, a_record_keeps_every_field);
@@ -273,4 +285,5 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_wiped_index_refills_without_waiting_for_pings);
     tcase_add_test(tests, changes_wait_out_an_outage);
     add_row_test(tests, a_move_that_half_ran_is_finished_later, comes_back);
+    tcase_add_test(tests, cars_are_written_although_the_check_in_fails);
 }
