@@ -12,7 +12,6 @@ struct blocking_job {
     struct rpc_call call;
     int64_t start_us;
     atomic_bool abandoned;
-    struct failure outcome;
 };
 
 static void answer(void *context) {
@@ -20,7 +19,7 @@ static void answer(void *context) {
     struct rpc_stream *stream = job->stream;
     metric_observe(metric_with(&rpc_seconds, "method", stream->route->method->name),
                    (double)(g_get_monotonic_time() - job->start_us) / G_USEC_PER_SEC);
-    stream_answer(stream, failure_raise(&job->outcome), job->call.reply);
+    stream_answer(stream, failure_raise(&job->call.outcome), job->call.reply);
     stream->data = NULL;
     stream_release(stream);
     arena_clear(&job->arena);
@@ -31,24 +30,52 @@ static enum err pass_gate(const struct route_entry *route) {
     return route->gate.check == NULL ? ERR_OK : route->gate.check(route->gate.context);
 }
 
-static enum err handle(struct blocking_job *job) {
+static enum err admit(const struct blocking_job *job) {
     /* Under overload, work for callers who have given up would keep the queue long. */
     if (job->abandoned) {
         return FAIL(ERR_UNAVAILABLE, "ABANDONED", "the caller has gone");
     }
-    TRY(pass_gate(job->stream->route));
-    return job->stream->route->method->blocking(&job->call);
+    return pass_gate(job->stream->route);
+}
+
+static void hand_back(struct blocking_job *job) {
+    if (job->call.outcome.err == ERR_INTERNAL) {
+        failure_raise(&job->call.outcome);
+        log_error("call failed", LOG_TEXT("method", job->stream->route->method->name), LOG_ERROR);
+    }
+    loop_post(job->stream->set->loop, answer, job);
 }
 
 static void run_handler(void *context) {
     struct blocking_job *job = context;
-    const struct rpc_method *method = job->stream->route->method;
-    enum err err = handle(job);
-    if (err == ERR_INTERNAL) {
-        log_error("call failed", LOG_TEXT("method", method->name), LOG_ERROR);
+    enum err err = admit(job);
+    job->call.outcome =
+        failure_capture(err == ERR_OK ? job->stream->route->method->blocking(&job->call) : err);
+    hand_back(job);
+}
+
+void blocking_run_batch(void *const *jobs, size_t count) {
+    struct rpc_call *admitted[BATCH_MAX_ITEMS];
+    size_t admitted_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        struct blocking_job *job = jobs[i];
+        job->call.outcome = failure_capture(admit(job));
+        if (job->call.outcome.err == ERR_OK) {
+            admitted[admitted_count++] = &job->call;
+        }
     }
-    job->outcome = failure_capture(err);
-    loop_post(job->stream->set->loop, answer, job);
+    if (admitted_count > 0) {
+        const struct blocking_job *first = jobs[0];
+        first->stream->route->method->batched(admitted, admitted_count);
+    }
+    for (size_t i = 0; i < count; i++) {
+        hand_back(jobs[i]);
+    }
+}
+
+static bool submit(const struct route_entry *route, struct blocking_job *job) {
+    return route->batcher != NULL ? batcher_submit(route->batcher, job)
+                                  : pool_submit(route->pool, run_handler, job);
 }
 
 static enum err on_request(struct rpc_stream *stream, const void *request) {
@@ -68,7 +95,7 @@ static enum err on_request(struct rpc_stream *stream, const void *request) {
         .reply = wire_new(&job->arena, stream->route->types->output),
         .arena = &job->arena,
     };
-    if (!pool_submit(stream->route->pool, run_handler, job)) {
+    if (!submit(stream->route, job)) {
         arena_clear(&job->arena);
         g_free(job);
         return FAIL(ERR_EXHAUSTED, "OVERLOADED", "too many calls are waiting: try again shortly");

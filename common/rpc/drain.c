@@ -12,7 +12,7 @@ enum err drain_refusal(void) {
 }
 
 static bool is_open_stream(const struct rpc_stream *stream) {
-    return !stream->finishing && stream->route->method->blocking == NULL &&
+    return !stream->finishing && stream->route->method->stream != NULL &&
            !stream->route->method->answers_once;
 }
 

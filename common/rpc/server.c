@@ -41,6 +41,11 @@ struct rpc_server {
     sem_t stopped;
 };
 
+static void route_free(void *route) {
+    batcher_free(((struct route_entry *)route)->batcher);
+    g_free(route);
+}
+
 void rpc_server_add(struct rpc_server *server, const struct rpc_routes *routes) {
     const char *service = routes->service->name;
     if (!g_ptr_array_find(server->services, service, NULL)) {
@@ -50,12 +55,14 @@ void rpc_server_add(struct rpc_server *server, const struct rpc_routes *routes) 
         struct route_entry route = {
             .method = method,
             .types = protobuf_c_service_descriptor_get_method_by_name(routes->service, method->name),
-            .handlers = method->blocking != NULL ? &blocking_handlers : method->stream,
+            .handlers = method->stream != NULL ? method->stream : &blocking_handlers,
             .context = routes->context,
             .pool = routes->pool,
+            .batcher = method->batched != NULL ? batcher_new(routes->pool, blocking_run_batch) : NULL,
             .gate = routes->gate,
         };
-        assert(route.types != NULL && route.handlers != NULL);
+        assert(route.types != NULL &&
+               (method->stream != NULL || method->blocking != NULL || method->batched != NULL));
         g_hash_table_insert(server->routes, g_strdup_printf("/%s/%s", service, method->name),
                             g_memdup2(&route, sizeof route));
     }
@@ -229,7 +236,7 @@ struct rpc_server *rpc_server_new(struct loop *loop, struct verifier *verifier, 
         .grpc = grpc_server_create(&server_options, NULL),
         .verifier = verifier,
         .tls = tls,
-        .routes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+        .routes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, route_free),
         .services = g_ptr_array_new(),
         .open = {.loop = loop, .emptied = {continue_stopping, server}},
         .shutdown = {on_shut_down, server},

@@ -8,6 +8,7 @@
 #include "common/auth/verifier.h"
 #include "common/base/arena.h"
 #include "common/base/pool.h"
+#include "common/rpc/batcher.h"
 #include "common/rpc/loop.h"
 #include "common/rpc/quotas.h"
 #include "common/rpc/server_tls.h"
@@ -27,6 +28,7 @@ struct rpc_call {
     const void *request;
     void *reply; /* An empty message of the right type, to fill or replace. */
     struct arena *arena;
+    struct failure outcome; /* For a batched handler to set. */
 };
 
 struct rpc_stream;
@@ -48,6 +50,8 @@ struct rpc_method {
     const char *name;
     unsigned roles;
     enum err (*blocking)(struct rpc_call *call);
+    /* A blocking method that takes up to BATCH_MAX_ITEMS calls at a time, as batcher.h describes. */
+    void (*batched)(struct rpc_call *const *calls, size_t count);
     const struct rpc_stream_handlers *stream;
     bool streams_requests; /* Otherwise exactly one request is read. */
     bool answers_once;     /* A unary method in a stream's form. A server that stops lets it answer. */

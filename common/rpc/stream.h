@@ -14,6 +14,7 @@ struct route_entry {
     const struct rpc_stream_handlers *handlers;
     void *context;
     struct pool *pool;
+    struct batcher *batcher; /* Owned. NULL unless the method is batched. */
     struct rpc_gate gate;
 };
 
@@ -65,3 +66,5 @@ void stream_set_sweep(struct stream_set *set);
 
 /* The handlers that run a route's blocking method on its pool. */
 extern const struct rpc_stream_handlers blocking_handlers;
+/* What a route's batcher runs. */
+void blocking_run_batch(void *const *jobs, size_t count);
