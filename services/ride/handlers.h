@@ -5,14 +5,14 @@
 #include "common/rpc/server.h"
 
 /* rides/ */
-enum err handle_quote_fare(struct rpc_call *call);
-enum err handle_request_ride(struct rpc_call *call);
+void handle_quote_fare(struct rpc_call *const *calls, size_t count);
+void handle_request_ride(struct rpc_call *const *calls, size_t count);
 enum err handle_get_ride(struct rpc_call *call);
 enum err handle_list_rides(struct rpc_call *call);
-enum err handle_cancel_ride(struct rpc_call *call);
-enum err handle_answer_offer(struct rpc_call *call);
-enum err handle_advance_ride(struct rpc_call *call);
-enum err handle_resolve_ride(struct rpc_call *call);
+void handle_cancel_ride(struct rpc_call *const *calls, size_t count);
+void handle_answer_offer(struct rpc_call *const *calls, size_t count);
+void handle_advance_ride(struct rpc_call *const *calls, size_t count);
+void handle_resolve_ride(struct rpc_call *const *calls, size_t count);
 enum err handle_propose_offer(struct rpc_call *call);
 enum err handle_give_up(struct rpc_call *call);
 enum err handle_propose_offers(struct rpc_call *call);

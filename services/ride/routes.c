@@ -13,12 +13,10 @@ enum { ANY_USER = ROLE_RIDER | ROLE_DRIVER | ROLE_OPERATOR };
 #define FLEET (&flagfall__v1__fleet_service__descriptor)
 #define DISPATCH (&flagfall__internal__v1__dispatch_service__descriptor)
 #define SESSIONS (&flagfall__internal__v1__session_service__descriptor)
-#define METHOD(name, who, handler)                                                                           \
-    {                                                                                                        \
-        {                                                                                                    \
-            #name, who, .blocking = (handler)                                                                \
-        }                                                                                                    \
-    }
+/* clang-format off */
+#define METHOD(name, who, handler) {{#name, who, .blocking = (handler)}}
+#define BATCHED(name, who, handler) {{#name, who, .batched = (handler)}}
+/* clang-format on */
 
 static enum err handle_get_trail(G_GNUC_UNUSED struct rpc_call *call) {
     return FAIL(ERR_UNIMPLEMENTED, "UNKNOWN_METHOD",
@@ -30,19 +28,19 @@ static const struct {
     enum lane lane;
     struct rpc_method methods[2]; /* One, and the end of the list. */
 } table[] = {
-    {RIDES, LANE_QUOTES, METHOD(QuoteFare, ROLE_RIDER | ROLE_OPERATOR, handle_quote_fare)},
-    {RIDES, LANE_BOOKINGS, METHOD(RequestRide, ROLE_RIDER | ROLE_OPERATOR, handle_request_ride)},
+    {RIDES, LANE_QUOTES, BATCHED(QuoteFare, ROLE_RIDER | ROLE_OPERATOR, handle_quote_fare)},
+    {RIDES, LANE_BOOKINGS, BATCHED(RequestRide, ROLE_RIDER | ROLE_OPERATOR, handle_request_ride)},
     {RIDES, LANE_RECORDS, METHOD(GetRide, ANY_USER, handle_get_ride)},
     {RIDES, LANE_RECORDS, METHOD(ListRides, ANY_USER, handle_list_rides)},
-    {RIDES, LANE_TRIPS, METHOD(CancelRide, ROLE_RIDER | ROLE_OPERATOR, handle_cancel_ride)},
-    {RIDES, LANE_TRIPS, METHOD(AnswerOffer, ROLE_DRIVER, handle_answer_offer)},
-    {RIDES, LANE_TRIPS, METHOD(AdvanceRide, ROLE_DRIVER, handle_advance_ride)},
+    {RIDES, LANE_TRIPS, BATCHED(CancelRide, ROLE_RIDER | ROLE_OPERATOR, handle_cancel_ride)},
+    {RIDES, LANE_TRIPS, BATCHED(AnswerOffer, ROLE_DRIVER, handle_answer_offer)},
+    {RIDES, LANE_TRIPS, BATCHED(AdvanceRide, ROLE_DRIVER, handle_advance_ride)},
     {RIDES, LANE_TRIPS, METHOD(SetAvailability, ROLE_DRIVER | ROLE_OPERATOR, handle_set_availability)},
 
     {FLEET, LANE_RECORDS, METHOD(PutDriver, ROLE_OPERATOR, handle_put_driver)},
     {FLEET, LANE_RECORDS, METHOD(GetDriver, ROLE_OPERATOR, handle_get_driver)},
     {FLEET, LANE_RECORDS, METHOD(SearchDrivers, ROLE_OPERATOR, handle_search_drivers)},
-    {FLEET, LANE_TRIPS, METHOD(ResolveRide, ROLE_OPERATOR, handle_resolve_ride)},
+    {FLEET, LANE_TRIPS, BATCHED(ResolveRide, ROLE_OPERATOR, handle_resolve_ride)},
     {FLEET, LANE_RECORDS, METHOD(ExplainRide, ROLE_OPERATOR, handle_explain_ride)},
     {FLEET, LANE_RECORDS, METHOD(GetTrail, ROLE_OPERATOR, handle_get_trail)},
 

@@ -4,14 +4,13 @@ Locks held in PostgreSQL stand in for a database that has too much to do.
 """
 
 import contextlib
-import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from support import BUILD, pb, wait_until
-from support.by_hand import SLOW_TIMERS, accepted_ride, offer
+from support import pb, wait_until
+from support.by_hand import SLOW_TIMERS, accepted_ride, holding, offer
 from support.outcomes import outcome
 
 CROWD = 12
@@ -21,15 +20,6 @@ CROWD = 12
 def stack(start_module_stack):
     others = ["location-gateway", "matching", "trail-writer"]
     return start_module_stack(without=others, POOL_THREADS=1, **SLOW_TIMERS)
-
-
-@contextlib.contextmanager
-def holding(stack, lock):
-    psql = [BUILD / "deps/main/bin/psql", "-XAtq", stack.endpoints["postgres"]]
-    with subprocess.Popen(psql, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as session:
-        print(f"BEGIN; {lock}; SELECT 'held';", file=session.stdin, flush=True)
-        assert "held\n" in session.stdout
-        yield
 
 
 @contextlib.contextmanager

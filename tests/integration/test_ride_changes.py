@@ -2,16 +2,14 @@
 
 import itertools
 import json
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
-import grpc
 import pytest
 
 from support import pb, refused, wait_until
-from support.api import reason_of
 from support.apps import Inbox
 from support.by_hand import SLOW_TIMERS, accepted_ride, history, offer, propose, snapshot
+from support.outcomes import at_once
 from support.topics import Topic
 
 TARIFF = {"currency": "JPY", "vehicle_types": {"standard": {"base": 500}, "van": {"base": 900}}}
@@ -23,19 +21,6 @@ def stack(start_module_stack, tmp_path_factory):
     tariff.write_text(json.dumps(TARIFF), encoding="utf-8-sig")
     settings = SLOW_TIMERS | {"TARIFF_FILE": tariff, "NO_SHOW_WAIT_MS": 300_000, "KAFKA_PARTITIONS": 2}
     return start_module_stack(replicas=2, without=["matching", "trail-writer"], **settings)
-
-
-def at_once(*calls):
-    """Each call's result, or the reason that it failed."""
-
-    def attempt(call):
-        try:
-            return call()
-        except grpc.RpcError as error:
-            return reason_of(error)
-
-    with ThreadPoolExecutor(len(calls)) as threads:
-        return list(threads.map(attempt, calls))
 
 
 def test_every_step_can_be_repeated(stack, here):

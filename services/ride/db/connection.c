@@ -5,25 +5,18 @@
 #include "common/postgres/postgres.h"
 
 #include <assert.h>
-#include <inttypes.h>
 #include <poll.h>
 
-enum { MAX_PARAMETERS = 48, ANSWER_TIMEOUT_MS = 5000 };
+enum { ANSWER_TIMEOUT_MS = 5000, BINARY_RESULTS = 1 };
 
 static const char session_settings[] =
-    "SET default_transaction_isolation = 'read committed'; SET extra_float_digits = 1;"
+    "SET default_transaction_isolation = 'read committed';"
     /* The server gives up before we do, so a slow statement does not cost the connection. */
     "SET lock_timeout = '2s'; SET statement_timeout = '4s';"
     /* Every statement here is a lookup by key, so it is planned once. A plan made while the tables were
      * small must not go on scanning them as they grow. */
     "SET plan_cache_mode = force_generic_plan; SET jit = off;"
     "SET enable_seqscan = off; SET enable_hashjoin = off; SET enable_mergejoin = off";
-
-/* From pg_type, where they never change. */
-static const Oid type_oids[] = {
-    [PARAMETER_TEXT] = 0,     [PARAMETER_INTEGER] = 20, [PARAMETER_REAL] = 701,
-    [PARAMETER_BOOLEAN] = 16, [PARAMETER_BYTES] = 17,
-};
 
 struct connection {
     PGconn *pg;
@@ -109,71 +102,56 @@ enum err connection_run_script(struct connection *connection, const char *sql, i
 }
 
 static gboolean number_parameter(const GMatchInfo *match, GString *out, void *context) {
-    const struct parameter *parameters = context;
+    const struct encoded_parameters *parameters = context;
     g_autofree char *name = g_match_info_fetch(match, 1);
-    size_t index = 0;
-    while (g_strcmp0(parameters[index].name, name) != 0) {
-        assert(parameters[index].name != NULL);
+    if (strcmp(name, "given") == 0) {
+        for (int i = 0; i < parameters->count; i++) {
+            g_string_append_printf(out, "%s unnest($%d) AS %s", i == 0 ? "SELECT" : ",", i + 1,
+                                   parameters->names[i]);
+        }
+        return false;
+    }
+    int index = 0;
+    while (index < parameters->count && strcmp(parameters->names[index], name) != 0) {
         index++;
     }
-    g_string_append_printf(out, "$%zu", index + 1);
+    assert(index < parameters->count);
+    g_string_append_printf(out, "$%d", index + 1);
     return false;
 }
 
-static enum err prepare(struct connection *connection, const char *sql, const struct parameter *parameters,
-                        const char **out_name) {
+static enum err prepare(struct connection *connection, const char *sql,
+                        const struct encoded_parameters *parameters, const char **out_name) {
     *out_name = g_hash_table_lookup(connection->prepared, sql);
     if (*out_name != NULL) {
         return ERR_OK;
-    }
-    Oid types[MAX_PARAMETERS];
-    int count = 0;
-    for (; parameters[count].name != NULL; count++) {
-        assert(count < MAX_PARAMETERS);
-        types[count] = type_oids[parameters[count].type];
     }
     g_autoptr(GRegex) placeholder = g_regex_new("@(\\w+)", 0, 0, NULL);
     g_autofree char *numbered =
         g_regex_replace_eval(placeholder, sql, -1, 0, 0, number_parameter, (void *)parameters, NULL);
     g_autofree char *name = g_strdup_printf("s%u", g_hash_table_size(connection->prepared));
-    TRY(finish(connection, PQsendPrepare(connection->pg, name, numbered, count, types), ANSWER_TIMEOUT_MS,
-               NULL));
+    bool sent = PQsendPrepare(connection->pg, name, numbered, parameters->count, parameters->types);
+    TRY(finish(connection, sent, ANSWER_TIMEOUT_MS, NULL));
     *out_name = name;
     g_hash_table_insert(connection->prepared, (void *)sql, g_steal_pointer(&name));
     return ERR_OK;
 }
 
-static const char *encode(struct arena *arena, const struct parameter *parameter) {
-    if (parameter->is_null) {
-        return NULL;
-    }
-    switch (parameter->type) {
-    case PARAMETER_INTEGER: return arena_printf(arena, "%" PRId64, parameter->integer);
-    case PARAMETER_REAL:    return arena_printf(arena, "%.17g", parameter->real);
-    case PARAMETER_BYTES:   return (const char *)parameter->bytes.data;
-    case PARAMETER_TEXT:
-    case PARAMETER_BOOLEAN: break;
-    }
-    return parameter->text;
+enum err connection_run_encoded(struct connection *connection, const char *sql,
+                                const struct encoded_parameters *parameters, Rows **out) {
+    const char *name = NULL;
+    TRY(prepare(connection, sql, parameters, &name));
+    bool sent = PQsendQueryPrepared(connection->pg, name, parameters->count, parameters->values,
+                                    parameters->sizes, parameters->is_binary, BINARY_RESULTS);
+    return finish(connection, sent, ANSWER_TIMEOUT_MS, out);
 }
 
 enum err connection_run(struct connection *connection, const char *sql, const struct parameter *parameters,
                         Rows **out) {
-    const char *name = NULL;
-    TRY(prepare(connection, sql, parameters, &name));
-
     g_auto(Arena) arena = {0};
-    const char *values[MAX_PARAMETERS];
-    int sizes[MAX_PARAMETERS];
-    int is_binary[MAX_PARAMETERS];
-    int count = 0;
-    for (; parameters[count].name != NULL; count++) {
-        values[count] = encode(&arena, &parameters[count]);
-        is_binary[count] = parameters[count].type == PARAMETER_BYTES;
-        sizes[count] = is_binary[count] ? (int)parameters[count].bytes.len : 0;
-    }
-    bool sent = PQsendQueryPrepared(connection->pg, name, count, values, sizes, is_binary, 0);
-    return finish(connection, sent, ANSWER_TIMEOUT_MS, out);
+    struct encoded_parameters encoded;
+    parameters_encode(parameters, &arena, &encoded);
+    return connection_run_encoded(connection, sql, &encoded, out);
 }
 
 bool connection_is_usable(const struct connection *connection) {

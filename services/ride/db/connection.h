@@ -5,7 +5,7 @@
 #pragma once
 
 #include "common/base/err.h"
-#include "services/ride/db/values.h"
+#include "services/ride/db/rows.h"
 
 typedef struct connection Connection;
 
@@ -20,5 +20,7 @@ bool connection_is_usable(const struct connection *connection);
  * constant. `out` may be NULL. */
 MUST_USE enum err connection_run(struct connection *connection, const char *sql,
                                  const struct parameter *parameters, Rows **out);
+MUST_USE enum err connection_run_encoded(struct connection *connection, const char *sql,
+                                         const struct encoded_parameters *parameters, Rows **out);
 /* Runs any number of statements. */
 MUST_USE enum err connection_run_script(struct connection *connection, const char *sql, int64_t timeout_ms);

@@ -35,10 +35,10 @@ static enum err take_connection(struct db *db, struct connection **out) {
     return connection_open(db->url, out);
 }
 
-static enum err run(struct db *db, const char *sql, const struct parameter *parameters, Rows **out) {
+static enum err run(struct db *db, const char *sql, const struct encoded_parameters *parameters, Rows **out) {
     struct connection *connection = NULL;
     TRY(take_connection(db, &connection));
-    enum err err = connection_run(connection, sql, parameters, out);
+    enum err err = connection_run_encoded(connection, sql, parameters, out);
     LOCKED(&db->mutex);
     g_queue_push_head(&db->idle, connection);
     return err;
@@ -49,9 +49,17 @@ static enum err current_outage(struct db *db) {
     return db->outage.err == ERR_OK ? ERR_OK : failure_raise(&db->outage);
 }
 
-enum err db_run(struct db *db, const char *sql, const struct parameter *parameters, Rows **out) {
+enum err db_run_encoded(struct db *db, const char *sql, const struct encoded_parameters *parameters,
+                        Rows **out) {
     TRY(current_outage(db));
     return run(db, sql, parameters, out);
+}
+
+enum err db_run(struct db *db, const char *sql, const struct parameter *parameters, Rows **out) {
+    g_auto(Arena) arena = {0};
+    struct encoded_parameters encoded;
+    parameters_encode(parameters, &arena, &encoded);
+    return db_run_encoded(db, sql, &encoded, out);
 }
 
 enum err db_connect(struct db *db, struct connection **out) {
@@ -69,7 +77,7 @@ static enum err reach(struct db *db) {
         }
         db->migrated = true;
     }
-    return run(db, "SELECT 1", NO_PARAMETERS, NULL);
+    return run(db, "SELECT 1", &(struct encoded_parameters){0}, NULL);
 }
 
 static int64_t check(void *context) {

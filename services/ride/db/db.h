@@ -14,5 +14,7 @@ void db_free(struct db *db);
 
 /* As connection_run. */
 MUST_USE enum err db_run(struct db *db, const char *sql, const struct parameter *parameters, Rows **out);
+MUST_USE enum err db_run_encoded(struct db *db, const char *sql, const struct encoded_parameters *parameters,
+                                 Rows **out);
 /* A connection of the caller's own, for what needs a session. */
 MUST_USE enum err db_connect(struct db *db, struct connection **out);

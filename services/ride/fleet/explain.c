@@ -8,8 +8,7 @@
 
 /* A ride with no offers has one row of NULLs. */
 static const char offers_sql[] =
-    "SELECT offers.offer_id, offers.driver_id, offers.state, offers.pickup_eta_ms,"
-    "       (extract(epoch FROM offers.create_time) * 1000)::bigint AS create_ms"
+    "SELECT offers.offer_id, offers.driver_id, offers.state, offers.pickup_eta_ms, offers.create_time"
     "  FROM rides LEFT JOIN offers USING (ride_id) WHERE ride_id = @ride_id ORDER BY offers.number";
 
 static const char *outcome_of(enum offer_state state) {
@@ -40,7 +39,7 @@ static Flagfall__V1__Candidate *add_lone_offer(struct row offer, struct arena *a
     candidate->pickup_eta = wire_duration(arena, row_integer(offer, "pickup_eta_ms"));
 
     Flagfall__V1__DispatchRound *round = wire_new(arena, &flagfall__v1__dispatch_round__descriptor);
-    round->time = wire_timestamp(arena, row_integer(offer, "create_ms"));
+    round->time = wire_timestamp(arena, row_unix_ms(offer, "create_time"));
     round->candidates = arena_array(arena, Flagfall__V1__Candidate *, 1);
     round->candidates[round->n_candidates++] = candidate;
     g_ptr_array_add(rounds, round);
@@ -58,7 +57,7 @@ static void add_offers(const Rows *offers, struct arena *arena, GPtrArray *round
         struct row offer = rows_at(offers, i);
         enum offer_state state = row_choice(offer, "state", offer_state_names);
         if (state != OFFER_NONE) {
-            Flagfall__V1__Candidate *candidate = find_offer(rounds, row_text(offer, "offer_id"));
+            Flagfall__V1__Candidate *candidate = find_offer(rounds, row_copy(offer, "offer_id", arena));
             candidate = candidate != NULL ? candidate : add_lone_offer(offer, arena, rounds);
             candidate->outcome = (char *)outcome_of(state);
         }

@@ -14,22 +14,20 @@ const char *const availability_names[] = {"", "AVAILABLE", "PAUSED", "OFF_DUTY",
 
 /* A row for each of a driver's newest offers that is open or was accepted, and one for a driver with none.
  * Only the first two need their ride: the one held now, and the last. */
+/* clang-format off */
 static const char sql[] =
     "SELECT drivers.driver_id AS own_id, epoch, drivers.version AS own_version, availability, suspended,"
     "  drivers.vehicle_type AS own_vehicle_type, seats, drivers.rating AS own_rating, recent.*, ride.* "
     "FROM drivers "
     "LEFT JOIN LATERAL ("
-    "  SELECT row_number() OVER (ORDER BY number DESC) AS place, ride_id AS offer_ride_id, state AS "
-    "offer_state,"
-    "    ride_version, pickup_eta_ms, unix_ms(accept_time) AS held_from_ms, unix_ms(end_time) AS "
-    "held_until_ms"
-    "  FROM offers WHERE offers.driver_id = drivers.driver_id AND (end_time IS NULL OR accept_time IS NOT "
-    "NULL)"
-    "  ORDER BY number DESC LIMIT " G_STRINGIFY(
-        RECENT_OFFERS) ") AS recent ON true "
-                       "LEFT JOIN LATERAL (" SELECT_RIDE_RECORDS
-                       "WHERE ride_id = offer_ride_id AND place <= 2 LIMIT 1) AS ride ON true "
-                       "WHERE drivers.driver_id = ANY (@driver_ids) ORDER BY drivers.driver_id, place";
+    "  SELECT row_number() OVER (ORDER BY number DESC ROWS UNBOUNDED PRECEDING) AS place,"
+    "    ride_id AS offer_ride_id, state AS offer_state, ride_version, pickup_eta_ms,"
+    "    accept_time AS held_from, end_time AS held_until"
+    "  FROM offers WHERE offers.driver_id = drivers.driver_id AND (end_time IS NULL OR accept_time IS NOT NULL)"
+    "  ORDER BY number DESC LIMIT " G_STRINGIFY(RECENT_OFFERS) ") AS recent ON true "
+    "LEFT JOIN LATERAL (" SELECT_RIDE_RECORDS "WHERE ride_id = offer_ride_id AND place <= 2 LIMIT 1) AS ride ON true "
+    "WHERE drivers.driver_id = ANY (@driver_ids) ORDER BY drivers.driver_id, place";
+/* clang-format on */
 
 enum err no_such_driver(void) {
     return FAIL(ERR_NOT_FOUND, "DRIVER_NOT_REGISTERED",
@@ -55,8 +53,8 @@ static Flagfall__Internal__V1__RideInterval *read_interval(struct row row, struc
     Flagfall__Internal__V1__RideInterval *interval =
         wire_new(arena, &flagfall__internal__v1__ride_interval__descriptor);
     interval->ride_id = row_copy(row, "offer_ride_id", arena);
-    interval->accept_unix_ms = row_integer(row, "held_from_ms");
-    interval->end_unix_ms = row_integer(row, "held_until_ms");
+    interval->accept_unix_ms = row_unix_ms(row, "held_from");
+    interval->end_unix_ms = row_unix_ms(row, "held_until");
     return interval;
 }
 
@@ -84,7 +82,7 @@ static void add_offer(Snapshot *snapshot, struct row row, struct arena *arena) {
         state->last_ride = read_ride(row, arena);
     } else if (state->last_ride == NULL) {
         state->last_ride =
-            view_lost_ride(arena, row_text(row, "offer_ride_id"), row_integer(row, "ride_version"));
+            view_lost_ride(arena, row_copy(row, "offer_ride_id", arena), row_integer(row, "ride_version"));
     }
 }
 

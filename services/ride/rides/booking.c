@@ -3,8 +3,8 @@
 #include "common/base/clock.h"
 #include "services/ride/fields.h"
 #include "services/ride/handlers.h"
+#include "services/ride/rides/announce.h"
 #include "services/ride/rides/areas.h"
-#include "services/ride/rides/change.h"
 #include "services/ride/rides/events.h"
 #include "services/ride/rides/fares.h"
 #include "services/ride/rides/views.h"
@@ -12,6 +12,13 @@
 #include <flagfall/v1/ride_service.pb-c.h>
 
 enum { MAX_KEY_BYTES = 255 };
+
+struct booking {
+    struct rpc_call *call;
+    const char *key;
+    struct ride_record record;
+    struct transition transition;
+};
 
 static enum err read_key(const struct rpc_call *call, const char **out) {
     const char *field = ((const Flagfall__V1__RequestRideRequest *)call->request)->idempotency_key;
@@ -40,7 +47,7 @@ static enum err read_rider(struct rpc_call *call, const char *ride_id, char **ou
     return check_subject("rider_id", *out);
 }
 
-static enum err read_booking(struct rpc_call *call, struct ride_record *out) {
+static enum err read_record(struct rpc_call *call, struct ride_record *out) {
     const Flagfall__V1__RequestRideRequest *request = call->request;
     if (*request->fare_id == '\0') {
         return INVALID_FIELD("fare_id is required: get one from QuoteFare");
@@ -58,10 +65,30 @@ static enum err read_booking(struct rpc_call *call, struct ride_record *out) {
     return read_rider(call, out->ride_id, &out->rider_id);
 }
 
-static enum err book(struct rpc_call *call, const char *key, struct ride_record *record) {
-    struct context *context = call->context;
-    const Flagfall__V1__RequestRideRequest *request = call->request;
-    TRY(fares_load(context->db, &call->caller, request->fare_id, call->arena, &record->fare));
+static enum err read_booking(struct booking *booking) {
+    TRY(read_record(booking->call, &booking->record));
+    return read_key(booking->call, &booking->key);
+}
+
+static void load_fares(struct db *db, struct booking *bookings, size_t count) {
+    g_auto(DbBatch) loads = {0};
+    for (struct booking *booking = bookings; booking < bookings + count; booking++) {
+        struct rpc_call *call = booking->call;
+        const Flagfall__V1__RequestRideRequest *request = call->request;
+        call->outcome = failure_capture(read_booking(booking));
+        if (call->outcome.err == ERR_OK) {
+            fares_load(&loads, &call->caller, request->fare_id, call->arena, &booking->record.fare,
+                       &call->outcome);
+        }
+    }
+    db_batch_run(db, &loads);
+}
+
+static enum err draft_ride(const struct context *context, struct booking *booking) {
+    static const struct ride_event event = {.move = MOVE_REQUEST};
+    struct rpc_call *call = booking->call;
+    struct ride_record *record = &booking->record;
+    TRY(failure_raise(&call->outcome));
     int64_t now_ms = clock_unix_ms();
     if (now_ms >= record->fare.expire_ms) {
         return FAIL(ERR_WRONG_STATE, "FARE_EXPIRED", "the fare has expired: get another from QuoteFare");
@@ -74,16 +101,36 @@ static enum err book(struct rpc_call *call, const char *key, struct ride_record 
     TRY(areas_check_room(context->areas, area));
     record->ride = ride_request(&context->rules, record->fare.price, record->fare.duration_ms, now_ms);
     record->create_ms = record->update_ms = now_ms;
-    struct transition booking = {
+    booking->transition = (struct transition){
         .after = record,
-        .event = &(struct ride_event){.move = MOVE_REQUEST},
+        .event = &event,
         .offer = {.offer_id = "", .driver_id = ""},
         .actor = &call->caller,
+        .area = area,
     };
-    TRY(store_insert(context->db, &booking, key));
-    areas_count_booking(context->areas, area);
-    change_announce(context, &booking);
     return ERR_OK;
+}
+
+static void insert_rides(struct context *context, struct booking *bookings, size_t count) {
+    g_auto(DbBatch) inserts = {0};
+    for (struct booking *booking = bookings; booking < bookings + count; booking++) {
+        struct failure *outcome = &booking->call->outcome;
+        *outcome = failure_capture(draft_ride(context, booking));
+        if (outcome->err == ERR_OK) {
+            transition_insert(&inserts, &booking->transition, booking->key, outcome);
+        }
+    }
+    db_batch_run(context->db, &inserts);
+
+    const struct transition *booked[BATCH_MAX_ITEMS];
+    size_t booked_count = 0;
+    for (struct booking *booking = bookings; booking < bookings + count; booking++) {
+        if (booking->call->outcome.err == ERR_OK) {
+            areas_count_booking(context->areas, booking->transition.area);
+            booked[booked_count++] = &booking->transition;
+        }
+    }
+    announce(context, booked, booked_count);
 }
 
 /* Fails as the booking did, unless the key has made a ride. */
@@ -102,17 +149,27 @@ static enum err find_earlier(struct rpc_call *call, const char *key, struct fail
     return ERR_OK;
 }
 
-enum err handle_request_ride(struct rpc_call *call) {
-    const char *key = NULL;
-    struct ride_record record;
-    TRY(read_booking(call, &record));
-    TRY(read_key(call, &key));
-
-    enum err err = book(call, key, &record);
+static enum err reply(struct booking *booking) {
+    struct rpc_call *call = booking->call;
+    enum err err = failure_raise(&call->outcome);
     if (err == ERR_WRONG_STATE || err == ERR_NOT_FOUND || err == ERR_EXHAUSTED) {
-        err = find_earlier(call, key, failure_capture(err), &record);
+        err = find_earlier(call, booking->key, call->outcome, &booking->record);
     }
     TRY(err);
-    call->reply = view_ride(call->arena, &record);
+    call->reply = view_ride(call->arena, &booking->record);
     return ERR_OK;
+}
+
+void handle_request_ride(struct rpc_call *const *calls, size_t count) {
+    struct context *context = calls[0]->context;
+    g_auto(Arena) arena = {0};
+    struct booking *bookings = arena_array(&arena, struct booking, count);
+    for (size_t i = 0; i < count; i++) {
+        bookings[i].call = calls[i];
+    }
+    load_fares(context->db, bookings, count);
+    insert_rides(context, bookings, count);
+    for (size_t i = 0; i < count; i++) {
+        calls[i]->outcome = failure_capture(reply(&bookings[i]));
+    }
 }

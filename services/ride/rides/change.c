@@ -1,96 +1,158 @@
+/* Changes are first tried together, with one statement to load their rides and one to save them. One that
+ * meets another change, a lock or a busy driver there is then made alone. */
 #include "services/ride/rides/change.h"
 
 #include "common/base/clock.h"
-#include "common/live/channels.h"
-#include "common/live/lease.h"
-#include "common/log/log.h"
-#include "common/metrics/metrics.h"
-#include "common/wire/wire.h"
-#include "services/ride/fleet/snapshots.h"
-#include "services/ride/rides/relay.h"
-#include "services/ride/rides/views.h"
+#include "services/ride/rides/announce.h"
+#include "services/ride/rides/events.h"
 
-METRIC(COUNTER, ride_events_total, "Changes to rides, by the kind of event.");
-METRIC(COUNTER, rides_ended_total, "Rides that ended, by reason.");
-METRIC(HISTOGRAM, ride_accept_seconds, "From a ride's booking to its acceptance.");
+enum {
+    MOST_TOGETHER = 64, /* The save matches its rows pair by pair. */
+    MAX_ATTEMPTS = 8,   /* Each lost race means that the ride moved on, and it has few moves to make. */
+};
 
-enum { MAX_ATTEMPTS = 8 }; /* Each lost race means that the ride moved on, and it has few moves to make. */
+/* A change's next step, worked out from the ride as it was loaded. */
+struct draft {
+    struct change *change;
+    struct ride_record after;
+    struct transition transition;
+    bool needs_saving;
+};
 
-static void count(const struct transition *transition) {
-    const struct ride_record *record = transition->after;
-    metric_add(metric_with(&ride_events_total, "kind", ride_move_name(transition->event->move)), 1);
-    if (transition->event->move == MOVE_ACCEPT) {
-        metric_observe(&ride_accept_seconds, (double)(record->update_ms - record->create_ms) / 1000);
+static enum err draft_step(struct draft *draft) {
+    struct change *change = draft->change;
+    const struct ride_record *record = &change->record;
+    TRY(failure_raise(&change->outcome));
+    TRY(change->vet(change, record));
+    if (change->event.move == MOVE_NONE || ride_has_had(&record->ride, &change->event)) {
+        return ERR_OK;
     }
-    if (ride_has_ended(record->ride.state)) {
-        metric_add(metric_with(&rides_ended_total, "reason", ride_end_names[record->ride.end]), 1);
-    }
-    log_debug("ride changed", LOG_TEXT("ride_id", record->ride_id),
-              LOG_NUMBER("version", record->ride.version),
-              LOG_TEXT("kind", ride_move_name(transition->event->move)),
-              LOG_TEXT("driver_id", transition->offer.driver_id));
-}
-
-/* All of this is only for speed. Whoever misses it reads the truth from PostgreSQL soon after. */
-void change_announce(struct context *context, const struct transition *transition) {
-    count(transition);
-    relay_wake(context->relay);
-
-    g_auto(Arena) arena = {0};
-    g_autoptr(RedisBatch) batch = redis_batch_new();
-    const struct offer *offer = &transition->offer;
-    ProtobufCBinaryData ride = wire_pack(&arena, view_ride(&arena, transition->after));
-    redis_batch_add(batch, "PUBLISH " CHANNEL_RIDE " %b", transition->after->ride_id, ride.data, ride.len);
-    if (transition->previous_state == RIDE_OFFERED) {
-        lease_release(batch, offer->driver_id, offer->offer_id);
-    }
-    Flagfall__Internal__V1__DriverSnapshot *snapshot = NULL;
-    if (*offer->driver_id != '\0' &&
-        snapshot_read(context->db, offer->driver_id, &arena, &snapshot) == ERR_OK) {
-        snapshot_publish(batch, snapshot);
-    }
-    if (redis_run(context->redis, batch) != ERR_OK) {
-        log_debug("change not announced", LOG_TEXT("ride_id", transition->after->ride_id), LOG_ERROR);
-    }
-}
-
-static enum err apply(struct change *change, struct ride_record *record) {
-    struct context *context = change->context;
     int64_t now_ms = clock_unix_ms();
     struct ride_step step;
-    TRY(ride_step(&context->rules, &record->ride, &change->event, now_ms, &step));
+    TRY(ride_step(&change->context->rules, &record->ride, &change->event, now_ms, &step));
 
-    struct ride_record after = *record;
-    after.ride = step.ride;
-    after.update_ms = now_ms;
-    const struct ride *holder = change->event.move == MOVE_OFFER ? &after.ride : &record->ride;
-    struct transition transition = {
-        .after = &after,
+    draft->after = *record;
+    draft->after.ride = step.ride;
+    draft->after.update_ms = now_ms;
+    const struct ride *holder = change->event.move == MOVE_OFFER ? &draft->after.ride : &record->ride;
+    draft->transition = (struct transition){
+        .after = &draft->after,
         .previous_state = record->ride.state,
         .event = &change->event,
-        .offer = {holder->offer_id, holder->driver_id, step.offer, after.ride.version},
+        .offer = {arena_text(change->arena, holder->offer_id), arena_text(change->arena, holder->driver_id),
+                  step.offer, step.ride.version},
         .offer_changed = step.offer != OFFER_NONE,
         .actor = change->actor,
         .note = change->note,
     };
-    if (after.ride.state == RIDE_REQUESTED) {
-        TRY(store_load_offers(context->db, record->ride_id, change->arena, &transition.earlier_offers));
+    if (step.ride.state == RIDE_REQUESTED) {
+        draft->transition.area = events_area(change->arena, record);
+        TRY(store_load_offers(change->context->db, record->ride_id, change->arena,
+                              &draft->transition.earlier_offers));
     }
-    TRY(store_save(context->db, &transition));
-    change_announce(context, &transition);
-    *record = after;
+    draft->needs_saving = true;
     return ERR_OK;
 }
 
-enum err change_ride(struct change *change, struct ride_record *out) {
+/* Loads the rides afresh, and sets the outcome of each change that needs no saving. */
+static void make_drafts(struct draft *drafts, size_t count) {
+    g_auto(DbBatch) loads = {0};
+    for (struct draft *draft = drafts; draft < drafts + count; draft++) {
+        struct change *change = draft->change;
+        draft->needs_saving = false;
+        store_load(&loads, change->ride_id, change->arena, &change->record, &change->outcome);
+    }
+    db_batch_run(drafts->change->context->db, &loads);
+    for (struct draft *draft = drafts; draft < drafts + count; draft++) {
+        draft->change->outcome = failure_capture(draft_step(draft));
+    }
+}
+
+static void note_saved(struct draft *draft) {
+    draft->change->record = draft->after;
+    draft->needs_saving = false;
+}
+
+static bool clashes(const struct transition *transition, struct draft *const *others, size_t count) {
+    const char *driver_id = transition->offer.driver_id;
+    for (size_t i = 0; i < count; i++) {
+        if (strcmp(transition->after->ride_id, others[i]->after.ride_id) == 0 ||
+            (*driver_id != '\0' && strcmp(driver_id, others[i]->transition.offer.driver_id) == 0)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Those that still need saving afterwards must be made alone. */
+static void save_together(struct context *context, struct draft *drafts, size_t count) {
+    g_auto(DbBatch) saves = {0};
+    struct draft *tried[MOST_TOGETHER];
+    size_t tried_count = 0;
+    for (struct draft *draft = drafts; draft < drafts + count; draft++) {
+        if (draft->needs_saving && !clashes(&draft->transition, tried, tried_count)) {
+            transition_save_together(&saves, &draft->transition, &draft->change->outcome);
+            tried[tried_count++] = draft;
+        }
+    }
+    db_batch_run(context->db, &saves);
+
+    const struct transition *saved[MOST_TOGETHER];
+    size_t saved_count = 0;
+    for (size_t i = 0; i < tried_count; i++) {
+        if (tried[i]->change->outcome.err == ERR_OK) {
+            saved[saved_count++] = &tried[i]->transition;
+            note_saved(tried[i]);
+        } else if (tried[i]->change->outcome.err == ERR_UNAVAILABLE) {
+            tried[i]->needs_saving = false;
+        }
+    }
+    announce(context, saved, saved_count);
+}
+
+static enum err change_alone(struct draft *draft) {
+    struct change *change = draft->change;
     enum err err = ERR_STALE;
     for (int attempt = 0; attempt < MAX_ATTEMPTS && err == ERR_STALE; attempt++) {
-        TRY(store_load(change->context->db, change->ride_id, change->arena, out));
-        TRY(change->vet(change, out));
-        bool is_needed = change->event.move != MOVE_NONE && !ride_has_had(&out->ride, &change->event);
-        err = is_needed ? apply(change, out) : ERR_OK;
+        make_drafts(draft, 1);
+        if (!draft->needs_saving) {
+            return failure_raise(&change->outcome);
+        }
+        err = transition_save(change->context->db, &draft->transition);
     }
-    return err;
+    TRY(err);
+    announce(change->context, &(const struct transition *){&draft->transition}, 1);
+    note_saved(draft);
+    return ERR_OK;
+}
+
+static void change_some(struct draft *drafts, size_t count) {
+    if (count > 1) {
+        make_drafts(drafts, count);
+        save_together(drafts->change->context, drafts, count);
+    }
+    /* After one has waited in vain, the rest fail with it instead of each waiting as long. */
+    struct failure last = {0};
+    for (struct draft *draft = drafts; draft < drafts + count; draft++) {
+        if (draft->needs_saving) {
+            last = last.err == ERR_UNAVAILABLE ? last : failure_capture(change_alone(draft));
+            draft->change->outcome = last;
+        }
+    }
+}
+
+void change_rides(struct change *changes, size_t count) {
+    g_auto(Arena) arena = {0};
+    struct draft *drafts = arena_array(&arena, struct draft, count);
+    size_t wanted = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (changes[i].outcome.err == ERR_OK) {
+            drafts[wanted++] = (struct draft){&changes[i], .needs_saving = true};
+        }
+    }
+    for (size_t first = 0; first < wanted; first += MOST_TOGETHER) {
+        change_some(drafts + first, MIN(wanted - first, MOST_TOGETHER));
+    }
 }
 
 struct change change_for_call(struct rpc_call *call, const char *ride_id, enum ride_move move,
@@ -104,4 +166,21 @@ struct change change_for_call(struct rpc_call *call, const char *ride_id, enum r
         .context = call->context,
         .arena = call->arena,
     };
+}
+
+void change_for_each_call(struct rpc_call *const *calls, size_t count,
+                          enum err (*read)(struct rpc_call *call, struct change *out),
+                          enum err (*reply)(struct rpc_call *call, const struct change *change)) {
+    g_auto(Arena) arena = {0};
+    struct change *changes = arena_array(&arena, struct change, count);
+    for (size_t i = 0; i < count; i++) {
+        enum err err = read(calls[i], &changes[i]);
+        changes[i].outcome = failure_capture(err);
+    }
+    change_rides(changes, count);
+    for (size_t i = 0; i < count; i++) {
+        const struct change *change = &changes[i];
+        calls[i]->outcome =
+            change->outcome.err == ERR_OK ? failure_capture(reply(calls[i], change)) : change->outcome;
+    }
 }

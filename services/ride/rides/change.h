@@ -3,7 +3,7 @@
 
 #include "common/rpc/server.h"
 #include "services/ride/context.h"
-#include "services/ride/rides/store.h"
+#include "services/ride/rides/transition.h"
 
 struct change {
     const char *ride_id;
@@ -18,14 +18,20 @@ struct change {
 
     struct context *context;
     struct arena *arena;
+
+    struct failure outcome;
+    struct ride_record record; /* The ride afterwards. */
 };
 
-/* `out` is the ride afterwards. A move that the ride has already had succeeds, and changes nothing. */
-MUST_USE enum err change_ride(struct change *change, struct ride_record *out);
-
-/* For a transition that has been stored. */
-void change_announce(struct context *context, const struct transition *transition);
+/* Makes those that have not failed already, together where it can, and sets their outcomes. A move that the
+ * ride has already had succeeds, and changes nothing. */
+void change_rides(struct change *changes, size_t count);
 
 /* A change that a call's caller asks for. */
 struct change change_for_call(struct rpc_call *call, const char *ride_id, enum ride_move move,
                               enum err (*vet)(struct change *change, const struct ride_record *record));
+
+/* Serves calls that each ask for one change. `reply` is for those whose change was made. */
+void change_for_each_call(struct rpc_call *const *calls, size_t count,
+                          enum err (*read)(struct rpc_call *call, struct change *out),
+                          enum err (*reply)(struct rpc_call *call, const struct change *change));

@@ -55,7 +55,7 @@ static enum err vet_answer(struct change *change, const struct ride_record *reco
                 offer_state_names[offer.state]);
 }
 
-enum err handle_answer_offer(struct rpc_call *call) {
+static enum err read_answer(struct rpc_call *call, struct change *out) {
     const Flagfall__V1__AnswerOfferRequest *request = call->request;
     enum ride_move move =
         (size_t)request->action < G_N_ELEMENTS(answers) ? answers[request->action] : MOVE_NONE;
@@ -65,13 +65,19 @@ enum err handle_answer_offer(struct rpc_call *call) {
     if (*request->offer_id == '\0') {
         return INVALID_FIELD("offer_id is required");
     }
-    struct change change = change_for_call(call, request->ride_id, move, vet_answer);
-    struct ride_record record;
-    TRY(change_ride(&change, &record));
-    if (move == MOVE_ACCEPT) {
-        ((Flagfall__V1__AnswerOfferResponse *)call->reply)->ride = view_ride(call->arena, &record);
+    *out = change_for_call(call, request->ride_id, move, vet_answer);
+    return ERR_OK;
+}
+
+static enum err reply_to_answer(struct rpc_call *call, const struct change *change) {
+    if (change->event.move == MOVE_ACCEPT) {
+        ((Flagfall__V1__AnswerOfferResponse *)call->reply)->ride = view_ride(call->arena, &change->record);
     }
     return ERR_OK;
+}
+
+void handle_answer_offer(struct rpc_call *const *calls, size_t count) {
+    change_for_each_call(calls, count, read_answer, reply_to_answer);
 }
 
 static enum err vet_advance(struct change *change, const struct ride_record *record) {
@@ -87,23 +93,30 @@ static enum err vet_advance(struct change *change, const struct ride_record *rec
     return store_no_such_ride();
 }
 
-enum err handle_advance_ride(struct rpc_call *call) {
+static enum err read_advance(struct rpc_call *call, struct change *out) {
     const Flagfall__V1__AdvanceRideRequest *request = call->request;
     enum ride_move move =
         (size_t)request->action < G_N_ELEMENTS(advances) ? advances[request->action] : MOVE_NONE;
     if (move == MOVE_NONE) {
         return INVALID_FIELD("action must be arrive, start, complete, abandon or no-show");
     }
-    struct change change = change_for_call(call, request->ride_id, move, vet_advance);
-    struct ride_record record;
-    TRY(change_ride(&change, &record));
-    if (move != MOVE_ABANDON) {
-        call->reply = view_ride(call->arena, &record);
+    *out = change_for_call(call, request->ride_id, move, vet_advance);
+    return ERR_OK;
+}
+
+static enum err reply_to_advance(struct rpc_call *call, const struct change *change) {
+    const Flagfall__V1__AdvanceRideRequest *request = call->request;
+    if (advances[request->action] != MOVE_ABANDON) {
+        call->reply = view_ride(call->arena, &change->record);
         return ERR_OK;
     }
     /* On a retry the ride may have moved on, which is no longer this driver's business. */
     struct offer offer = {0};
-    TRY(find_own_offer(&change, NULL, &offer));
-    call->reply = view_lost_ride(call->arena, record.ride_id, offer.ride_version);
+    TRY(find_own_offer(change, NULL, &offer));
+    call->reply = view_lost_ride(call->arena, change->record.ride_id, offer.ride_version);
     return ERR_OK;
+}
+
+void handle_advance_ride(struct rpc_call *const *calls, size_t count) {
+    change_for_each_call(calls, count, read_advance, reply_to_advance);
 }

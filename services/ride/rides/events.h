@@ -1,7 +1,7 @@
 /* The Kafka records that a transition makes. */
 #pragma once
 
-#include "services/ride/rides/store.h"
+#include "services/ride/rides/transition.h"
 
 /* Both are "" for the timer. */
 const char *events_actor_role(const struct transition *transition);

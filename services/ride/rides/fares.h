@@ -2,12 +2,13 @@
 #pragma once
 
 #include "common/auth/auth.h"
-#include "services/ride/db/db.h"
+#include "services/ride/db/batch.h"
 #include "services/ride/rides/record.h"
 
-MUST_USE enum err fares_insert(struct db *db, const struct identity *owner, const struct fare *fare);
+void fares_insert(struct db_batch *batch, const struct identity *owner, const struct fare *fare,
+                  struct failure *outcome);
 /* Someone else's fare is ERR_NOT_FOUND. */
-MUST_USE enum err fares_load(struct db *db, const struct identity *owner, const char *fare_id,
-                             struct arena *arena, struct fare *out);
-/* Deletes a batch of those that expired over a day ago. Until then, booking one gets the clearer refusal. */
+void fares_load(struct db_batch *batch, const struct identity *owner, const char *fare_id,
+                struct arena *arena, struct fare *out, struct failure *outcome);
+/* Deletes some of those that expired over a day ago. Until then, booking one gets the clearer refusal. */
 MUST_USE enum err fares_purge(struct db *db);

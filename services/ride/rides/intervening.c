@@ -16,10 +16,8 @@ static const enum ride_move resolutions[] = {
     [FLAGFALL__V1__RESOLUTION__RESOLUTION_REDISPATCH] = MOVE_REDISPATCH,
 };
 
-static enum err change_and_reply(struct rpc_call *call, struct change *change) {
-    struct ride_record record;
-    TRY(change_ride(change, &record));
-    call->reply = view_ride(call->arena, &record);
+static enum err reply_with_ride(struct rpc_call *call, const struct change *change) {
+    call->reply = view_ride(call->arena, &change->record);
     return ERR_OK;
 }
 
@@ -27,12 +25,16 @@ static enum err vet_cancel(struct change *change, const struct ride_record *reco
     return view_is_allowed(view_ride(change->arena, record), change->actor) ? ERR_OK : store_no_such_ride();
 }
 
-enum err handle_cancel_ride(struct rpc_call *call) {
+static enum err read_cancel(struct rpc_call *call, struct change *out) {
     const Flagfall__V1__CancelRideRequest *request = call->request;
     enum ride_move move = call->caller.role == ROLE_OPERATOR ? MOVE_FORCE_CANCEL : MOVE_CANCEL;
-    struct change change = change_for_call(call, request->ride_id, move, vet_cancel);
-    change.note = request->note;
-    return change_and_reply(call, &change);
+    *out = change_for_call(call, request->ride_id, move, vet_cancel);
+    out->note = request->note;
+    return ERR_OK;
+}
+
+void handle_cancel_ride(struct rpc_call *const *calls, size_t count) {
+    change_for_each_call(calls, count, read_cancel, reply_with_ride);
 }
 
 /* The ride is past the version that the operator saw. That is fine if this very resolution moved it on. */
@@ -66,7 +68,7 @@ static enum err vet_resolution(struct change *change, const struct ride_record *
     return ERR_OK;
 }
 
-enum err handle_resolve_ride(struct rpc_call *call) {
+static enum err read_resolution(struct rpc_call *call, struct change *out) {
     const Flagfall__V1__ResolveRideRequest *request = call->request;
     bool is_known = (size_t)request->resolution < G_N_ELEMENTS(resolutions);
     enum ride_move move = is_known ? resolutions[request->resolution] : MOVE_NONE;
@@ -83,5 +85,10 @@ enum err handle_resolve_ride(struct rpc_call *call) {
         change.event.price = request->final_price->minor_units;
         TRY(check_range("final_price.minor_units", (double)change.event.price, 0, max_price));
     }
-    return change_and_reply(call, &change);
+    *out = change;
+    return ERR_OK;
+}
+
+void handle_resolve_ride(struct rpc_call *const *calls, size_t count) {
+    change_for_each_call(calls, count, read_resolution, reply_with_ride);
 }

@@ -14,7 +14,11 @@ enum err handle_get_ride(struct rpc_call *call) {
     const struct context *context = call->context;
     const Flagfall__V1__GetRideRequest *request = call->request;
     struct ride_record record;
-    TRY(store_load(context->db, request->ride_id, call->arena, &record));
+    struct failure outcome;
+    g_auto(DbBatch) load = {0};
+    store_load(&load, request->ride_id, call->arena, &record, &outcome);
+    db_batch_run(context->db, &load);
+    TRY(failure_raise(&outcome));
     call->reply = view_ride(call->arena, &record);
     return view_is_allowed(call->reply, &call->caller) ? ERR_OK : store_no_such_ride();
 }

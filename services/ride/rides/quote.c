@@ -17,7 +17,7 @@ static enum err read_place(const Flagfall__V1__Place *place, const char *locatio
     return wire_read_point(place->location, location_field, &out->point);
 }
 
-enum err handle_quote_fare(struct rpc_call *call) {
+static enum err price_fare(struct rpc_call *call, struct fare *out) {
     struct context *context = call->context;
     const Flagfall__V1__QuoteFareRequest *request = call->request;
     struct fare fare = {.passengers = MAX(request->passengers, 1), .currency = context->tariff.currency};
@@ -37,8 +37,21 @@ enum err handle_quote_fare(struct rpc_call *call) {
     fare.duration_ms = llround(route.travel.duration_s * 1000);
     fare.estimated = route.estimated;
     fare.expire_ms = clock_unix_ms() + context->fare_lifetime_ms;
-
-    TRY(fares_insert(context->db, &call->caller, &fare));
-    call->reply = view_fare(call->arena, &fare);
+    *out = fare;
     return ERR_OK;
+}
+
+void handle_quote_fare(struct rpc_call *const *calls, size_t count) {
+    const struct context *context = calls[0]->context;
+    g_auto(DbBatch) inserts = {0};
+    for (size_t i = 0; i < count; i++) {
+        struct rpc_call *call = calls[i];
+        struct fare fare;
+        call->outcome = failure_capture(price_fare(call, &fare));
+        if (call->outcome.err == ERR_OK) {
+            fares_insert(&inserts, &call->caller, &fare, &call->outcome);
+            call->reply = view_fare(call->arena, &fare);
+        }
+    }
+    db_batch_run(context->db, &inserts);
 }

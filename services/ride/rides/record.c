@@ -16,25 +16,25 @@ struct fare fare_read(struct row row, struct arena *arena) {
         .passengers = row_integer(row, "passengers"),
         .price = row_integer(row, "price"),
         .duration_ms = row_integer(row, "duration_ms"),
-        .expire_ms = row_integer(row, "fare_expire_ms"),
+        .expire_ms = row_unix_ms(row, "fare_expire_time"),
         .distance_m = row_real(row, "distance_m"),
         .estimated = row_boolean(row, "estimated"),
     };
 }
 
-static struct ride ride_read(struct row row) {
+static struct ride ride_read(struct row row, struct arena *arena) {
     struct ride ride = {
         .state = row_choice(row, "state", ride_state_names),
         .version = row_integer(row, "version"),
-        .due_ms = row_integer(row, "due_ms"),
-        .deadline_ms = row_integer(row, "deadline_ms"),
+        .due_ms = row_unix_ms(row, "due_time"),
+        .deadline_ms = row_unix_ms(row, "deadline_time"),
         .was_offered = row_boolean(row, "was_offered"),
-        .offer_expire_ms = row_integer(row, "offer_expire_ms"),
-        .receipt_due_ms = row_integer(row, "receipt_due_ms"),
-        .accept_ms = row_integer(row, "accept_ms"),
-        .arrive_ms = row_integer(row, "arrive_ms"),
-        .start_ms = row_integer(row, "start_ms"),
-        .end_ms = row_integer(row, "end_ms"),
+        .offer_expire_ms = row_unix_ms(row, "offer_expire_time"),
+        .receipt_due_ms = row_unix_ms(row, "receipt_due_time"),
+        .accept_ms = row_unix_ms(row, "accept_time"),
+        .arrive_ms = row_unix_ms(row, "arrive_time"),
+        .start_ms = row_unix_ms(row, "start_time"),
+        .end_ms = row_unix_ms(row, "end_time"),
         .attention = row_choice(row, "attention", ride_attention_names),
         .end = row_choice(row, "end_reason", ride_end_names),
         .quoted_duration_ms = row_integer(row, "duration_ms"),
@@ -42,7 +42,7 @@ static struct ride ride_read(struct row row) {
         .final_price = row_integer(row, "final_price"),
     };
     g_strlcpy(ride.driver_id, row_text(row, "driver_id"), sizeof ride.driver_id);
-    g_strlcpy(ride.offer_id, row_text(row, "offer_id"), sizeof ride.offer_id);
+    g_strlcpy(ride.offer_id, row_copy(row, "offer_id", arena), sizeof ride.offer_id);
     return ride;
 }
 
@@ -54,9 +54,9 @@ struct ride_record ride_record_read(struct row row, struct arena *arena) {
         .payment_method = row_choice(row, "payment_method", payment_method_names),
         .passenger_name = row_copy(row, "passenger_name", arena),
         .passenger_phone = row_copy(row, "passenger_phone", arena),
-        .create_ms = row_integer(row, "create_ms"),
-        .update_ms = row_integer(row, "update_ms"),
-        .ride = ride_read(row),
+        .create_ms = row_unix_ms(row, "create_time"),
+        .update_ms = row_unix_ms(row, "update_time"),
+        .ride = ride_read(row, arena),
         .driver.display_name = row_copy(row, "display_name", arena),
         .driver.plate = row_copy(row, "plate", arena),
         .driver.vehicle_type = row_copy(row, "driver_vehicle_type", arena),

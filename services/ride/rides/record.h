@@ -3,7 +3,7 @@
 
 #include "domain/point.h"
 #include "domain/ride.h"
-#include "services/ride/db/values.h"
+#include "services/ride/db/rows.h"
 
 /* Numbered as the API's are. */
 enum payment_method { PAY_CASH = 1, PAY_CARD, PAY_ACCOUNT };
@@ -41,16 +41,14 @@ struct ride_record {
     "fare_id, pickup_latitude, pickup_longitude, pickup_address, pickup_note,"                               \
     " destination_latitude, destination_longitude, destination_address, destination_note,"                   \
     " vehicle_type, passengers, currency, price, distance_m, duration_ms, estimated,"                        \
-    " unix_ms(fare_expire_time) AS fare_expire_ms"
+    " fare_expire_time"
 
 /* Follow it with a WHERE. */
 #define SELECT_RIDE_RECORDS                                                                                  \
     "SELECT ride_id, rider_id, payment_method, passenger_name, passenger_phone, " FARE_COLUMNS ","           \
     " state, version, was_offered, driver_id, offer_id, attention, end_reason, final_price,"                 \
-    " unix_ms(create_time) AS create_ms, unix_ms(update_time) AS update_ms, unix_ms(due_time) AS due_ms,"    \
-    " unix_ms(deadline_time) AS deadline_ms, unix_ms(offer_expire_time) AS offer_expire_ms,"                 \
-    " unix_ms(receipt_due_time) AS receipt_due_ms, unix_ms(accept_time) AS accept_ms,"                       \
-    " unix_ms(arrive_time) AS arrive_ms, unix_ms(start_time) AS start_ms, unix_ms(end_time) AS end_ms,"      \
+    " create_time, update_time, due_time, deadline_time, offer_expire_time, receipt_due_time,"               \
+    " accept_time, arrive_time, start_time, end_time,"                                                       \
     " display_name, plate, driver_vehicle_type, rating"                                                      \
     " FROM rides LEFT JOIN ride_details USING (ride_id)"                                                     \
     " LEFT JOIN (SELECT driver_id, display_name, plate, vehicle_type AS driver_vehicle_type, rating"         \

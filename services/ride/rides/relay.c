@@ -7,6 +7,8 @@
 #include "common/log/log.h"
 #include "common/metrics/metrics.h"
 
+#include <inttypes.h>
+
 METRIC(COUNTER, outbox_relayed_total, "Records that this replica moved from the outbox to Kafka.");
 METRIC(GAUGE, outbox_age_seconds,
        "How long the outbox's oldest record has waited. 0 unless this replica relays.");
@@ -14,6 +16,8 @@ METRIC(GAUGE, outbox_age_seconds,
 enum {
     BATCH_SIZE = 1000,
     POLL_MS = 50,
+    SPACING_MS = 100, /* A batch costs Kafka about as much as a hundred records do. */
+    VACUUM_AFTER_RECORDS = 20000,
     RETRY_MS = 300,
     DELIVERY_TIMEOUT_MS = 3000,
     SESSION_TIMEOUT_MS = 5000
@@ -26,7 +30,8 @@ struct relay {
 
     struct connection *session;
     bool has_lock;
-    int64_t retry_ms; /* Wake-ups before this are ignored. */
+    _Atomic int64_t next_ms; /* Wake-ups before this are ignored. */
+    int64_t unvacuumed;
     rd_kafka_t *producer;
     int delivered;
 };
@@ -73,10 +78,9 @@ static enum err ensure_producer(struct relay *relay) {
 
 static bool produce(rd_kafka_t *producer, struct row row) {
     const char *key = row_text(row, "key");
-    size_t size = 0;
-    g_autofree unsigned char *value = g_base64_decode(row_text(row, "value"), &size);
+    ProtobufCBinaryData value = row_bytes(row, "value");
     return rd_kafka_producev(producer, RD_KAFKA_V_TOPIC(row_text(row, "topic")),
-                             RD_KAFKA_V_KEY(key, strlen(key)), RD_KAFKA_V_VALUE(value, size),
+                             RD_KAFKA_V_KEY(key, strlen(key)), RD_KAFKA_V_VALUE(value.data, value.len),
                              RD_KAFKA_V_MSGFLAGS(RD_KAFKA_MSG_F_COPY),
                              RD_KAFKA_V_END) == RD_KAFKA_RESP_ERR_NO_ERROR;
 }
@@ -100,14 +104,14 @@ static enum err delete_rows(struct relay *relay, const Rows *rows) {
     g_auto(Arena) arena = {0};
     char **numbers = arena_array(&arena, char *, rows_count(rows));
     for (int i = 0; i < rows_count(rows); i++) {
-        numbers[i] = row_copy(rows_at(rows, i), "number", &arena);
+        numbers[i] = arena_printf(&arena, "%" PRId64, row_integer(rows_at(rows, i), "number"));
     }
     return connection_run(relay->session, "DELETE FROM outbox WHERE number = ANY (@numbers)",
                           PARAMETERS(sql_array(&arena, "numbers", numbers, rows_count(rows))), NULL);
 }
 
 static enum err relay_batch(struct relay *relay, int *out_count) {
-    static const char oldest[] = "SELECT number, topic, key, encode(value, 'base64') AS value,"
+    static const char oldest[] = "SELECT number, topic, key, value,"
                                  " date_part('epoch', now() - create_time) AS age_s"
                                  " FROM outbox ORDER BY number LIMIT @limit";
     g_autoptr(Rows) rows = NULL;
@@ -123,23 +127,42 @@ static enum err relay_batch(struct relay *relay, int *out_count) {
     return delete_rows(relay, rows);
 }
 
+/* Each read steps over the deleted rows, and autovacuum comes only once a minute. */
+static enum err vacuum_if_due(struct relay *relay, int deleted) {
+    relay->unvacuumed += deleted;
+    if (relay->unvacuumed < VACUUM_AFTER_RECORDS) {
+        return ERR_OK;
+    }
+    relay->unvacuumed = 0;
+    return connection_run_script(relay->session, "VACUUM (SKIP_LOCKED, TRUNCATE false) outbox",
+                                 SESSION_TIMEOUT_MS);
+}
+
+static int64_t hold_off(struct relay *relay, int64_t wait_ms) {
+    relay->next_ms = clock_steady_ms() + wait_ms;
+    return wait_ms;
+}
+
 static int64_t step(void *context) {
     struct relay *relay = context;
-    int64_t early_ms = relay->retry_ms - clock_steady_ms();
+    int64_t early_ms = relay->next_ms - clock_steady_ms();
     if (early_ms > 0) {
         return early_ms;
     }
     int count = 0;
     enum err err = relay_batch(relay, &count);
+    err = err == ERR_OK ? vacuum_if_due(relay, count) : err;
     if (!relay->has_lock) {
         metric_set(&outbox_age_seconds, 0);
     }
     if (err != ERR_OK) {
         log_at(err == ERR_INTERNAL ? LOG_LEVEL_ERROR : LOG_LEVEL_DEBUG, "not relaying the outbox", LOG_ERROR);
-        relay->retry_ms = clock_steady_ms() + RETRY_MS;
-        return RETRY_MS;
+        return hold_off(relay, RETRY_MS);
     }
-    return count == BATCH_SIZE ? 0 : POLL_MS;
+    if (count == 0) {
+        return POLL_MS;
+    }
+    return count == BATCH_SIZE ? 0 : hold_off(relay, SPACING_MS);
 }
 
 struct relay *relay_start(struct db *db, struct kafka *kafka) {
@@ -150,7 +173,9 @@ struct relay *relay_start(struct db *db, struct kafka *kafka) {
 }
 
 void relay_wake(struct relay *relay) {
-    worker_wake(relay->worker);
+    if (clock_steady_ms() >= relay->next_ms) {
+        worker_wake(relay->worker);
+    }
 }
 
 void relay_stop(struct relay *relay) {

@@ -15,9 +15,11 @@
 
 enum {
     TICK_MS = 100,
-    BATCH_SIZE = 64,
+    BATCH_SIZE = 96,
     THREAD_COUNT = 3,
     CLAIM_MS = 2000, /* If this replica dies, another fires the timer that much later. */
+    LOOK_BACK_MS = 3000,
+    SWEEP_PERIOD_MS = 5000,
     PURGE_PERIOD_MS = 10000,
 };
 
@@ -26,11 +28,14 @@ struct timers {
     struct worker *ticker, *purger;
     struct pool *pool;
     int64_t working_since_ms; /* 0 while PostgreSQL is away. */
+    int64_t cleared_ms;       /* When a tick last left nothing due. */
 };
 
+/* One thread's share of the timers that are due. */
 struct firing {
     const struct timers *timers;
-    const char *ride_id;
+    const Rows *rides;
+    int first, count;
 };
 
 static enum err read_heard_ms(struct redis *redis, const char *ride_id, int64_t *out_ms) {
@@ -73,9 +78,9 @@ static enum err vet_timer(struct change *change, const struct ride_record *recor
         return ERR_OK;
     }
     static const char postpone[] =
-        "UPDATE rides SET due_time = from_unix_ms(@due) WHERE ride_id = @ride_id AND version = @version";
+        "UPDATE rides SET due_time = @due WHERE ride_id = @ride_id AND version = @version";
     return db_run(context->db, postpone,
-                  PARAMETERS(sql_integer("due", ride_due_ms(&context->rules, ride, driver_heard_ms, now_ms)),
+                  PARAMETERS(sql_time("due", ride_due_ms(&context->rules, ride, driver_heard_ms, now_ms)),
                              sql_text("ride_id", record->ride_id), sql_integer("version", ride->version)),
                   NULL);
 }
@@ -83,41 +88,65 @@ static enum err vet_timer(struct change *change, const struct ride_record *recor
 static void fire(void *argument) {
     const struct firing *firing = argument;
     g_auto(Arena) arena = {0};
-    struct change change = {firing->ride_id, .vet = vet_timer, .request = firing->timers,
-                            .context = firing->timers->context, .arena = &arena};
-    struct ride_record record;
-    if (change_ride(&change, &record) != ERR_OK) {
-        log_warn("timer failed; it will fire again", LOG_TEXT("ride_id", firing->ride_id), LOG_ERROR);
+    struct change *changes = arena_array(&arena, struct change, firing->count);
+    for (int i = 0; i < firing->count; i++) {
+        changes[i] = (struct change){row_copy(rows_at(firing->rides, firing->first + i), "ride_id", &arena),
+                                     .vet = vet_timer, .request = firing->timers,
+                                     .context = firing->timers->context, .arena = &arena};
+    }
+    change_rides(changes, (size_t)firing->count);
+    for (int i = 0; i < firing->count; i++) {
+        if (failure_raise(&changes[i].outcome) != ERR_OK) {
+            log_warn("timer failed; it will fire again", LOG_TEXT("ride_id", changes[i].ride_id), LOG_ERROR);
+        }
     }
 }
 
+static void fire_all(struct timers *timers, const Rows *rides) {
+    struct firing firings[THREAD_COUNT];
+    int share = (rows_count(rides) + THREAD_COUNT - 1) / THREAD_COUNT;
+    for (int i = 0; i * share < rows_count(rides); i++) {
+        firings[i] = (struct firing){timers, rides, i * share, MIN(share, rows_count(rides) - i * share)};
+        bool queued = pool_submit(timers->pool, fire, &firings[i]);
+        assert(queued);
+    }
+    pool_wait(timers->pool);
+}
+
+/* The index keeps every timer that was ever moved until the next vacuum, and the bigger the table, the rarer
+ * that is. So most ticks look back only a little from the last one that left nothing due. A sweep of it all
+ * finds what was locked for long, or set by a replica whose clock is behind. */
+static int64_t look_from_ms(const struct timers *timers, int64_t now_ms) {
+    return now_ms / SWEEP_PERIOD_MS == timers->cleared_ms / SWEEP_PERIOD_MS
+               ? timers->cleared_ms - LOOK_BACK_MS
+               : 1;
+}
+
 static int64_t tick(void *argument) {
-    static const char claim[] =
-        "UPDATE rides SET due_time = from_unix_ms(@now + @claim_ms) WHERE ride_id = ANY (ARRAY ("
-        "  SELECT ride_id FROM rides WHERE due_time <= from_unix_ms(@now)"
-        "  ORDER BY due_time LIMIT @limit FOR NO KEY UPDATE SKIP LOCKED)) "
-        "RETURNING ride_id";
+    static const char claim[] = "UPDATE rides SET due_time = @claimed_until WHERE ride_id = ANY (ARRAY ("
+                                "  SELECT ride_id FROM rides WHERE due_time BETWEEN @from AND @now"
+                                "  ORDER BY due_time LIMIT @limit FOR NO KEY UPDATE SKIP LOCKED)) "
+                                "RETURNING ride_id";
     struct timers *timers = argument;
+    int64_t now_ms = clock_unix_ms();
     g_autoptr(Rows) rows = NULL;
     if (db_run(timers->context->db, claim,
-               PARAMETERS(sql_integer("now", clock_unix_ms()), sql_integer("claim_ms", CLAIM_MS),
-                          sql_integer("limit", BATCH_SIZE)),
+               PARAMETERS(sql_time("from", look_from_ms(timers, now_ms)), sql_time("now", now_ms),
+                          sql_time("claimed_until", now_ms + CLAIM_MS), sql_integer("limit", BATCH_SIZE)),
                &rows) != ERR_OK) {
         log_debug("cannot claim timers", LOG_ERROR);
-        timers->working_since_ms = 0;
+        timers->working_since_ms = timers->cleared_ms = 0;
         return TICK_MS;
     }
     if (timers->working_since_ms == 0) {
         timers->working_since_ms = clock_unix_ms();
     }
-    struct firing firings[BATCH_SIZE];
-    for (int i = 0; i < rows_count(rows); i++) {
-        firings[i] = (struct firing){timers, row_text(rows_at(rows, i), "ride_id")};
-        bool queued = pool_submit(timers->pool, fire, &firings[i]);
-        assert(queued);
+    fire_all(timers, rows);
+    if (rows_count(rows) == BATCH_SIZE) {
+        return 0;
     }
-    pool_wait(timers->pool);
-    return rows_count(rows) == BATCH_SIZE ? 0 : TICK_MS;
+    timers->cleared_ms = now_ms;
+    return TICK_MS;
 }
 
 static int64_t purge(void *argument) {
@@ -130,7 +159,7 @@ static int64_t purge(void *argument) {
 
 struct timers *timers_start(struct context *context) {
     struct timers *timers = g_new(struct timers, 1);
-    *timers = (struct timers){.context = context, .pool = pool_new("timers", THREAD_COUNT, BATCH_SIZE)};
+    *timers = (struct timers){.context = context, .pool = pool_new("timers", THREAD_COUNT, THREAD_COUNT)};
     timers->ticker = worker_start("timer-tick", tick, timers);
     timers->purger = worker_start("fare-purge", purge, context);
     return timers;

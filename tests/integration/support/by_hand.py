@@ -1,8 +1,11 @@
 """Dispatch with the test as the matcher, and drivers who need no stream."""
 
+import contextlib
+import subprocess
 import uuid
 
 from support.api import pb
+from support.programs import BUILD
 
 # No timer fires during a test unless the test moves it.
 SLOW_TIMERS = {"OFFER_WINDOW_MS": 300_000, "DISPATCH_DEADLINE_MS": 600_000, "DRIVER_SILENCE_MS": 600_000}
@@ -38,3 +41,14 @@ def history(stack, ride):
 
 def snapshot(stack, driver):
     return stack.user("gateway").ReadDrivers(driver_ids=[driver.id]).drivers[0]
+
+
+@contextlib.contextmanager
+def holding(stack, lock):
+    """Keeps a statement's locks, and commits it at the end."""
+    psql = [BUILD / "deps/main/bin/psql", "-XAtq", stack.endpoints["postgres"]]
+    with subprocess.Popen(psql, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as session:
+        print(f"BEGIN; {lock}; SELECT 'held';", file=session.stdin, flush=True)
+        assert "held\n" in session.stdout
+        yield
+        print("COMMIT;", file=session.stdin)

@@ -1,0 +1,202 @@
+/* These statements reach each table by a subquery or by = ANY, and never by a join. A join that was planned
+ * while the table was small would go on reading all of it. */
+#include "services/ride/rides/transition.h"
+
+#include "common/kafka/kafka.h"
+#include "services/ride/rides/events.h"
+
+/* clang-format off */
+
+/* The end of both writes. `saved` has the given rows that were written. */
+#define RECORD_TRANSITIONS                                                                                   \
+    "new_events AS ("                                                                                        \
+    "  INSERT INTO ride_events"                                                                              \
+    "    (ride_id, version, time, kind, previous_state, state, driver_id, offer_id, actor_role, actor_id)"   \
+    "  SELECT ride_id, version, update_time, kind, previous_state, state, offer_driver_id, offer_id,"        \
+    "    actor_role, actor_id FROM saved),"                                                                  \
+    "records AS ("                                                                                           \
+    "  INSERT INTO outbox (topic, key, value)"                                                               \
+    "  SELECT events_topic, ride_id::text, event FROM saved UNION ALL"                                       \
+    "  SELECT requests_topic, area, request FROM saved WHERE request IS NOT NULL) "
+
+#define FARE_FIGURES                                                                                         \
+    "pickup_latitude, pickup_longitude, destination_latitude, destination_longitude, vehicle_type,"          \
+    " passengers, currency, price, distance_m, duration_ms, estimated, fare_expire_time"
+
+/* ON CONFLICT names no index on purpose: a concurrent retry can meet the rider's index before the key's. Rows go
+ * in by one order, so that two batches with the same retries cannot deadlock. */
+static const char insert_sql[] =
+    "WITH booking AS ("
+    "  SELECT * FROM (@given) AS given, LATERAL ("
+    "    SELECT " FARE_FIGURES ", pickup_address, pickup_note, destination_address, destination_note"
+    "    FROM fares WHERE fare_id = given.fare_id LIMIT 1) AS fare),"
+    "ride AS ("
+    "  INSERT INTO rides (ride_id, rider_id, booker_role, booker_id, idempotency_key, payment_method,"
+    "    create_time, update_time, state, version, due_time, deadline_time, area, fare_id, " FARE_FIGURES ")"
+    "  SELECT ride_id, rider_id, actor_role, actor_id, idempotency_key, payment_method,"
+    "    update_time, update_time, state, version, due_time, deadline_time, area, fare_id, " FARE_FIGURES
+    "  FROM booking ORDER BY actor_role, actor_id, idempotency_key, place"
+    "  ON CONFLICT DO NOTHING RETURNING ride_id),"
+    "saved AS (SELECT * FROM booking WHERE ride_id = ANY (ARRAY (SELECT ride_id FROM ride))),"
+    "details AS ("
+    "  INSERT INTO ride_details (ride_id, pickup_address, pickup_note, destination_address, destination_note,"
+    "    passenger_name, passenger_phone)"
+    "  SELECT ride_id, pickup_address, pickup_note, destination_address, destination_note,"
+    "    passenger_name, passenger_phone FROM saved),"
+    RECORD_TRANSITIONS "SELECT place FROM saved";
+
+/* These are given under their own names. */
+#define RIDE_CHANGES                                                                                         \
+    "state, version, update_time, due_time, deadline_time, was_offered, offer_expire_time,"                  \
+    " receipt_due_time, accept_time, arrive_time, start_time, end_time, attention, end_reason, final_price"
+
+/* The driver's row is always locked before the ride's, so two of these cannot deadlock. */
+#define SAVE_SQL(waiting, offer_condition)                                                                   \
+    "WITH vetted AS MATERIALIZED ("                                                                          \
+    "  SELECT *, offer_driver_id IS NULL OR ("                                                               \
+    "    SELECT true FROM drivers WHERE driver_id = offer_driver_id AND (NOT is_new_offer OR"                \
+    "      (availability = 'AVAILABLE' AND NOT suspended AND vehicle_type = given.vehicle_type"              \
+    "       AND seats >= passengers " offer_condition "))"                                                   \
+    "    FOR NO KEY UPDATE " waiting ") AS driver_fits"                                                      \
+    "  FROM (@given) AS given),"                                                                             \
+    "saved AS MATERIALIZED ("                                                                                \
+    "  SELECT * FROM vetted WHERE driver_fits AND ("                                                         \
+    "    SELECT true FROM rides WHERE ride_id = vetted.ride_id AND version = vetted.version - 1"             \
+    "    FOR NO KEY UPDATE " waiting ")),"                                                                   \
+    "ride AS ("                                                                                              \
+    "  UPDATE rides SET (driver_id, offer_id, " RIDE_CHANGES ") ="                                           \
+    "    (SELECT held_by, held_offer_id, " RIDE_CHANGES " FROM saved WHERE ride_id = rides.ride_id LIMIT 1)" \
+    "  WHERE ride_id = ANY (ARRAY (SELECT ride_id FROM saved))),"                                            \
+    "driver_version AS ("                                                                                    \
+    "  UPDATE drivers SET version = version + 1"                                                             \
+    "  WHERE driver_id = ANY (ARRAY (SELECT offer_driver_id FROM saved))),"                                  \
+    "new_offer AS ("                                                                                         \
+    "  INSERT INTO offers (offer_id, ride_id, driver_id, pickup_eta_ms, state, ride_version, create_time)"   \
+    "  SELECT offer_id, ride_id, offer_driver_id, pickup_eta_ms, offer_state, version, update_time"          \
+    "  FROM saved WHERE is_new_offer),"                                                                      \
+    "changed_offer AS ("                                                                                     \
+    "  UPDATE offers SET (state, ride_version, accept_time, end_time) ="                                     \
+    "    (SELECT offer_state, version, coalesce(offers.accept_time, accept_time),"                           \
+    "       CASE WHEN offer_state <> 'ACCEPTED' THEN update_time END"                                        \
+    "     FROM saved WHERE offer_id = offers.offer_id LIMIT 1)"                                              \
+    "  WHERE offer_id = ANY (ARRAY ("                                                                        \
+    "    SELECT offer_id FROM saved WHERE offer_state IS NOT NULL AND NOT is_new_offer))),"                  \
+    "new_note AS ("                                                                                          \
+    "  INSERT INTO ride_notes (ride_id, version, note)"                                                      \
+    "  SELECT ride_id, version, note FROM saved WHERE note IS NOT NULL),"                                    \
+    RECORD_TRANSITIONS                                                                                       \
+    "SELECT place, true AS is_saved FROM saved UNION ALL "                                                   \
+    "SELECT place, false FROM vetted WHERE is_new_offer AND driver_fits IS NULL"
+
+/* Nothing here asks whether the driver is free: the index rides_one_per_driver alone decides that. */
+static const char save_alone_sql[] = SAVE_SQL("", "");
+/* A busy driver is left out, or that index would refuse the whole batch. */
+static const char save_together_sql[] = SAVE_SQL("SKIP LOCKED",
+    "AND (SELECT true FROM rides WHERE driver_id = offer_driver_id AND end_time IS NULL LIMIT 1) IS NULL");
+
+/* clang-format on */
+
+/* A timer that is already overdue is stored as due now, which is where the timers look. */
+static int64_t due_ms(const struct ride_record *record) {
+    return record->ride.due_ms == 0 ? 0 : MAX(record->ride.due_ms, record->update_ms);
+}
+
+#define TRANSITION_PARAMETERS(arena, transition)                                                             \
+    sql_uuid("ride_id", (transition)->after->ride_id),                                                       \
+        sql_integer("version", (transition)->after->ride.version),                                           \
+        sql_time("update_time", (transition)->after->update_ms),                                             \
+        sql_text("kind", ride_move_name((transition)->event->move)),                                         \
+        sql_text_or_null("previous_state", ride_state_names[(transition)->previous_state]),                  \
+        sql_text("state", ride_state_names[(transition)->after->ride.state]),                                \
+        sql_time("due_time", due_ms((transition)->after)),                                                   \
+        sql_time("deadline_time", (transition)->after->ride.deadline_ms),                                    \
+        sql_text_or_null("offer_driver_id", (transition)->offer.driver_id),                                  \
+        sql_uuid("offer_id", (transition)->offer.offer_id),                                                  \
+        sql_text_or_null("actor_role", events_actor_role(transition)),                                       \
+        sql_text_or_null("actor_id", events_actor_id(transition)),                                           \
+        sql_text("events_topic", topic_name(TOPIC_EVENTS)),                                                  \
+        sql_bytes("event", events_pack_event(arena, transition)),                                            \
+        sql_text("requests_topic", topic_name(TOPIC_REQUESTS)), sql_text("area", (transition)->area),        \
+        sql_bytes("request", events_pack_request(arena, transition))
+
+static enum err read_inserted(const struct row *row, G_GNUC_UNUSED struct arena *arena,
+                              G_GNUC_UNUSED void *out) {
+    if (row == NULL) {
+        return FAIL(ERR_WRONG_STATE, "RIDER_HAS_OPEN_RIDE",
+                    "the rider already has a ride that has not ended");
+    }
+    return ERR_OK;
+}
+
+void transition_insert(struct db_batch *batch, const struct transition *booking, const char *idempotency_key,
+                       struct failure *outcome) {
+    const struct ride_record *record = booking->after;
+    const struct parameter parameters[] = {
+        TRANSITION_PARAMETERS(&batch->arena, booking),
+        sql_text("rider_id", record->rider_id),
+        sql_text("idempotency_key", idempotency_key),
+        sql_text("payment_method", payment_method_names[record->payment_method]),
+        sql_uuid("fare_id", record->fare.fare_id),
+        sql_text("passenger_name", record->passenger_name),
+        sql_text("passenger_phone", record->passenger_phone),
+        {0},
+    };
+    db_batch_add(batch, insert_sql, parameters, (struct db_answer){read_inserted, .outcome = outcome});
+}
+
+static enum err read_saved(const struct row *row, G_GNUC_UNUSED struct arena *arena,
+                           G_GNUC_UNUSED void *out) {
+    if (row == NULL) {
+        return FAIL(ERR_STALE, "RIDE_CHANGED", "the ride changed while this call was under way");
+    }
+    if (!row_boolean(*row, "is_saved")) {
+        return FAIL(ERR_WRONG_STATE, "DRIVER_UNAVAILABLE",
+                    "the driver is off duty, or has the wrong vehicle");
+    }
+    return ERR_OK;
+}
+
+static void add_save(struct db_batch *batch, const char *sql, const struct transition *transition,
+                     struct failure *outcome) {
+    const struct ride *ride = &transition->after->ride;
+    const struct parameter parameters[] = {
+        TRANSITION_PARAMETERS(&batch->arena, transition),
+        sql_boolean("is_new_offer", transition->event->move == MOVE_OFFER),
+        sql_text("vehicle_type", transition->after->fare.vehicle_type),
+        sql_integer("passengers", transition->after->fare.passengers),
+        sql_integer("pickup_eta_ms", transition->event->pickup_eta_ms),
+        sql_if(transition->offer_changed,
+               sql_text("offer_state", offer_state_names[transition->offer.state])),
+        sql_boolean("was_offered", ride->was_offered),
+        sql_text_or_null("held_by", ride->driver_id),
+        sql_uuid("held_offer_id", ride->offer_id),
+        sql_time("offer_expire_time", ride->offer_expire_ms),
+        sql_time("receipt_due_time", ride->receipt_due_ms),
+        sql_time("accept_time", ride->accept_ms),
+        sql_time("arrive_time", ride->arrive_ms),
+        sql_time("start_time", ride->start_ms),
+        sql_time("end_time", ride->end_ms),
+        sql_text_or_null("attention", ride_attention_names[ride->attention]),
+        sql_text_or_null("end_reason", ride_end_names[ride->end]),
+        sql_if(ride_has_ended(ride->state), sql_integer("final_price", ride->final_price)),
+        sql_text_or_null("note", transition->note),
+        {0},
+    };
+    db_batch_add(batch, sql, parameters, (struct db_answer){read_saved, .outcome = outcome});
+}
+
+void transition_save_together(struct db_batch *batch, const struct transition *transition,
+                              struct failure *outcome) {
+    add_save(batch, save_together_sql, transition, outcome);
+}
+
+enum err transition_save(struct db *db, const struct transition *transition) {
+    g_auto(DbBatch) batch = {0};
+    struct failure outcome;
+    add_save(&batch, save_alone_sql, transition, &outcome);
+    db_batch_run(db, &batch);
+    if (strcmp(outcome.reason, "DUPLICATE") == 0) {
+        return FAIL(ERR_WRONG_STATE, "DRIVER_UNAVAILABLE", "the driver holds another offer or ride");
+    }
+    return failure_raise(&outcome);
+}

@@ -1,0 +1,30 @@
+/* Writes rides to PostgreSQL. The statement that changes a ride also adds its event and its Kafka records, so
+ * they all happen or none does. */
+#pragma once
+
+#include "services/ride/rides/store.h"
+
+/* A ride's step from one version to the next. */
+struct transition {
+    const struct ride_record *after;
+    enum ride_state previous_state;
+    const struct ride_event *event;
+    struct offer offer; /* The one concerned, as it ends up. Its ids are "" if there is none. */
+    bool offer_changed;
+    const struct identity *actor; /* NULL for the timer. */
+    const char *note;
+    const char *area;             /* Only if the ride waits for a driver. */
+    struct offers earlier_offers; /* Only if the ride goes back to dispatch. */
+};
+
+/* Fails with ERR_WRONG_STATE if the booker has used the key, or the rider has an open ride. */
+void transition_insert(struct db_batch *batch, const struct transition *booking, const char *idempotency_key,
+                       struct failure *outcome);
+
+/* For a batch whose rides all differ, as do their drivers. It waits for no lock, so that one ride cannot hold
+ * up the rest. Whatever it leaves unsaved is ERR_STALE, or ERR_WRONG_STATE, and can be tried alone. */
+void transition_save_together(struct db_batch *batch, const struct transition *transition,
+                              struct failure *outcome);
+/* Fails with ERR_STALE if the ride has changed, or with ERR_WRONG_STATE and the reason DRIVER_UNAVAILABLE if
+ * it is a new offer that the driver cannot take. */
+MUST_USE enum err transition_save(struct db *db, const struct transition *transition);

@@ -1,0 +1,140 @@
+"""Calls that share a statement each get the answer that they would have got alone."""
+
+import json
+import time
+import uuid
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
+import pytest
+
+from support import flagfall, pb, refused, wait_until
+from support.by_hand import SLOW_TIMERS, accepted_ride, history, holding, offer, snapshot
+from support.outcomes import at_once
+
+WAITING_FOR_A_LOCK = "SELECT 1 FROM pg_locks WHERE NOT granted"
+
+
+@pytest.fixture(scope="module")
+def stack(start_module_stack):
+    others = ["location-gateway", "matching", "trail-writer"]
+    stack = start_module_stack(without=others, POOL_THREADS=1, SHED_AFTER_MS=60_000, **SLOW_TIMERS)
+    yield stack
+    assert json.loads(flagfall("audit", "--dir", stack.folder, "--json").stdout)["violations"] == []
+
+
+def in_one_batch(stack, table, first, *calls):
+    """The calls gather while `first` has the pool's one thread, and waits to write to the table."""
+    with ThreadPoolExecutor() as threads:
+        with holding(stack, f"LOCK {table} IN SHARE MODE"):
+            threads.submit(first)
+            wait_until(lambda: stack.sql(WAITING_FOR_A_LOCK), "the first call to wait")
+            results = threads.submit(at_once, *calls)
+            time.sleep(0.3)
+        return results.result()
+
+
+def proposal(ride, driver, **fields):
+    usual = {"ride_id": ride.ride_id, "ride_version": ride.version, "offer_id": str(uuid.uuid4())}
+    return pb.ProposeOfferRequest(driver_id=driver.id, **usual | fields)
+
+
+def propose_all(stack, proposals):
+    outcomes = stack.user("matcher").ProposeOffers(proposals=proposals).outcomes
+    return [pb.ProposalOutcome.Name(outcome).removeprefix("PROPOSAL_OUTCOME_") for outcome in outcomes]
+
+
+def test_each_proposal_of_a_call_has_its_own_outcome(stack, here):
+    rides = [stack.rider().book(here) for _ in range(7)]
+    free, spare, wanted_twice, late = (stack.driver_app(here) for _ in range(4))
+    _, busy, _ = accepted_ride(stack, here)
+    cases = [
+        (proposal(rides[0], free, pickup_eta_ms=7000), "OFFERED"),
+        (proposal(rides[0], late), "RIDE_MOVED_ON"),
+        (proposal(rides[1], busy), "DRIVER_UNAVAILABLE"),
+        (proposal(rides[2], stack.driver_app(here, suspended=True)), "DRIVER_UNAVAILABLE"),
+        (proposal(rides[3], wanted_twice), "OFFERED"),
+        (proposal(rides[4], wanted_twice), "DRIVER_UNAVAILABLE"),
+        (proposal(rides[5], late, ride_version=9), "RIDE_MOVED_ON"),
+        (proposal(rides[5], late, ride_id=str(uuid.uuid4())), "RIDE_MOVED_ON"),
+        (proposal(rides[6], spare, pickup_eta_ms=9000), "OFFERED"),
+    ]
+    proposals, expected = zip(*cases, strict=True)
+    for _ in ("at first", "when it is retried"):
+        assert propose_all(stack, proposals) == list(expected)
+    assert [len(history(stack, ride)) for ride in rides] == [2, 1, 1, 2, 1, 1, 2]
+    shown = [snapshot(stack, driver).state.offer for driver in (free, spare)]
+    assert [(it.ride_id, it.pickup_eta.seconds) for it in shown] == [
+        (rides[0].ride_id, 7),
+        (rides[6].ride_id, 9),
+    ]
+
+
+def test_more_rides_than_one_statement_takes_are_given_up(stack, here):
+    operator, matcher = stack.operator(), stack.user("matcher")
+    rides = [operator.book(here) for _ in range(70)]
+    offer(stack, rides[66], stack.driver_app(here))
+    requests = [pb.GiveUpRequest(ride_id=ride.ride_id, ride_version=ride.version) for ride in rides]
+    with refused("INVALID_ARGUMENT", naming="the limit is 256"):
+        matcher.GiveUpRides(rides=requests * 4)
+    matcher.GiveUpRides(rides=requests)
+    assert [ride for ride in rides if operator.get(ride).state != pb.RIDE_STATE_UNMATCHED] == [rides[66]]
+
+
+def test_bookings_in_one_batch_keep_their_own_fares_and_keys(stack, here):
+    first, retrying, greedy, thief, *others = (stack.rider() for _ in range(8))
+    fares = {rider: rider.quote(here, here.moved(north_m=900)) for rider in (first, retrying, greedy)}
+    fares |= {rider: rider.quote(here, here.moved(east_m=3000 * (i + 1))) for i, rider in enumerate(others)}
+    bookings = [(retrying, "same"), (retrying, "same"), (greedy, "one"), (greedy, "two")]
+    bookings += [(rider, "key") for rider in others]
+    one, again, *results, stolen = in_one_batch(
+        stack,
+        "ride_details",
+        partial(first.request, fares[first]),
+        *(partial(who.RequestRide, fare_id=fares[who].fare_id, idempotency_key=key) for who, key in bookings),
+        partial(thief.request, fares[first]),
+    )
+    assert one == again
+    assert results[:2].count("RIDER_HAS_OPEN_RIDE") == 1
+    assert stolen == "FARE_NOT_FOUND"
+    assert [rider.get(ride).fare for rider, ride in zip(others, results[2:], strict=True)] == [
+        fares[rider] for rider in others
+    ]
+    ids = ", ".join(f"'{ride.ride_id}'" for ride in results[2:])
+    assert stack.sql(f"SELECT count(DISTINCT xmin::text) FROM rides WHERE ride_id IN ({ids})") == [["1"]]
+
+
+def test_a_row_that_postgresql_refuses_fails_only_its_own_call(stack, here):
+    stack.sql("ALTER TABLE fares ADD CHECK (passengers <> 13)")
+    quotes = [
+        partial(stack.rider().quote, here, here.moved(north_m=900), passengers=n) for n in (1, 2, 13, 3)
+    ]
+    two, thirteen, three = in_one_batch(stack, "fares", *quotes)
+    assert (two.passengers, thirteen, three.passengers) == (2, "INTERNAL", 3)
+    assert stack.sql(f"SELECT count(*) FROM fares WHERE fare_id IN ('{two.fare_id}', '{three.fare_id}')") == [
+        ["2"]
+    ]
+
+
+def test_a_locked_ride_does_not_stop_the_rest_of_its_batch(stack, here):
+    rides = [stack.rider().book(here) for _ in range(3)]
+    proposals = [proposal(ride, stack.driver_app(here)) for ride in rides]
+    # Like a receipt, this rewrites the row and leaves its version alone.
+    rewrite = f"UPDATE rides SET receipt_due_time = NULL WHERE ride_id = '{rides[0].ride_id}'"
+    with ThreadPoolExecutor() as threads:
+        with holding(stack, rewrite):
+            outcomes = threads.submit(propose_all, stack, proposals)
+            wait_until(lambda: stack.sql(WAITING_FOR_A_LOCK), "the locked ride's proposal to wait")
+            assert [len(history(stack, ride)) for ride in rides] == [1, 2, 2]
+        assert outcomes.result() == ["OFFERED"] * 3
+    assert stack.operator().get(rides[0]).state == pb.RIDE_STATE_OFFERED
+
+
+def test_a_timer_from_long_ago_is_found(stack, here):
+    rider = stack.rider()
+    ride = rider.book(here)
+    long_ago = "now() - interval '1 hour'"
+    stack.sql(
+        f"UPDATE rides SET deadline_time = now(), due_time = {long_ago} WHERE ride_id = '{ride.ride_id}'"
+    )
+    rider.await_state(ride, pb.RIDE_STATE_UNMATCHED)
