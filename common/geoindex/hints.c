@@ -29,12 +29,18 @@ static uint16_t tag_of(uint64_t hash) {
     return (uint16_t)(hash >> 32);
 }
 
+static bool read_slot(const struct hints *hints, uint64_t hash, struct hint *out) {
+    union slot slot = {atomic_load_explicit(&hints->slots[slot_of(hash)], memory_order_relaxed)};
+    if (slot.word == 0 || slot.tag != tag_of(hash)) {
+        return false;
+    }
+    *out = (struct hint){.level = slot.level, .spacing_m = slot.spacing_m};
+    return true;
+}
+
 bool hints_recall(const struct hints *hints, cell_id cell, struct hint *out) {
     for (size_t i = 0; i < G_N_ELEMENTS(area_levels); i++) {
-        uint64_t hash = area_hash(cell, area_levels[i]);
-        union slot slot = {atomic_load_explicit(&hints->slots[slot_of(hash)], memory_order_relaxed)};
-        if (slot.word != 0 && slot.tag == tag_of(hash)) {
-            *out = (struct hint){.level = slot.level, .spacing_m = slot.spacing_m};
+        if (read_slot(hints, area_hash(cell, area_levels[i]), out)) {
             return true;
         }
     }
@@ -42,6 +48,11 @@ bool hints_recall(const struct hints *hints, cell_id cell, struct hint *out) {
 }
 
 void hints_remember(struct hints *hints, cell_id cell, struct hint hint) {
+    /* One search's reach is partly chance, so it is blended with what was expected. */
+    struct hint expected;
+    if (hints_recall(hints, cell, &expected) && expected.level == hint.level) {
+        hint.spacing_m = (hint.spacing_m + 3 * expected.spacing_m) / 4;
+    }
     for (size_t i = 0; i < G_N_ELEMENTS(area_levels); i++) {
         uint64_t hash = area_hash(cell, area_levels[i]);
         union slot slot = {.spacing_m = hint.spacing_m, .tag = tag_of(hash), .level = (uint16_t)hint.level};

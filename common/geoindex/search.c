@@ -8,7 +8,7 @@
 #include "common/geoindex/view.h"
 
 enum { HINTED_ROUND_CELLS = 32, SECOND_ROUND_CELLS = 8, MAX_ROUND_CELLS = 512 };
-static const double hint_margin = 1.15; /* The distance to the 20th car varies by about a tenth. */
+static const double hint_margin = 1.1; /* The distance to the 20th car varies by about a tenth. */
 
 struct unopened {
     cell_id cell;
