@@ -69,6 +69,9 @@ static const char *const properties[] = {
     "auto.commit.interval.ms", "1000",
     "queued.max.messages.kbytes", "4096",
     "fetch.queue.backoff.ms", "10", /* Otherwise a backlog is read with pauses of a second. */
+    /* Requests come ten times a second, in bunches. A fetch for each would cost Kafka more than storing it. */
+    "fetch.min.bytes", "65536",
+    "fetch.wait.max.ms", "100",
     NULL,
 };
 /* clang-format on */

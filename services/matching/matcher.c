@@ -130,7 +130,7 @@ static enum err prepare(struct matcher *matcher, struct round *round, struct act
     const struct dispatch_rules *rules = &matcher->settings->rules;
     g_autoptr(GPtrArray) planned =
         crowd_thin(rules, (struct request *const *)rides->pdata, rides->len, now_ms, matcher->last_call_ms);
-    scout_begin_round(matcher->scout, planned->len, now_ms);
+    scout_begin_round(matcher->scout, now_ms);
     TRY(round_plan(rules, &matcher->city, (struct request *const *)planned->pdata, planned->len, now_ms,
                    round));
     if (matcher->working_since_ms == 0) {

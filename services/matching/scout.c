@@ -1,6 +1,6 @@
 /* Rides pile up when cars are scarce, and then each search would walk past every busy car in its radius. So a
- * round with many rides first surveys a neighbourhood for the few cars that any ride could use, and the rides
- * there search the survey instead. Where cars are plentiful a survey overflows, but searches are short. */
+ * neighbourhood with many rides is surveyed once a round, for the nearest cars that any ride could use. Its
+ * rides search the survey, and go to the index only if they would look past the survey's edge. */
 #include "services/matching/scout.h"
 
 #include "common/geoindex/search.h"
@@ -14,7 +14,7 @@ enum {
     /* Then the leased cars of the last search are simply left out, and the next round looks further. */
     MAX_SEARCHES = 16,
 
-    RIDES_WORTH_A_SURVEY = 32,
+    SEARCHES_WORTH_A_SURVEY = 16,
     NEIGHBOURHOOD_M = 2000,
     SURVEY_LIMIT = 256,
 };
@@ -22,7 +22,9 @@ enum {
 /* For the pickups within NEIGHBOURHOOD_M of its center. */
 struct survey {
     struct point center;
-    struct car_list *cars; /* NULL if there were too many. */
+    size_t searches;
+    struct car_list *cars; /* NULL until it is taken. */
+    double edge_m;         /* It has every car of use that is nearer to the center than this. */
 };
 
 struct scout {
@@ -34,7 +36,6 @@ struct scout {
     int64_t now_ms;
     struct geoindex_view *view;
     GHashTable *checked, *leased; /* Sets of the view's cars. */
-    bool surveying;
     GArray *surveys;
 };
 
@@ -78,9 +79,8 @@ static gboolean has_passed(G_GNUC_UNUSED void *driver_id, void *until_ms, void *
     return *(const int64_t *)until_ms <= *(const int64_t *)now_ms;
 }
 
-void scout_begin_round(struct scout *scout, size_t ride_count, int64_t now_ms) {
+void scout_begin_round(struct scout *scout, int64_t now_ms) {
     scout->now_ms = now_ms;
-    scout->surveying = ride_count >= RIDES_WORTH_A_SURVEY;
     g_array_set_size(scout->surveys, 0);
     g_hash_table_foreach_remove(scout->benched, has_passed, &now_ms);
     g_hash_table_remove_all(scout->checked);
@@ -101,21 +101,26 @@ static enum outcome screen_claims(const struct scout *scout, const struct car *c
 
 /* Each car's lease is read once a round. One that was abandoned would keep a free car idle until it ran out.
  */
-static enum err check_leases(struct scout *scout, const struct geoindex_hit *hits, size_t count) {
-    g_autoptr(RedisBatch) batch = redis_batch_new();
-    g_autoptr(GPtrArray) asked = g_ptr_array_new();
+static enum err check_leases(struct scout *scout, const struct car **cars, size_t count) {
+    const struct car *asked[CAR_SEARCH_MAX_LIMIT];
+    size_t asked_count = 0;
     for (size_t i = 0; i < count; i++) {
-        if (g_hash_table_add(scout->checked, (void *)hits[i].car)) {
-            lease_check(batch, hits[i].car->driver_id);
-            g_ptr_array_add(asked, (void *)hits[i].car);
+        if (g_hash_table_add(scout->checked, (void *)cars[i])) {
+            asked[asked_count++] = cars[i];
         }
     }
-    if (asked->len > 0) {
-        TRY(redis_run(scout->redis, batch));
+    if (asked_count == 0) {
+        return ERR_OK;
     }
+    g_autoptr(RedisBatch) batch = redis_batch_new();
+    for (size_t i = 0; i < asked_count; i++) {
+        lease_check(batch, asked[i]->driver_id);
+    }
+    TRY(redis_run(scout->redis, batch));
+
     g_autoptr(RedisBatch) releases = redis_batch_new();
-    for (size_t i = 0; i < asked->len; i++) {
-        const struct car *car = asked->pdata[i];
+    for (size_t i = 0; i < asked_count; i++) {
+        const struct car *car = asked[i];
         const redisReply *lease = redis_batch_reply(batch, i);
         if (!car->engaged && lease_is_abandoned(lease, scout->now_ms)) {
             lease_release(releases, car->driver_id, lease->str);
@@ -124,6 +129,67 @@ static enum err check_leases(struct scout *scout, const struct geoindex_hit *hit
         }
     }
     return redis_run(scout->redis, releases);
+}
+
+static bool is_of_use(const struct car *car, void *context) {
+    const struct scout *scout = context;
+    return dispatch_could_use(scout->rules, car, scout->now_ms) &&
+           screen_claims(scout, car) == OUTCOME_ELIGIBLE;
+}
+
+static enum err take_survey(struct scout *scout, struct survey *survey) {
+    double radius_m = (double)MAX(scout->rules->radius_m, scout->rules->wide_radius_m) + NEIGHBOURHOOD_M;
+    struct geoindex_query query = {survey->center, radius_m, SURVEY_LIMIT, is_of_use, scout};
+    struct geoindex_hit hits[SURVEY_LIMIT];
+    size_t count = 0;
+    TRY(geoindex_nearest(scout->view, &query, hits, &count));
+
+    survey->edge_m = count == SURVEY_LIMIT ? hits[count - 1].distance_m : INFINITY;
+    survey->cars = car_list_new();
+    for (size_t i = 0; i < count; i++) {
+        car_list_add(survey->cars, hits[i].car);
+    }
+    return ERR_OK;
+}
+
+/* Good until the next call. */
+static struct survey *survey_around(struct scout *scout, struct point pickup) {
+    GArray *surveys = scout->surveys;
+    size_t at = 0;
+    while (at < surveys->len &&
+           point_distance_m(g_array_index(surveys, struct survey, at).center, pickup) > NEIGHBOURHOOD_M) {
+        at++;
+    }
+    if (at == surveys->len) {
+        struct survey survey = {.center = pickup};
+        g_array_append_val(surveys, survey);
+    }
+    return &g_array_index(surveys, struct survey, at);
+}
+
+/* False if the survey cannot tell. */
+static bool search_survey(const struct survey *survey, const struct car_search *search,
+                          const struct car **cars, size_t *count) {
+    double room_m = survey->edge_m - point_distance_m(survey->center, search->center);
+    if (survey->cars == NULL || room_m <= 0) {
+        return false;
+    }
+    *count = car_list_find(survey->cars, search, cars);
+    bool is_full = *count == search->limit;
+    return (is_full ? point_distance_m(search->center, cars[*count - 1]->position) : search->radius_m) <
+           room_m;
+}
+
+static enum err search_index(struct scout *scout, const struct car_search *search, const struct car **cars,
+                             size_t *count) {
+    struct geoindex_query query = {search->center, search->radius_m, search->limit, search->accepts,
+                                   search->context};
+    struct geoindex_hit hits[CAR_SEARCH_MAX_LIMIT];
+    TRY(geoindex_nearest(scout->view, &query, hits, count));
+    for (size_t i = 0; i < *count; i++) {
+        cars[i] = hits[i].car;
+    }
+    return ERR_OK;
 }
 
 struct wanted_cars {
@@ -138,81 +204,32 @@ static bool is_wanted(const struct car *car, void *context) {
 }
 
 /* The index knows nothing of leases, so the search is repeated until none of what it finds is leased. */
-static enum err search_index(struct scout *scout, const struct car_search *search, const struct car **cars,
-                             size_t *count) {
-    struct wanted_cars wanted = {scout, search};
-    struct geoindex_query query = {search->center, search->radius_m, search->limit, is_wanted, &wanted};
-    struct geoindex_hit hits[CAR_SEARCH_MAX_LIMIT];
-
-    for (int searches = 1;; searches++) {
-        size_t hit_count = 0;
-        TRY(geoindex_nearest(scout->view, &query, hits, &hit_count));
-        TRY(check_leases(scout, hits, hit_count));
-        *count = 0;
-        for (size_t i = 0; i < hit_count; i++) {
-            if (!g_hash_table_contains(scout->leased, hits[i].car)) {
-                cars[(*count)++] = hits[i].car;
-            }
-        }
-        if (*count == hit_count || hit_count < search->limit || searches == MAX_SEARCHES) {
-            return ERR_OK;
-        }
-    }
-}
-
-static bool is_of_use(const struct car *car, void *context) {
-    const struct scout *scout = context;
-    return dispatch_could_use(scout->rules, car, scout->now_ms) &&
-           screen_claims(scout, car) == OUTCOME_ELIGIBLE;
-}
-
-static enum err take_survey(struct scout *scout, struct point center) {
-    double radius_m = (double)MAX(scout->rules->radius_m, scout->rules->wide_radius_m) + NEIGHBOURHOOD_M;
-    struct geoindex_query query = {center, radius_m, SURVEY_LIMIT, is_of_use, scout};
-    struct geoindex_hit hits[SURVEY_LIMIT];
-    size_t count = 0;
-    TRY(geoindex_nearest(scout->view, &query, hits, &count));
-
-    struct survey survey = {.center = center};
-    if (count < SURVEY_LIMIT) {
-        TRY(check_leases(scout, hits, count));
-        survey.cars = car_list_new();
-        for (size_t i = 0; i < count; i++) {
-            if (!g_hash_table_contains(scout->leased, hits[i].car)) {
-                car_list_add(survey.cars, hits[i].car);
-            }
-        }
-    }
-    g_array_append_val(scout->surveys, survey);
-    return ERR_OK;
-}
-
-static enum err find_survey(struct scout *scout, struct point pickup, const struct car_list **cars) {
-    GArray *surveys = scout->surveys;
-    size_t at = 0;
-    while (at < surveys->len &&
-           point_distance_m(g_array_index(surveys, struct survey, at).center, pickup) > NEIGHBOURHOOD_M) {
-        at++;
-    }
-    if (at == surveys->len) {
-        TRY(take_survey(scout, pickup));
-    }
-    *cars = g_array_index(surveys, struct survey, at).cars;
-    return ERR_OK;
-}
-
 enum err scout_find_cars(void *context, const struct car_search *search, const struct car **cars,
                          size_t *count) {
     struct scout *scout = context;
-    const struct car_list *surveyed = NULL;
-    if (scout->surveying) {
-        TRY(find_survey(scout, search->center, &surveyed));
+    struct survey *survey = survey_around(scout, search->center);
+    if (++survey->searches == SEARCHES_WORTH_A_SURVEY) {
+        TRY(take_survey(scout, survey));
     }
-    if (surveyed == NULL) {
-        return search_index(scout, search, cars, count);
+    struct wanted_cars wanted = {scout, search};
+    struct car_search unclaimed = {search->center, search->radius_m, search->limit, is_wanted, &wanted};
+
+    for (int searches = 1;; searches++) {
+        size_t found = 0;
+        if (!search_survey(survey, &unclaimed, cars, &found)) {
+            TRY(search_index(scout, &unclaimed, cars, &found));
+        }
+        TRY(check_leases(scout, cars, found));
+        *count = 0;
+        for (size_t i = 0; i < found; i++) {
+            if (!g_hash_table_contains(scout->leased, cars[i])) {
+                cars[(*count)++] = cars[i];
+            }
+        }
+        if (*count == found || found < search->limit || searches == MAX_SEARCHES) {
+            return ERR_OK;
+        }
     }
-    *count = car_list_find(surveyed, search, cars);
-    return ERR_OK;
 }
 
 struct dropped_cars {

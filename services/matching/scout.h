@@ -11,7 +11,7 @@ struct scout *scout_new(struct redis *redis, const struct dispatch_rules *rules)
 void scout_free(struct scout *scout);
 
 /* Looks afresh. The cars found before this are freed. */
-void scout_begin_round(struct scout *scout, size_t ride_count, int64_t now_ms);
+void scout_begin_round(struct scout *scout, int64_t now_ms);
 
 /* A struct city's find_cars, with the scout as its context. */
 MUST_USE enum err scout_find_cars(void *context, const struct car_search *search, const struct car **cars,
