@@ -4,7 +4,7 @@ One of each service runs on a fresh stack, with default settings. Drivers answer
 where they were, 40 to 110 s later. So the cars run out within seconds, and then keep coming free.
 
     make bench NAME=stadium
-    make bench NAME=stadium BENCH_FLAGS="--runs 1 --seconds 30 --deadline-s 20"    # the same rate, briefly
+    make bench NAME=stadium BENCH_FLAGS="--runs 1 --seconds 45 --deadline-s 20"    # the same rate, briefly
 
 A matcher that sees only 100 m shows that false_no_car can fail:
 
@@ -56,9 +56,8 @@ class Town:
         away_m = options.quiet_km * 1000
         uptown = STADIUM.moved(north_m=away_m * math.cos(UPTOWN_RAD), east_m=away_m * math.sin(UPTOWN_RAD))
         each = options.drivers // len(TRIPS_S)
-        scale = options.deadline_s / DEADLINE_S
         self.districts = [
-            self._district("stadium", each, STADIUM, CARS_SIDE_M, PICKUPS_SIDE_M, trip_s * scale)
+            self._district("stadium", each, STADIUM, CARS_SIDE_M, PICKUPS_SIDE_M, trip_s)
             for trip_s in TRIPS_S
         ]
         self.districts.append(
@@ -128,6 +127,8 @@ def judge_fates(fates, town, limit_s):
     everyone = [fate for some in fates.values() for fate in some]
     settled_s = [min(or_never(fate.accepted_s), or_never(fate.ended_s)) for fate in everyone]
     reasons = Counter(fate.end_reason for fate in everyone if fate.accepted_s is None)
+    if refusals := Counter(fate.refusal or "NO_ANSWER" for fate in everyone if fate.booked_s is None):
+        progress(f"Not booked: {dict(refusals)}")
     return {
         "requests": len(everyone),
         "late": sum(seconds > limit_s for seconds in settled_s),
@@ -178,7 +179,7 @@ def main():
     parser.add_argument("--seconds", type=int, default=180, help="of the surge (default: %(default)s)")
     parser.add_argument("--rate", type=float, default=100_000 / 180, help="requests a second (default: 556)")
     parser.add_argument("--drivers", type=int, default=4000, help="at the stadium (default: %(default)s)")
-    parser.add_argument("--deadline-s", type=int, default=DEADLINE_S, help="it scales the trips too")
+    parser.add_argument("--deadline-s", type=int, default=DEADLINE_S, help="a ride's (default: %(default)s)")
     parser.add_argument("--quiet-km", type=float, default=7, help="to the district (default: %(default)s)")
     parser.add_argument("--map", help="a map of Manhattan, to route with OSRM")
     parser.add_argument("--set", action="append", default=[], metavar="NAME=VALUE", help="any other setting")
