@@ -138,8 +138,9 @@ static Oid array_type(enum sql_type element) {
     case SQL_DOUBLE:  return 1022;
     case SQL_TIME:    return 1185;
     case SQL_UUID:    return 2951;
+    case SQL_UNKNOWN: break;
     }
-    g_assert_not_reached();
+    return SQL_UNKNOWN;
 }
 
 static void encode_array(const struct parameter *const *lists, size_t count, int column, struct arena *arena,

@@ -10,6 +10,7 @@
 
 /* From pg_type, where the numbers never change. */
 enum sql_type {
+    SQL_UNKNOWN = 0,
     SQL_BOOLEAN = 16,
     SQL_BYTES = 17,
     SQL_BIGINT = 20,
