@@ -79,7 +79,9 @@ def await_quiet(stack, traffic):
 class Wave:
     rate: float
     fates: list[Fate]
-    cpu_us: dict[str, float]  # For each accepted ride, by process.
+    rides: int  # That were accepted.
+    seconds: float  # Until the last had ended.
+    cpu_us: dict[str, float]  # For each ride, by process.
 
     @property
     def services_us(self):
@@ -101,16 +103,12 @@ def play_wave(stack, traffic, district, rate, seconds):
         if offered >= requests or rate * elapsed_s - offered > rate * (FIRST_OFFER_LIMIT_S + 1):
             break
         time.sleep(0.25)
+    fates = None
     if traffic.status()["unsent"]:
         fates = traffic.fates()
         traffic.stop()
-        await_quiet(stack, traffic)
-        after = cpu_by_process(stack, traffic)
-    else:
-        await_quiet(stack, traffic)
-        after = cpu_by_process(stack, traffic)
-        fates = traffic.fates()
-    accepted = max(traffic.status()["accepted"] - counts["accepted"], 1)
-    return Wave(
-        rate, fates[district], {name: (after[name] - before[name]) / accepted * 1e6 for name in after}
-    )
+    await_quiet(stack, traffic)
+    after, elapsed_s = cpu_by_process(stack, traffic), time.monotonic() - began_s
+    rides = traffic.status()["accepted"] - counts["accepted"]
+    cpu_us = {name: (after[name] - before[name]) / max(rides, 1) * 1e6 for name in after}
+    return Wave(rate, (fates or traffic.fates())[district], rides, elapsed_s, cpu_us)

@@ -17,8 +17,8 @@ struct hail {
 };
 
 struct hail *hail_new(struct town *town, const struct hail_plan *plan) {
-    char id[UUID_SIZE];
-    uuid_make(id);
+    /* Not in order of time, which would be easier on the indexes than real riders are. */
+    g_autofree char *id = g_uuid_string_random();
     struct hail *hail = g_new(struct hail, 1);
     *hail = (struct hail){.town = town,
                           .plan = *plan,
