@@ -12,18 +12,29 @@ struct blocking_job {
     struct rpc_call call;
     int64_t start_us;
     atomic_bool abandoned;
+    struct blocking_job *next; /* In its batch. */
 };
 
-static void answer(void *context) {
-    struct blocking_job *job = context;
+static void answer(struct blocking_job *job) {
     struct rpc_stream *stream = job->stream;
     metric_observe(metric_with(&rpc_seconds, "method", stream->route->method->name),
                    (double)(g_get_monotonic_time() - job->start_us) / G_USEC_PER_SEC);
-    stream_answer(stream, failure_raise(&job->call.outcome), job->call.reply);
+    enum err err = failure_raise(&job->call.outcome);
+    if (err == ERR_INTERNAL) {
+        log_error("call failed", LOG_TEXT("method", stream->route->method->name), LOG_ERROR);
+    }
+    stream_answer(stream, err, job->call.reply);
     stream->data = NULL;
     stream_release(stream);
     arena_clear(&job->arena);
     g_free(job);
+}
+
+static void answer_all(void *first) {
+    for (struct blocking_job *job = first, *next = NULL; job != NULL; job = next) {
+        next = job->next;
+        answer(job);
+    }
 }
 
 static enum err pass_gate(const struct route_entry *route) {
@@ -38,20 +49,12 @@ static enum err admit(const struct blocking_job *job) {
     return pass_gate(job->stream->route);
 }
 
-static void hand_back(struct blocking_job *job) {
-    if (job->call.outcome.err == ERR_INTERNAL) {
-        failure_raise(&job->call.outcome);
-        log_error("call failed", LOG_TEXT("method", job->stream->route->method->name), LOG_ERROR);
-    }
-    loop_post(job->stream->set->loop, answer, job);
-}
-
 static void run_handler(void *context) {
     struct blocking_job *job = context;
     enum err err = admit(job);
     job->call.outcome =
         failure_capture(err == ERR_OK ? job->stream->route->method->blocking(&job->call) : err);
-    hand_back(job);
+    loop_post(job->stream->set->loop, answer_all, job);
 }
 
 void blocking_run_batch(void *const *jobs, size_t count) {
@@ -59,18 +62,17 @@ void blocking_run_batch(void *const *jobs, size_t count) {
     size_t admitted_count = 0;
     for (size_t i = 0; i < count; i++) {
         struct blocking_job *job = jobs[i];
+        job->next = i + 1 < count ? jobs[i + 1] : NULL;
         job->call.outcome = failure_capture(admit(job));
         if (job->call.outcome.err == ERR_OK) {
             admitted[admitted_count++] = &job->call;
         }
     }
+    struct blocking_job *first = jobs[0];
     if (admitted_count > 0) {
-        const struct blocking_job *first = jobs[0];
         first->stream->route->method->batched(admitted, admitted_count);
     }
-    for (size_t i = 0; i < count; i++) {
-        hand_back(jobs[i]);
-    }
+    loop_post(first->stream->set->loop, answer_all, first);
 }
 
 static bool submit(const struct route_entry *route, struct blocking_job *job) {
