@@ -12,12 +12,22 @@ static bool has_numeric_ports(const PQconninfoOption *options) {
     return true;
 }
 
+static bool has_stray_at(const char *url) {
+    return g_regex_match_simple("^postgres(ql)?://[^@/]*[@/][^?]*@", url, 0, 0);
+}
+
+/* Whether any stray @ is in the database's name, and no port or second name follows to show that it came
+ * before the real host. */
+static bool has_plain_database(const char *url) {
+    return g_regex_match_simple("^postgres(ql)?://([^@/]*@)?[^@/?]*/[^/:?]*(\\?|$)", url, 0, 0);
+}
+
 /* libpq's complaints quote a URL that it cannot parse. They also quote the host, the port and the database,
  * and an @ or a / in a password would put the rest of it there. */
 static enum err check_url(const char *url) {
-    bool has_stray_at = g_regex_match_simple("^postgres(ql)?://[^@/]*[@/][^?]*@", url, 0, 0);
+    bool is_misread = has_stray_at(url) && !has_plain_database(url);
     PQconninfoOption *options = PQconninfoParse(url, NULL);
-    bool is_sound = options != NULL && has_numeric_ports(options) && !has_stray_at;
+    bool is_sound = options != NULL && has_numeric_ports(options) && !is_misread;
     PQconninfoFree(options);
     if (!is_sound) {
         return FAIL(
@@ -37,7 +47,12 @@ enum err postgres_prepare(const char *url) {
 
 /* libpq has a line for each address that it tried, with hints indented below. The first may be only a refusal
  * over IPv6, and the second a wrong password. */
-static enum err not_connected(const PGconn *pg) {
+static enum err not_connected(const PGconn *pg, const char *url) {
+    if (has_stray_at(url)) { /* What libpq took for the database could still be the end of a password. */
+        return FAIL(ERR_UNAVAILABLE, "POSTGRES_UNAVAILABLE",
+                    "PostgreSQL is unavailable. To be told why, write @ as %%40 within a name or a password, "
+                    "and / as %%2F");
+    }
     g_auto(GStrv) lines = g_strsplit(PQerrorMessage(pg), "\n", -1);
     g_autoptr(GString) attempts = g_string_new(NULL);
     for (char **line = lines; *line != NULL; line++) {
@@ -54,7 +69,7 @@ enum err postgres_connect(const char *url, const char *application_name, PGconn 
     const char *const values[] = {"3", application_name, url, "UTF8", NULL};
     PGconn *pg = PQconnectdbParams(keys, values, true);
     if (PQstatus(pg) != CONNECTION_OK) {
-        enum err err = not_connected(pg);
+        enum err err = not_connected(pg, url);
         PQfinish(pg);
         return err;
     }

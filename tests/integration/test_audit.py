@@ -216,6 +216,12 @@ def test_a_flood_of_violations_is_counted_and_cut_short(stack, history):
     assert (report["violation_count"], len(report["violations"])) == (1500, 1000)
 
 
+def test_a_database_may_have_an_at_sign_in_its_name(stack):
+    stack.sql('CREATE DATABASE "rides@city"')
+    url = stack.endpoints["postgres"].removesuffix("postgres") + "rides@city"
+    assert "has not migrated" in flagfall("audit", settings={"POSTGRES_URL": url}, check=False).stderr
+
+
 def test_an_audit_that_could_not_run_is_neither_a_pass_nor_a_violation(stack, history, tmp_path):
     wrong_password = stack.endpoints["postgres"].replace("@", "-canary@")
     cases = [
@@ -223,6 +229,7 @@ def test_an_audit_that_could_not_run_is_neither_a_pass_nor_a_violation(stack, hi
         (["--dir", tmp_path], {}, "no stack"),
         ([], {"POSTGRES_URL": "canary"}, "must be like"),
         ([], {"POSTGRES_URL": stack.endpoints["postgres"].replace("@", "@canary@")}, "write @ as %40"),
+        ([], {"POSTGRES_URL": stack.endpoints["postgres"] + "canary@host"}, "To be told why"),
         ([], {"POSTGRES_URL": wrong_password}, "password authentication failed"),
         ([], doctored(stack, history, "DROP TABLE offers"), "not Flagfall's"),
     ]
