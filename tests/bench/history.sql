@@ -1,6 +1,7 @@
 -- Stores past rides :first to :last, of :total that span a day, for scale.py. Each was completed by one of the
 -- drivers city-0 to city-N, where N is :drivers - 1. One psql runs this with rides=true, and another with false.
 SET synchronous_commit = off;
+SET enable_seqscan = off; -- Or the check of each ride's driver could read them all.
 CREATE TEMPORARY VIEW past AS
 SELECT (stamp || '7' || substr(noise, 1, 3) || '8' || substr(noise, 4, 15))::uuid AS ride_id,
        (stamp || '7' || substr(noise, 4, 3) || '9' || substr(noise, 7, 15))::uuid AS fare_id,

@@ -18,7 +18,8 @@ WAITING_FOR_A_LOCK = "SELECT 1 FROM pg_locks WHERE NOT granted"
 @pytest.fixture(scope="module")
 def stack(start_module_stack):
     others = ["location-gateway", "matching", "trail-writer"]
-    stack = start_module_stack(without=others, POOL_THREADS=1, SHED_AFTER_MS=60_000, **SLOW_TIMERS)
+    settings = {"POOL_THREADS": 1, "SHED_AFTER_MS": 60_000, "RECEIPT_WINDOW_MS": 300_000}
+    stack = start_module_stack(without=others, **settings | SLOW_TIMERS)
     yield stack
     assert json.loads(flagfall("audit", "--dir", stack.folder, "--json").stdout)["violations"] == []
 
@@ -128,6 +129,16 @@ def test_a_locked_ride_does_not_stop_the_rest_of_its_batch(stack, here):
             assert [len(history(stack, ride)) for ride in rides] == [1, 2, 2]
         assert outcomes.result() == ["OFFERED"] * 3
     assert stack.operator().get(rides[0]).state == pb.RIDE_STATE_OFFERED
+
+
+def test_a_receipt_counts_only_from_the_driver_who_holds_the_offer(stack, here):
+    drivers = [stack.driver_app(here) for _ in range(2)]
+    offers = [offer(stack, stack.rider().book(here), driver, needs_receipt=True) for driver in drivers]
+    offer_ids = ["not an id", *(made.offer_id for made in offers)]
+    receipts = [pb.Receipt(driver_id=drivers[0].id, offer_id=offer_id) for offer_id in offer_ids]
+    stack.user("gateway").ConfirmReceipts(receipts=receipts)
+    awaited = "SELECT receipt_due_time IS NOT NULL FROM rides WHERE ride_id = '{}'"
+    assert [stack.sql(awaited.format(made.ride_id)) for made in offers] == [[["f"]], [["t"]]]
 
 
 def test_a_timer_from_long_ago_is_found(stack, here):

@@ -56,26 +56,30 @@ enum err handle_open_sessions(struct rpc_call *call) {
 
 /* A receipt is not a change that anyone sees, so it leaves the ride's version alone. */
 enum err handle_confirm_receipts(struct rpc_call *call) {
+    /* By primary keys alone. Asked for a driver's open ride, the planner may read every open ride. */
     static const char sql[] =
         "UPDATE rides SET receipt_due_time = NULL, due_time = offer_expire_time WHERE ride_id = ANY (ARRAY ("
-        "  SELECT ride_id FROM rides WHERE driver_id = ANY (@driver_ids) AND end_time IS NULL"
-        "    AND (driver_id, offer_id::text) IN (SELECT * FROM unnest(@driver_ids::text[], "
-        "@offer_ids::text[]))"
+        "  SELECT ride_id FROM rides"
+        "  WHERE ride_id = ANY (ARRAY (SELECT ride_id FROM offers WHERE offer_id = ANY (@offer_ids::uuid[])))"
+        "    AND offer_id::text || driver_id = ANY (@receipts)"
         "    AND receipt_due_time IS NOT NULL"
         "  ORDER BY ride_id FOR NO KEY UPDATE))";
     const struct context *context = call->context;
     const Flagfall__Internal__V1__ConfirmReceiptsRequest *request = call->request;
-    size_t count = request->n_receipts;
-    TRY(check_count("receipts", count, MAX_BATCH_SIZE));
+    TRY(check_count("receipts", request->n_receipts, MAX_BATCH_SIZE));
 
-    char **driver_ids = arena_array(call->arena, char *, count);
-    char **offer_ids = arena_array(call->arena, char *, count);
-    for (size_t i = 0; i < count; i++) {
-        driver_ids[i] = request->receipts[i]->driver_id;
-        offer_ids[i] = request->receipts[i]->offer_id;
+    char **offer_ids = arena_array(call->arena, char *, request->n_receipts);
+    char **receipts = arena_array(call->arena, char *, request->n_receipts);
+    size_t count = 0;
+    for (size_t i = 0; i < request->n_receipts; i++) {
+        const Flagfall__Internal__V1__Receipt *receipt = request->receipts[i];
+        if (uuid_is_valid(receipt->offer_id)) { /* It is whatever a phone sent. */
+            offer_ids[count] = receipt->offer_id;
+            receipts[count++] = arena_printf(call->arena, "%s%s", receipt->offer_id, receipt->driver_id);
+        }
     }
     return db_run(context->db, sql,
-                  PARAMETERS(sql_array(call->arena, "driver_ids", driver_ids, count),
-                             sql_array(call->arena, "offer_ids", offer_ids, count)),
+                  PARAMETERS(sql_array(call->arena, "offer_ids", offer_ids, count),
+                             sql_array(call->arena, "receipts", receipts, count)),
                   NULL);
 }

@@ -90,9 +90,12 @@ static const char insert_sql[] =
 
 /* Nothing here asks whether the driver is free: the index rides_one_per_driver alone decides that. */
 static const char save_alone_sql[] = SAVE_SQL("", "");
-/* A busy driver is left out, or that index would refuse the whole batch. */
+/* A busy driver is left out, or that index would refuse the whole batch. It asks `offers`, because of the
+ * indexes over open rides the planner takes any that it last saw empty, and reads it all. */
 static const char save_together_sql[] = SAVE_SQL("SKIP LOCKED",
-    "AND (SELECT true FROM rides WHERE driver_id = offer_driver_id AND end_time IS NULL LIMIT 1) IS NULL");
+    "AND (SELECT end_time IS NULL FROM offers"
+    "     WHERE driver_id = offer_driver_id AND (end_time IS NULL OR accept_time IS NOT NULL)"
+    "     ORDER BY number DESC LIMIT 1) IS NOT TRUE");
 
 /* clang-format on */
 
