@@ -2,7 +2,9 @@
 
 import contextlib
 import json
+import os
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -125,3 +127,26 @@ def test_rides_go_on_when_a_primary_is_killed(stack, cluster, drivers):
     assert survivors < set(stack.status["pids"]["redis"])
     assert others.items() < stack.status["pids"].items()
     assert ask(victim.address, "ROLE")[0] == "slave"
+
+
+def test_shards_that_lose_their_keys_take_no_ride_from_its_driver(stack, cluster, drivers):
+    """The gateway goes on marking the index as fed on the third, and the drivers never fall silent."""
+    rides = [accepted(driver) for driver in drivers]
+    spared = cluster.owner("geo:fed-since")
+    wiped = [node for node in cluster.primaries() if node.id != spared.id]
+    deadline = time.monotonic() + SILENCE_S + 2
+    while time.monotonic() < deadline:
+        for node in wiped:
+            ask(node.address, "FLUSHALL")
+        time.sleep(0.2)
+    for driver, ride in zip(drivers, rides, strict=True):
+        complete(driver, ride)
+    assert_whole(stack, cluster, drivers)
+
+
+def test_the_folder_remembers_the_cluster_after_down(stack, here):
+    stack.down()
+    flagfall("up", "--dir", stack.folder, "--owner-pid", os.getpid())
+    assert len(stack.refresh()["pids"]["redis"]) == 6
+    driver = stack.driver(here)
+    complete(driver, accepted(driver))
