@@ -185,7 +185,8 @@ START_TEST(used_memory_is_given_back_while_a_neighbour_goes_on) {
         geoindex_put(writer, &cars[i]);
     }
     publish(writer, car_at(1, sydney, now_ms));
-    while (redis_server_info("used_memory") - before > taken / 4) {
+    while (redis_server_info("expired_subkeys") < SILENT ||
+           redis_server_info("used_memory") - before > taken / 4) {
         g_usleep(50 * G_TIME_SPAN_MILLISECOND);
     }
     ck_assert_uint_eq(count_near(sydney), 1);
