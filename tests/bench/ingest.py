@@ -17,10 +17,14 @@ TARGETS = [
     Target("lost", at_least=0, at_most=0),
     Target("searchable_p99_ms", at_most=SEARCHABLE_MS),
 ]
-# As multiples of the usual rate. At the last, a phone pings twelve times a second.
-RATE_STEPS = (4, 8, 12, 16, 24, 32, 40, 48)
-STEP_S = 3
+# As multiples of the usual rate. At the last, a phone pings ten times a second.
+RATE_STEPS = (4, 8, 12, 16, 20, 24, 32, 40)
+STEP_S = 2.5
 IDLE_S = 3
+WATCH_S = 6
+# gRPC reads each connection into a buffer of 8 KB, which is resident only once this many pings have filled it.
+PINGS_TO_FILL_BUFFER = 130
+LONGEST_FILLING_S = 60
 
 
 def with_redis(cost):
@@ -36,17 +40,31 @@ def storm(trial):
 
 
 def highest_rate(trial):
-    """The last step at which pings stay searchable in time, and whether the gateway ended the climb."""
-    held = 0
+    """The last step that the phones keep up and the index shows in time, and the gateway's cores at it."""
+    held = 0, None
     for rate in (round(step * trial.phones.usual_rate) for step in RATE_STEPS):
-        sent, start = trial.phones.ask(f"rate {rate}")["sent"], time.monotonic()
+        sent, used_s, start = (
+            trial.phones.ask(f"rate {rate}")["sent"],
+            trial.cpu_s()["server"],
+            time.monotonic(),
+        )
         lags_ms = trial.phones.lags_ms(STEP_S)
-        if percentile(lags_ms, 0.99) > SEARCHABLE_MS:
-            return held, True
-        if trial.phones.ask()["sent"] - sent < 0.97 * rate * (time.monotonic() - start):
+        elapsed_s = time.monotonic() - start
+        kept_up = trial.phones.ask()["sent"] - sent >= 0.97 * rate * elapsed_s
+        if not kept_up or percentile(lags_ms, 0.99) > SEARCHABLE_MS:
             break
-        held = rate
-    return held, False
+        held = rate, (trial.cpu_s()["server"] - used_s) / elapsed_s
+    return held
+
+
+def fill_buffers(trial, rate):
+    """Brings streams to the size that minutes at the usual rate would. False if that would take too long."""
+    rate = max(rate, trial.phones.usual_rate)
+    missing = PINGS_TO_FILL_BUFFER * trial.phones.count - trial.phones.ask(f"rate {rate}")["sent"]
+    if missing / rate > LONGEST_FILLING_S:
+        return False
+    time.sleep(max(missing / rate, STEP_S))
+    return True
 
 
 def measure_round(rig, options):
@@ -61,16 +79,16 @@ def measure_round(rig, options):
         idle_us_per_s = 1e6 * with_redis(plain.cores(IDLE_S)[0])
         empty_kb = plain.resident_kb()
         ours = plain.us_per_ping(seconds)
-        full_kb = plain.resident_kb()
-        lags_ms = plain.phones.lags_ms(seconds / 2)
+        new_kb = plain.resident_kb()
+        lags_ms = plain.phones.lags_ms(WATCH_S)
+        rate, cores = highest_rate(plain)
+        full_kb = plain.resident_kb() if fill_buffers(plain, rate) else None
         storm_s, reconnect_us = storm(plain)
-        time.sleep(1)
-        rate, gateway_gave_out = highest_rate(plain)
 
     with rig.trial("gateway", streams, tls=True) as secure:
         tls_empty_kb = secure.resident_kb()
         tls = secure.us_per_ping(seconds)
-        tls_full_kb = secure.resident_kb()
+        tls_new_kb = secure.resident_kb()
         tls_storm_s, tls_reconnect_us = storm(secure)
 
     with rig.trial("gateway", streams // 10) as small:
@@ -82,7 +100,8 @@ def measure_round(rig, options):
     figures = {
         "vs_textbook": with_redis(textbook) / with_redis(ours),
         "vs_floor": ours["server"] / floor["server"],
-        "kb_per_stream": (full_kb - empty_kb) / streams,
+        "kb_per_stream": full_kb and (full_kb - empty_kb) / streams,
+        "kb_per_new_stream": (new_kb - empty_kb) / streams,
         "searchable_p50_ms": percentile(lags_ms, 0.5),
         "searchable_p99_ms": percentile(lags_ms, 0.99),
         "gateway_us": ours["server"],
@@ -95,14 +114,15 @@ def measure_round(rig, options):
         "phones_us": ours["phones"],
         "tls_us": tls["server"],
         "tls_vs_plain": tls["server"] / ours["server"],
-        "tls_kb_per_stream": (tls_full_kb - tls_empty_kb) / streams,
+        "tls_kb_per_new_stream": (tls_new_kb - tls_empty_kb) / streams,
         "highest_rate": rate,
-        "gateway_gave_out": int(gateway_gave_out),
+        "cores_at_highest_rate": cores,
         "storm_s": storm_s,
         "reconnect_us": reconnect_us,
         "tls_storm_s": tls_storm_s,
         "tls_reconnect_us": tls_reconnect_us,
         "idle_us_per_s": idle_us_per_s,
+        "tenth_us": with_redis(tenth),
         "cost_at_ten_times": with_redis(ours) / with_redis(tenth),
         "cost_at_ten_times_beyond_idle": beyond_idle(ours, plain) / beyond_idle(tenth, small),
     }
@@ -123,7 +143,7 @@ def account(baseline, trials, logged):
 def main():
     parser = arguments(__doc__)
     parser.add_argument("--streams", type=int, default=10_000, help="how many (default: %(default)s)")
-    parser.add_argument("--seconds", type=float, default=12, help="to measure a cost (default: %(default)s)")
+    parser.add_argument("--seconds", type=float, default=8, help="to measure a cost (default: %(default)s)")
     parser.add_argument(
         "--gather-ms",
         type=int,
