@@ -27,6 +27,15 @@ static long count_sleeps(void) {
     return usage.ru_nvcsw;
 }
 
+static void pause_to_gather(struct poller *poller, int64_t wait_ms) {
+    int64_t left_us = poller->pause_end_us + poller->gather_ms * 1000 - g_get_monotonic_time();
+    if (left_us > 0) {
+        g_usleep(MIN(left_us, wait_ms * 1000));
+    }
+    poller->pause_end_us = g_get_monotonic_time();
+    poller->sleeps_at_pause = count_sleeps();
+}
+
 grpc_event poller_next(struct poller *poller, int64_t wait_ms) {
     if (poller->gather_ms == 0) {
         return next_within(poller, wait_ms);
@@ -38,8 +47,7 @@ grpc_event poller_next(struct poller *poller, int64_t wait_ms) {
     /* That tried only one socket, which may have had just a handshake. What proves that there is time to
      * spare is that this thread has slept since its last pause. */
     if (count_sleeps() > poller->sleeps_at_pause) {
-        g_usleep(MIN(poller->gather_ms, wait_ms) * 1000);
-        poller->sleeps_at_pause = count_sleeps();
+        pause_to_gather(poller, wait_ms);
         return event;
     }
     return next_within(poller, wait_ms);

@@ -7,9 +7,10 @@
 /* For one thread, though any may set gather_ms. */
 struct poller {
     grpc_completion_queue *queue;
-    /* With nothing left to do, it pauses this long, so that one wake-up serves all that came meanwhile. An
-     * event is delayed by at most that, and a thread that has no time to spare never pauses. May be 0. */
+    /* With nothing left to do, it pauses until this long after its last pause, so that one wake-up serves all
+     * that came meanwhile. The busier the thread, the shorter its pauses. May be 0. */
     _Atomic int64_t gather_ms;
+    int64_t pause_end_us;
     long sleeps_at_pause;
 };
 
