@@ -22,7 +22,7 @@ RATE_STEPS = (4, 8, 12, 16, 20, 24, 32, 40)
 STEP_S = 2.5
 IDLE_S = 3
 WATCH_S = 6
-# gRPC reads each connection into a buffer of 8 KB, which is resident only once this many pings have filled it.
+# gRPC reads each connection into 8 KB, which are resident only once about this many pings have filled them.
 PINGS_TO_FILL_BUFFER = 130
 LONGEST_FILLING_S = 60
 
