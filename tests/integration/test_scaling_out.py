@@ -34,6 +34,15 @@ def await_waiting(region, count, replicas):
     wait_until(are_shared, f"matchers {replicas} to hold {count} rides")
 
 
+def await_seen_moving(driver, watch):
+    """Then the ride has a fix. The first position that a watch shows may be from before the ride."""
+
+    def is_shown():
+        return any(driver.position.distance_m(seen.location) < 1 for seen in watch.all("driver_position"))
+
+    wait_until(is_shown, "the move")
+
+
 def test_rebalances_lose_no_request_and_no_trail_point(region):
     """Each area has riders and no car. After each change, one more car comes to each area."""
     areas = [Point.anywhere(seed=f"area {number}") for number in range(AREAS)]
@@ -57,11 +66,12 @@ def test_rebalances_lose_no_request_and_no_trail_point(region):
             await_waiting(region, len(waiting), replicas)
     assert not waiting
 
-    for driver, ride in trips.items():
+    watches = {driver: region.operator().watch(ride) for driver, ride in trips.items()}
+    for driver in trips:
         driver.await_state(lambda state: state.ride.state == pb.RIDE_STATE_IN_PROGRESS)
-        watch = region.operator().watch(ride)
-        driver.ping()
-        wait_until(lambda watch=watch: watch.all("driver_position"), "a position during the ride")
+        driver.move_to(driver.position.moved(north_m=15))
+    for driver, ride in trips.items():
+        await_seen_moving(driver, watches[driver])
         driver.advance(ride, "COMPLETE")
     for replica in (0, 1):
         region.stop("location-gateway", replica)  # Kafka now has every ping that it ever will.
