@@ -38,7 +38,7 @@ struct geoindex_hit {
 };
 
 /* Fills up to query->limit hits, nearest first and then by driver id: the same as looking at every car on
- * earth would. Of a driver's records, the view keeps the highest epoch that it has read, so a later search
- * can update the car of an earlier hit. */
+ * earth would. Of a driver's records that have been within a search's reach, the view keeps the highest
+ * epoch, so a later search can update the car of an earlier hit. */
 MUST_USE enum err geoindex_nearest(struct geoindex_view *view, const struct geoindex_query *query,
                                    struct geoindex_hit *hits, size_t *count);

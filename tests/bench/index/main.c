@@ -2,9 +2,10 @@
  *
  * The stores take turns at small pieces of the same work, so a machine whose speed wanders slows all alike.
  */
+#include "common/base/clock.h"
 #include "tests/bench/index/contender.h"
 
-enum { STORES = 4, QUERIES_PER_TURN = 200, CHECKED_SEARCHES = 100 };
+enum { STORES = 4, QUERIES_PER_TURN = 200, CHECKED_SEARCHES = 100, REFRESH_AFTER_MS = 10000 };
 
 static const char *const store_names[STORES] = {"geo", "tuned_geo", "tile38", "flagfall"};
 static const struct store *const stores[STORES] = {&geo_store, &tuned_geo_store, &tile38_store,
@@ -33,6 +34,7 @@ struct bench {
     size_t count;
     struct contender *flagfall; /* The last. */
     struct effort refreshes;
+    int64_t refreshed_ms;
     int64_t turns;
 };
 
@@ -45,13 +47,17 @@ static void load_all(struct bench *bench) {
     }
 }
 
-/* Its records expire by the real clock, so every car pings it again before each part of the benchmark. */
+/* Its records expire by the real clock, so every car pings it again from time to time. */
 static void refresh_flagfall(struct bench *bench) {
     struct contender *flagfall = bench->flagfall;
+    /* After a pause, a writer first sends all its cars again. That is not the cost of a ping. */
+    struct pings none = {bench->world.cars, 0};
+    contender_send(flagfall, flagfall->store->write, none, bench->world.now_ms, &(struct effort){0});
     for (int tick = 0; tick < TICKS_PER_PING; tick++) {
         struct pings pings = world_tick(&bench->world);
         contender_send(flagfall, flagfall->store->write, pings, bench->world.now_ms, &bench->refreshes);
     }
+    bench->refreshed_ms = clock_steady_ms();
 }
 
 static void load(struct bench *bench) {
@@ -84,6 +90,9 @@ static void measure_writes(struct bench *bench) {
 static void measure_searches(struct bench *bench, enum place place, size_t clients) {
     struct effort efforts[STORES] = {0};
     for (int64_t turn = 0; turn < bench->turns; turn++) {
+        if (clock_steady_ms() - bench->refreshed_ms > REFRESH_AFTER_MS) {
+            refresh_flagfall(bench);
+        }
         struct geoindex_query queries[QUERIES_PER_TURN];
         for (size_t i = 0; i < QUERIES_PER_TURN; i++) {
             queries[i] = world_query(&bench->world, place);
@@ -123,7 +132,6 @@ static void measure(struct bench *bench) {
     load(bench);
     measure_writes(bench);
     for (enum place place = 0; place < PLACES; place++) {
-        refresh_flagfall(bench);
         measure_searches(bench, place, CLIENTS);
         measure_searches(bench, place, 1);
     }

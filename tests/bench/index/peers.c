@@ -1,10 +1,12 @@
 /* The baselines. None of them pays to forget silent drivers, or to keep anything but a position and a flag.
  *
- *   geo        The textbook: one set, and a round trip for each ping. A search asks for twice as many cars as
- * it needs, and is not charged for finding out which of them are free. tuned geo  Pings are pipelined, and
- * busy cars have a set of their own, which no search reads. It is not charged for moving a car from one set
- * to the other. tile38     A round trip for each ping, and a search that filters on a field.
- */
+ * GEO is the textbook: one set, and a round trip for each ping. A search asks for twice as many cars as it
+ * needs, and is not charged for finding out which of them are free.
+ *
+ * Tuned GEO pipelines its pings, and keeps busy cars in a set of their own, which no search reads. It is not
+ * charged for moving a car from one set to the other.
+ *
+ * Tile38 has a round trip for each ping, and a search that filters on a field. */
 #include "tests/bench/index/server.h"
 #include "tests/bench/index/store.h"
 
