@@ -90,7 +90,7 @@ static enum err dial(const struct stack_status *stack, const char *peer, const c
         .files = {.chain.path = "", .key.path = "", .roots = {"ride-ca-file", stack->ca_file}},
         .server_name = stack->server_name,
     };
-    return rpc_client_new_tls(peer, address, &tls, out);
+    return rpc_client_dial(peer, address, &tls, out);
 }
 
 enum err simulation_start(const struct simulation_plan *plan, struct simulation **out) {

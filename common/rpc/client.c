@@ -76,8 +76,8 @@ static char *first_of_list(const char *target) {
     return comma != NULL ? g_strndup(colon + 1, (size_t)(comma - colon - 1)) : NULL;
 }
 
-enum err rpc_client_new_tls(const char *peer, const char *target, const struct rpc_client_tls *tls,
-                            struct rpc_client **out) {
+enum err rpc_client_dial(const char *peer, const char *target, const struct rpc_client_tls *tls,
+                         struct rpc_client **out) {
     if (*tls->files.roots.path == '\0') {
         *out = rpc_client_new(peer, target);
         return ERR_OK;

@@ -21,10 +21,10 @@ struct rpc_client_tls {
     const char *server_name; /* What the server's certificate must name. "" is the target's first host. */
 };
 
-/* The same over TLS, or in plaintext if the path of the roots is empty. When the files change, new calls take
- * new connections, and calls under way keep theirs. Borrows the texts in `tls`. */
-MUST_USE enum err rpc_client_new_tls(const char *peer, const char *target, const struct rpc_client_tls *tls,
-                                     struct rpc_client **out);
+/* The same as the settings ask: over TLS, or in plaintext if they name no roots. When the files change, new
+ * calls take new connections, and calls under way keep theirs. Borrows the texts in `tls`. */
+MUST_USE enum err rpc_client_dial(const char *peer, const char *target, const struct rpc_client_tls *tls,
+                                  struct rpc_client **out);
 
 /* Once its calls have ended. */
 void rpc_client_free(struct rpc_client *client);

@@ -90,7 +90,7 @@ static enum err make_client(const struct peer_settings *settings, struct rpc_cli
                   .roots = {"ride-ca-file", settings->ca_file}},
         .server_name = settings->server_name,
     };
-    return rpc_client_new_tls("the ride service", settings->ride_address, &tls, out);
+    return rpc_client_dial("the ride service", settings->ride_address, &tls, out);
 }
 
 enum err peer_new(const struct peer_settings *settings, const struct auth_settings *auth, enum role role,
