@@ -15,6 +15,8 @@ TARGETS = [
     Target("vs_floor", at_most=1.5),
     Target("kb_per_stream", at_most=40),
     Target("lost", at_least=0, at_most=0),
+    Target("refused", at_most=0),
+    Target("dropped", at_most=0),
     Target("searchable_p99_ms", at_most=SEARCHABLE_MS),
 ]
 # As multiples of the usual rate. At the last, a phone pings ten times a second.
@@ -40,7 +42,7 @@ def storm(trial):
 
 
 def highest_rate(trial):
-    """The last step that the phones keep up and the index shows in time, and the gateway's cores at it."""
+    """The last step at which every ping is sent, kept and searchable in time, and the gateway's cores."""
     held = 0, None
     for rate in (round(step * trial.phones.usual_rate) for step in RATE_STEPS):
         sent, used_s, start = (
@@ -51,7 +53,8 @@ def highest_rate(trial):
         lags_ms = trial.phones.lags_ms(STEP_S)
         elapsed_s = time.monotonic() - start
         kept_up = trial.phones.ask()["sent"] - sent >= 0.97 * rate * elapsed_s
-        if not kept_up or percentile(lags_ms, 0.99) > SEARCHABLE_MS:
+        fates = trial.fates()
+        if not kept_up or fates["refused"] or fates["dropped"] or percentile(lags_ms, 0.99) > SEARCHABLE_MS:
             break
         held = rate, (trial.cpu_s()["server"] - used_s) / elapsed_s
     return held

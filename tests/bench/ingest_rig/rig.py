@@ -59,6 +59,21 @@ class Trial:
         status = Path(f"/proc/{self.server.pid}/status").read_text()
         return int(re.search(r"VmRSS:\s+(\d+)", status)[1]) * 1024 / 1000
 
+    def fates(self):
+        """How many pings the gateway has logged, refused and dropped."""
+        page = _get(self.metrics_port, "/metrics")
+        return {
+            fate: sum(map(int, re.findall(rf"^flagfall_pings_{fate}_total\S* (\d+)", page, re.MULTILINE)))
+            for fate in ("logged", "refused", "dropped")
+        }
+
+    def settled_fates(self):
+        """Once they add up to what was sent, or after ten seconds."""
+        deadline = time.monotonic() + 10
+        while sum((fates := self.fates()).values()) < self.counts["sent"] and time.monotonic() < deadline:
+            time.sleep(0.1)
+        return fates
+
     def unaccounted(self, logged):
         return self.counts["sent"] - self.counts["refused"] - self.dropped - logged[self.number]
 
@@ -103,21 +118,7 @@ class Rig:
             yield trial
             trial.counts = phones.fall_silent()
             if kind == "gateway":
-                trial.dropped = self._await_drained(metrics_port, trial.counts["sent"])
-
-    @staticmethod
-    def _await_drained(metrics_port, sent):
-        """How many pings the gateway dropped, once it has settled them all or has had ten seconds to."""
-        for _ in range(100):
-            page = _get(metrics_port, "/metrics")
-            logged, refused, dropped = (
-                sum(map(int, re.findall(rf"^flagfall_pings_{fate}_total\S* (\d+)", page, re.MULTILINE)))
-                for fate in ("logged", "refused", "dropped")
-            )
-            if logged + refused + dropped >= sent:
-                break
-            time.sleep(0.1)
-        return dropped
+                trial.dropped = trial.settled_fates()["dropped"]
 
     def _phones(self, kind, streams, port, number, tls):
         file = self.stack.folder / "tokens"
