@@ -44,8 +44,9 @@ grpc_event poller_next(struct poller *poller, int64_t wait_ms) {
     if (event.type != GRPC_QUEUE_TIMEOUT) {
         return event;
     }
-    /* That tried only one socket, which may have had just a handshake. What proves that there is time to
-     * spare is that this thread has slept since its last pause. */
+    /* That tried only one socket, which may have had just a handshake. The sign of time to spare is
+     * that this thread has slept since its last pause. A wait for a lock counts too, but a pause that follows
+     * long work is short or nothing. */
     if (count_sleeps() > poller->sleeps_at_pause) {
         pause_to_gather(poller, wait_ms);
         return event;
