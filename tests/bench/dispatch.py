@@ -26,12 +26,13 @@ def growth(wave, seconds):
     return statistics.linear_regression(*zip(*points, strict=True)).slope if len(points) > 1 else math.inf
 
 
-def is_held(wave, seconds, mode):
+def is_served(fate, mode):
     """A fare that was estimated because OSRM fell behind is not the work that was asked for."""
-    waits_s = [
-        math.inf if fate.accepted_s is None or (mode == "with_osrm" and fate.estimated) else fate.offered_s
-        for fate in wave.fates
-    ]
+    return fate.accepted_s is not None and not (mode == "with_osrm" and fate.estimated)
+
+
+def is_held(wave, seconds, mode):
+    waits_s = [fate.offered_s if is_served(fate, mode) else math.inf for fate in wave.fates]
     p99_s, gain = percentile(waits_s, 0.99), growth(wave, seconds)
     held = p99_s <= FIRST_OFFER_LIMIT_S and gain <= MOST_GROWTH
     verdict = "held" if held else "NOT held"
@@ -60,9 +61,10 @@ def highest_held(play, rate, stride, tries):
 
 def figures_of(wave, mode, processes):
     """With no wave, the rate is 0 and the rest is unknown."""
-    figures = {"p99_s": None, "services_vs_postgres": None} | dict.fromkeys(f"{it}_us" for it in processes)
+    figures = dict.fromkeys(["p99_s", "unserved", "services_vs_postgres", *(f"{it}_us" for it in processes)])
     if wave:
         figures["p99_s"] = percentile(wave.first_offers_s, 0.99)
+        figures["unserved"] = sum(not is_served(fate, mode) for fate in wave.fates)
         figures["services_vs_postgres"] = wave.services_us / wave.cpu_us["postgres"]
         figures |= {f"{name}_us": cost for name, cost in wave.cpu_us.items()}
     figures = {"rate": wave.rate if wave else 0} | figures

@@ -4,6 +4,7 @@ A fleet that only cruises has a cost of its own, which is measured apart and tak
 docs/performance.md has the method.
 """
 
+import math
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -50,21 +51,25 @@ def measure(stack, traffic, district, stage, options):
     idle, drivers = idle_us_per_s(stack, traffic), len(traffic.status()["drivers"])
     runs = []
     for wave in waves:
-        waits_s = [wait_s for wait_s in wave.first_offers_s if wait_s < float("inf")]
-        run = {"unserved": len(wave.fates) - wave.rides, "p99_s": percentile(waits_s, 0.99)}
+        p99_s = percentile(wave.first_offers_s, 0.99)
+        run = {"unserved": len(wave.fates) - wave.rides, "p99_s": p99_s if math.isfinite(p99_s) else None}
         for payer, names in PAYERS.items():
             gross_us, fleet_us = (sum(costs[name] for name in names) for costs in (wave.cpu_us, idle))
-            run[f"{payer}_us"] = gross_us - fleet_us * wave.seconds / wave.rides
-            run[f"{payer}_gross_us"] = gross_us
+            run[f"{payer}_us"] = gross_us - fleet_us * wave.seconds / wave.rides if wave.rides else None
+            run[f"{payer}_gross_us"] = gross_us if wave.rides else None
             run[f"{payer}_us_per_driver_s"] = fleet_us / drivers
         runs.append({f"{key}_{stage}": value for key, value in run.items()})
     return runs
 
 
+def ratio(cost, earlier):
+    return cost / earlier if cost and earlier else None
+
+
 def with_ratios(run):
     steps = {"10x_rides": ("10x_rides", "base"), "10x_drivers": ("10x_both", "10x_rides")}
     ratios = {
-        f"{payer}_at_{step}": run[f"{payer}_us_{stage}"] / run[f"{payer}_us_{before}"]
+        f"{payer}_at_{step}": ratio(run[f"{payer}_us_{stage}"], run[f"{payer}_us_{before}"])
         for step, (stage, before) in steps.items()
         for payer in PAYERS
     }
