@@ -86,7 +86,7 @@ bool batcher_submit(struct batcher *batcher, void *item) {
     struct batch *batch = batcher->open;
     batch->items[batch->count++] = item;
     batcher->waiting++;
-    /* While something is stalling the work, items go singly, so that none sits out another's wait. */
+    /* After a batch has stalled, items queue singly, so that the pool's delay shows how far behind it is. */
     if (batch->count == BATCH_MAX_ITEMS || batcher->was_slow) {
         batcher->open = NULL;
         pthread_cond_broadcast(&batcher->filled);

@@ -12,7 +12,7 @@ struct blocking_job {
     struct rpc_call call;
     int64_t start_us;
     atomic_bool abandoned;
-    struct blocking_job *next; /* In its batch. */
+    struct blocking_job *next; /* Of those that are answered together. */
 };
 
 static void answer(struct blocking_job *job) {
@@ -49,30 +49,59 @@ static enum err admit(const struct blocking_job *job) {
     return pass_gate(job->stream->route);
 }
 
+static enum err overloaded(void) {
+    return FAIL(ERR_EXHAUSTED, "OVERLOADED", "too many calls are waiting: try again shortly");
+}
+
 static void run_handler(void *context) {
     struct blocking_job *job = context;
-    enum err err = admit(job);
-    job->call.outcome =
-        failure_capture(err == ERR_OK ? job->stream->route->method->blocking(&job->call) : err);
+    const struct rpc_method *method = job->stream->route->method;
+    job->call.outcome = failure_capture(admit(job));
+    if (job->call.outcome.err == ERR_OK && method->batched != NULL) {
+        method->batched(&(struct rpc_call *){&job->call}, 1);
+    } else if (job->call.outcome.err == ERR_OK) {
+        job->call.outcome = failure_capture(method->blocking(&job->call));
+    }
     loop_post(job->stream->set->loop, answer_all, job);
 }
 
+/* False if the pool has no room, which is then the job's outcome. */
+static bool run_again_alone(struct blocking_job *job) {
+    const struct route_entry *route = job->stream->route;
+    job->call.reply = wire_new(&job->arena, route->types->output);
+    job->call.outcome = failure_capture(overloaded());
+    return pool_submit(route->pool, run_handler, job);
+}
+
 void blocking_run_batch(void *const *jobs, size_t count) {
-    struct rpc_call *admitted[BATCH_MAX_ITEMS];
-    size_t admitted_count = 0;
+    const struct rpc_stream *stream = ((const struct blocking_job *)jobs[0])->stream;
+    struct loop *loop = stream->set->loop;
+    struct rpc_call *calls[BATCH_MAX_ITEMS];
+    bool admitted[BATCH_MAX_ITEMS];
+    size_t call_count = 0;
     for (size_t i = 0; i < count; i++) {
         struct blocking_job *job = jobs[i];
-        job->next = i + 1 < count ? jobs[i + 1] : NULL;
         job->call.outcome = failure_capture(admit(job));
-        if (job->call.outcome.err == ERR_OK) {
-            admitted[admitted_count++] = &job->call;
+        admitted[i] = job->call.outcome.err == ERR_OK;
+        if (admitted[i]) {
+            calls[call_count++] = &job->call;
         }
     }
-    struct blocking_job *first = jobs[0];
-    if (admitted_count > 0) {
-        first->stream->route->method->batched(admitted, admitted_count);
+    if (call_count > 0) {
+        stream->route->method->batched(calls, call_count);
     }
-    loop_post(first->stream->set->loop, answer_all, first);
+    struct blocking_job *finished = NULL, **last = &finished;
+    for (size_t i = 0; i < count; i++) {
+        struct blocking_job *job = jobs[i];
+        bool is_left_over = call_count > 1 && admitted[i] && job->call.outcome.err != ERR_OK;
+        if (!is_left_over || !run_again_alone(job)) {
+            *last = job;
+            last = &job->next;
+        }
+    }
+    if (finished != NULL) {
+        loop_post(loop, answer_all, finished);
+    }
 }
 
 static bool submit(const struct route_entry *route, struct blocking_job *job) {
@@ -100,7 +129,7 @@ static enum err on_request(struct rpc_stream *stream, const void *request) {
     if (!submit(stream->route, job)) {
         arena_clear(&job->arena);
         g_free(job);
-        return FAIL(ERR_EXHAUSTED, "OVERLOADED", "too many calls are waiting: try again shortly");
+        return overloaded();
     }
     stream_hold(stream);
     stream->working = true;

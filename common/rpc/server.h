@@ -50,7 +50,9 @@ struct rpc_method {
     const char *name;
     unsigned roles;
     enum err (*blocking)(struct rpc_call *call);
-    /* A blocking method that takes up to BATCH_MAX_ITEMS calls at a time, as batcher.h describes. */
+    /* A blocking method that takes up to BATCH_MAX_ITEMS calls at a time, as batcher.h describes. Given
+     * several, it does only what they can share. A call that fails there is given to it again, alone and as a
+     * job of its own, so that it holds up no other. */
     void (*batched)(struct rpc_call *const *calls, size_t count);
     const struct rpc_stream_handlers *stream;
     bool streams_requests; /* Otherwise exactly one request is read. */

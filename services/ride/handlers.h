@@ -5,7 +5,8 @@
 #include "common/rpc/server.h"
 
 /* rides/ */
-void handle_quote_fare(struct rpc_call *const *calls, size_t count);
+enum err handle_quote_fare(struct rpc_call *call);
+void handle_quote_fares(struct rpc_call *const *calls, size_t count);
 void handle_request_ride(struct rpc_call *const *calls, size_t count);
 enum err handle_get_ride(struct rpc_call *call);
 enum err handle_list_rides(struct rpc_call *call);

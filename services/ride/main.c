@@ -56,7 +56,7 @@ static enum err serve(struct service *service, const struct settings *settings, 
     struct listener *listener = listener_new(&settings->redis, service->loop);
     struct watches *watches = watches_new(service->server, service->loop, listener, context);
     struct lanes *lanes = lanes_new(&settings->lanes);
-    routes_add(service->server, context, lanes);
+    routes_add(service->server, context, lanes, setting_has_text(settings->router.osrm_url));
     struct timers *timers = timers_start(context);
 
     enum err err = service_run(service);

@@ -23,12 +23,19 @@ static enum err handle_get_trail(G_GNUC_UNUSED struct rpc_call *call) {
                 "GetTrail is not served: read the trail's Parquet files");
 }
 
-static const struct {
+struct route_row {
     const ProtobufCServiceDescriptor *service;
     enum lane lane;
     struct rpc_method methods[2]; /* One, and the end of the list. */
-} table[] = {
-    {RIDES, LANE_QUOTES, BATCHED(QuoteFare, ROLE_RIDER | ROLE_OPERATOR, handle_quote_fare)},
+};
+
+/* Quotes in a batch would wait for each other's routes. */
+static const struct route_row routed_quotes = {
+    RIDES, LANE_QUOTES, METHOD(QuoteFare, ROLE_RIDER | ROLE_OPERATOR, handle_quote_fare)};
+static const struct route_row estimated_quotes = {
+    RIDES, LANE_QUOTES, BATCHED(QuoteFare, ROLE_RIDER | ROLE_OPERATOR, handle_quote_fares)};
+
+static const struct route_row table[] = {
     {RIDES, LANE_BOOKINGS, BATCHED(RequestRide, ROLE_RIDER | ROLE_OPERATOR, handle_request_ride)},
     {RIDES, LANE_RECORDS, METHOD(GetRide, ANY_USER, handle_get_ride)},
     {RIDES, LANE_RECORDS, METHOD(ListRides, ANY_USER, handle_list_rides)},
@@ -54,10 +61,15 @@ static const struct {
     {SESSIONS, LANE_TRIPS, METHOD(ConfirmReceipts, ROLE_GATEWAY, handle_confirm_receipts)},
 };
 
-void routes_add(struct rpc_server *server, struct context *context, struct lanes *lanes) {
+static void add(struct rpc_server *server, struct context *context, struct lanes *lanes,
+                const struct route_row *row) {
+    rpc_server_add(server, &(struct rpc_routes){row->service, row->methods, context,
+                                                lanes_pool(lanes, row->lane), lanes_gate(lanes, row->lane)});
+}
+
+void routes_add(struct rpc_server *server, struct context *context, struct lanes *lanes, bool has_osrm) {
+    add(server, context, lanes, has_osrm ? &routed_quotes : &estimated_quotes);
     for (size_t i = 0; i < G_N_ELEMENTS(table); i++) {
-        enum lane lane = table[i].lane;
-        rpc_server_add(server, &(struct rpc_routes){table[i].service, table[i].methods, context,
-                                                    lanes_pool(lanes, lane), lanes_gate(lanes, lane)});
+        add(server, context, lanes, &table[i]);
     }
 }

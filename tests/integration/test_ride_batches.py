@@ -1,6 +1,8 @@
 """Calls that share a statement each get the answer that they would have got alone."""
 
+import http.server
 import json
+import threading
 import time
 import uuid
 from concurrent.futures import ThreadPoolExecutor
@@ -8,6 +10,7 @@ from functools import partial
 
 import pytest
 
+from launcher import ports
 from support import flagfall, pb, refused, wait_until
 from support.by_hand import SLOW_TIMERS, accepted_ride, history, holding, offer, snapshot
 from support.outcomes import at_once
@@ -25,14 +28,24 @@ def stack(start_module_stack):
 
 
 def in_one_batch(stack, table, first, *calls):
-    """The calls gather while `first` has the pool's one thread, and waits to write to the table."""
-    with ThreadPoolExecutor() as threads:
-        with holding(stack, f"LOCK {table} IN SHARE MODE"):
-            threads.submit(first)
-            wait_until(lambda: stack.sql(WAITING_FOR_A_LOCK), "the first call to wait")
-            results = threads.submit(at_once, *calls)
-            time.sleep(0.3)
-        return results.result()
+    """Returns their futures. They gather while `first` has the pool's one thread, and waits for the table."""
+    threads = ThreadPoolExecutor(1 + len(calls))
+    with holding(stack, f"LOCK {table} IN SHARE MODE"):
+        threads.submit(first)
+        wait_until(lambda: stack.sql(WAITING_FOR_A_LOCK), "the first call to wait")
+        futures = [threads.submit(lambda call=call: at_once(call)[0]) for call in calls]
+        time.sleep(0.3)
+    threads.shutdown(wait=False)
+    return futures
+
+
+def results_of(futures):
+    return [future.result() for future in futures]
+
+
+def rewrite(ride):
+    """Like a receipt, this changes the row and leaves its version alone."""
+    return f"UPDATE rides SET receipt_due_time = NULL WHERE ride_id = '{ride.ride_id}'"
 
 
 def proposal(ride, driver, **fields):
@@ -88,13 +101,14 @@ def test_bookings_in_one_batch_keep_their_own_fares_and_keys(stack, here):
     fares |= {rider: rider.quote(here, here.moved(east_m=3000 * (i + 1))) for i, rider in enumerate(others)}
     bookings = [(retrying, "same"), (retrying, "same"), (greedy, "one"), (greedy, "two")]
     bookings += [(rider, "key") for rider in others]
-    one, again, *results, stolen = in_one_batch(
+    futures = in_one_batch(
         stack,
         "ride_details",
         partial(first.request, fares[first]),
         *(partial(who.RequestRide, fare_id=fares[who].fare_id, idempotency_key=key) for who, key in bookings),
         partial(thief.request, fares[first]),
     )
+    one, again, *results, stolen = results_of(futures)
     assert one == again
     assert results[:2].count("RIDER_HAS_OPEN_RIDE") == 1
     assert stolen == "FARE_NOT_FOUND"
@@ -110,25 +124,38 @@ def test_a_row_that_postgresql_refuses_fails_only_its_own_call(stack, here):
     quotes = [
         partial(stack.rider().quote, here, here.moved(north_m=900), passengers=n) for n in (1, 2, 13, 3)
     ]
-    two, thirteen, three = in_one_batch(stack, "fares", *quotes)
+    two, thirteen, three = results_of(in_one_batch(stack, "fares", *quotes))
     assert (two.passengers, thirteen, three.passengers) == (2, "INTERNAL", 3)
     assert stack.sql(f"SELECT count(*) FROM fares WHERE fare_id IN ('{two.fare_id}', '{three.fare_id}')") == [
         ["2"]
     ]
 
 
-def test_a_locked_ride_does_not_stop_the_rest_of_its_batch(stack, here):
+def test_the_rest_of_a_batch_is_answered_while_one_ride_is_locked(stack, here):
+    trips = [accepted_ride(stack, here)[1:] for _ in range(4)]
+    arrivals = [partial(driver.advance, ride, "ARRIVE") for driver, ride in trips]
+    with holding(stack, rewrite(trips[1][1])):
+        locked, *others = in_one_batch(stack, "ride_events", *arrivals)
+        assert [ride.state for ride in results_of(others)] == [pb.RIDE_STATE_ARRIVED] * 2
+        assert not locked.done()
+    assert locked.result().state == pb.RIDE_STATE_ARRIVED
+
+
+def test_a_booking_that_waits_for_its_riders_open_ride_fails_no_other(stack, here):
+    riders = [stack.rider() for _ in range(4)]
+    bookings = [partial(rider.request, rider.quote(here, here.moved(north_m=900))) for rider in riders]
+    with holding(stack, rewrite(riders[1].book(here))):
+        waiting, *others = results_of(in_one_batch(stack, "ride_details", *bookings))
+    assert waiting == "POSTGRES_UNAVAILABLE"
+    assert [ride.rider_id for ride in others] == [rider.id for rider in riders[2:]]
+
+
+def test_a_locked_ride_fails_only_its_own_proposal(stack, here):
     rides = [stack.rider().book(here) for _ in range(3)]
-    proposals = [proposal(ride, stack.driver_app(here)) for ride in rides]
-    # Like a receipt, this rewrites the row and leaves its version alone.
-    rewrite = f"UPDATE rides SET receipt_due_time = NULL WHERE ride_id = '{rides[0].ride_id}'"
-    with ThreadPoolExecutor() as threads:
-        with holding(stack, rewrite):
-            outcomes = threads.submit(propose_all, stack, proposals)
-            wait_until(lambda: stack.sql(WAITING_FOR_A_LOCK), "the locked ride's proposal to wait")
-            assert [len(history(stack, ride)) for ride in rides] == [1, 2, 2]
-        assert outcomes.result() == ["OFFERED"] * 3
-    assert stack.operator().get(rides[0]).state == pb.RIDE_STATE_OFFERED
+    drivers = [stack.driver_app(here), stack.driver_app(here, suspended=True), stack.driver_app(here)]
+    with holding(stack, rewrite(rides[0])):
+        outcomes = propose_all(stack, map(proposal, rides, drivers))
+    assert outcomes == ["FAILED", "DRIVER_UNAVAILABLE", "OFFERED"]
 
 
 def test_a_receipt_counts_only_from_the_driver_who_holds_the_offer(stack, here):
@@ -149,3 +176,32 @@ def test_a_timer_from_long_ago_is_found(stack, here):
         f"UPDATE rides SET deadline_time = now(), due_time = {long_ago} WHERE ride_id = '{ride.ride_id}'"
     )
     rider.await_state(ride, pb.RIDE_STATE_UNMATCHED)
+
+
+class HeldRouter(http.server.BaseHTTPRequestHandler):
+    """Answers routes only once it has been asked for four at the same time."""
+
+    def do_GET(self):
+        if self.path.startswith("/route/"):
+            self.server.four.wait(timeout=5)
+        self.send_response(200)
+        self.end_headers()
+        self.wfile.write(b'{"code": "NoRoute"}')
+
+    def log_message(self, *_):
+        pass
+
+
+def test_quotes_do_not_wait_for_each_others_routes(stack, here):
+    with http.server.ThreadingHTTPServer((ports.HOST, 0), HeldRouter) as router:
+        router.four = threading.Barrier(4)
+        threading.Thread(target=router.serve_forever).start()
+        try:
+            url = f"http://{ports.HOST}:{router.server_port}"
+            stack.settings |= {"OSRM_URL": url, "OSRM_TIMEOUT_MS": 10_000, "POOL_THREADS": 4}
+            stack.stop("ride")
+            stack.up()
+            quote = partial(stack.rider().quote, here, here.moved(north_m=900))
+            assert at_once(*[quote] * 8) == ["NO_ROUTE"] * 8
+        finally:
+            router.shutdown()

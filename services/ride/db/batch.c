@@ -18,21 +18,21 @@ void db_batch_add(struct db_batch *batch, const char *sql, const struct paramete
     g_array_append_val(batch->answers, answer);
 }
 
-static enum err run_items(struct db *db, struct db_batch *batch, size_t first, size_t count) {
+static enum err run_items(struct db *db, struct db_batch *batch, size_t count) {
     struct encoded_parameters encoded;
-    parameters_encode_arrays((const struct parameter *const *)batch->parameters->pdata + first, count,
-                             &batch->arena, &encoded);
+    parameters_encode_arrays((const struct parameter *const *)batch->parameters->pdata, count, &batch->arena,
+                             &encoded);
     g_autoptr(Rows) rows = NULL;
     TRY(db_run_encoded(db, batch->sql, &encoded, &rows));
 
     struct row *found = arena_array(&batch->arena, struct row, count);
     for (int i = 0; i < rows_count(rows); i++) {
-        size_t index = (size_t)row_integer(rows_at(rows, i), "place") - first;
-        assert(index < count && found[index].rows == NULL);
-        found[index] = rows_at(rows, i);
+        size_t place = (size_t)row_integer(rows_at(rows, i), "place");
+        assert(place < count && found[place].rows == NULL);
+        found[place] = rows_at(rows, i);
     }
     for (size_t i = 0; i < count; i++) {
-        const struct db_answer *answer = &g_array_index(batch->answers, struct db_answer, first + i);
+        const struct db_answer *answer = &g_array_index(batch->answers, struct db_answer, i);
         const struct row *row = found[i].rows != NULL ? &found[i] : NULL;
         *answer->outcome =
             failure_capture(answer->read != NULL ? answer->read(row, answer->arena, answer->out) : ERR_OK);
@@ -42,18 +42,9 @@ static enum err run_items(struct db *db, struct db_batch *batch, size_t first, s
 
 void db_batch_run(struct db *db, struct db_batch *batch) {
     size_t count = batch->sql != NULL ? batch->answers->len : 0;
-    enum err err = count > 0 ? run_items(db, batch, 0, count) : ERR_OK;
-    if (err == ERR_OK) {
-        return;
-    }
-    for (size_t i = 0; i < count; i++) {
-        /* An outage is not one item's fault, and each try could wait out a timeout. */
-        if (count > 1 && err != ERR_UNAVAILABLE) {
-            err = run_items(db, batch, i, 1);
-        }
-        if (err != ERR_OK) {
-            *g_array_index(batch->answers, struct db_answer, i).outcome = failure_capture(err);
-        }
+    enum err err = count > 0 ? run_items(db, batch, count) : ERR_OK;
+    for (size_t i = 0; i < count && err != ERR_OK; i++) {
+        *g_array_index(batch->answers, struct db_answer, i).outcome = failure_capture(err);
     }
 }
 

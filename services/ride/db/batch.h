@@ -27,8 +27,7 @@ typedef struct db_batch {
 /* All of a batch's items have the same `sql`. It copies the parameters, and borrows what they point to. */
 void db_batch_add(struct db_batch *batch, const char *sql, const struct parameter *parameters,
                   struct db_answer answer);
-/* Sets every item's outcome. If PostgreSQL refuses the statement, each item is run alone, so that only the
- * one at fault fails. */
+/* Sets every item's outcome. If the statement fails they all do, though only one may be at fault. */
 void db_batch_run(struct db *db, struct db_batch *batch);
 
 void db_batch_clear(struct db_batch *batch);

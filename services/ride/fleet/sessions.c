@@ -56,12 +56,13 @@ enum err handle_open_sessions(struct rpc_call *call) {
 
 /* A receipt is not a change that anyone sees, so it leaves the ride's version alone. */
 enum err handle_confirm_receipts(struct rpc_call *call) {
-    /* By primary keys alone. Asked for a driver's open ride, the planner may read every open ride. */
+    /* By primary keys alone. Asked for a driver's open ride, the planner may read every open ride.
+     * A receipt is its two ids run together, which is unambiguous because a UUID has a fixed length. */
     static const char sql[] =
         "UPDATE rides SET receipt_due_time = NULL, due_time = offer_expire_time WHERE ride_id = ANY (ARRAY ("
         "  SELECT ride_id FROM rides"
         "  WHERE ride_id = ANY (ARRAY (SELECT ride_id FROM offers WHERE offer_id = ANY (@offer_ids::uuid[])))"
-        "    AND offer_id::text || driver_id = ANY (@receipts)"
+        "    AND (offer_id::text || driver_id) = ANY (@receipts)"
         "    AND receipt_due_time IS NOT NULL"
         "  ORDER BY ride_id FOR NO KEY UPDATE))";
     const struct context *context = call->context;

@@ -117,7 +117,7 @@ static void insert_rides(struct context *context, struct booking *bookings, size
         struct failure *outcome = &booking->call->outcome;
         *outcome = failure_capture(draft_ride(context, booking));
         if (outcome->err == ERR_OK) {
-            transition_insert(&inserts, &booking->transition, booking->key, outcome);
+            transition_insert(&inserts, &booking->transition, booking->key, count == 1, outcome);
         }
     }
     db_batch_run(context->db, &inserts);
@@ -149,10 +149,10 @@ static enum err find_earlier(struct rpc_call *call, const char *key, struct fail
     return ERR_OK;
 }
 
-static enum err reply(struct booking *booking) {
+static enum err reply(struct booking *booking, bool is_alone) {
     struct rpc_call *call = booking->call;
     enum err err = failure_raise(&call->outcome);
-    if (err == ERR_WRONG_STATE || err == ERR_NOT_FOUND || err == ERR_EXHAUSTED) {
+    if (is_alone && (err == ERR_WRONG_STATE || err == ERR_NOT_FOUND || err == ERR_EXHAUSTED)) {
         err = find_earlier(call, booking->key, call->outcome, &booking->record);
     }
     TRY(err);
@@ -170,6 +170,6 @@ void handle_request_ride(struct rpc_call *const *calls, size_t count) {
     load_fares(context->db, bookings, count);
     insert_rides(context, bookings, count);
     for (size_t i = 0; i < count; i++) {
-        calls[i]->outcome = failure_capture(reply(&bookings[i]));
+        calls[i]->outcome = failure_capture(reply(&bookings[i], count == 1));
     }
 }

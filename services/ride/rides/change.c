@@ -1,5 +1,5 @@
 /* Changes are first tried together, with one statement to load their rides and one to save them. One that
- * meets another change, a lock or a busy driver there is then made alone. */
+ * needs more, or meets another change, a lock or a busy driver, is then made alone. */
 #include "services/ride/rides/change.h"
 
 #include "common/base/clock.h"
@@ -8,6 +8,7 @@
 
 enum {
     MOST_TOGETHER = 64, /* The save matches its rows pair by pair. */
+    PATIENCE_MS = 2500, /* Over one lock's timeout, and under the time that a matcher waits. */
     MAX_ATTEMPTS = 8,   /* Each lost race means that the ride moved on, and it has few moves to make. */
 };
 
@@ -18,6 +19,10 @@ struct draft {
     struct transition transition;
     bool needs_saving;
 };
+
+enum err change_require_alone(const struct change *change) {
+    return change->is_shared ? FAIL(ERR_STALE, "RIDE_CHANGED", "the change must be made alone") : ERR_OK;
+}
 
 static enum err draft_step(struct draft *draft) {
     struct change *change = draft->change;
@@ -46,6 +51,7 @@ static enum err draft_step(struct draft *draft) {
         .note = change->note,
     };
     if (step.ride.state == RIDE_REQUESTED) {
+        TRY(change_require_alone(change));
         draft->transition.area = events_area(change->arena, record);
         TRY(store_load_offers(change->context->db, record->ride_id, change->arena,
                               &draft->transition.earlier_offers));
@@ -84,7 +90,6 @@ static bool clashes(const struct transition *transition, struct draft *const *ot
     return false;
 }
 
-/* Those that still need saving afterwards must be made alone. */
 static void save_together(struct context *context, struct draft *drafts, size_t count) {
     g_auto(DbBatch) saves = {0};
     struct draft *tried[MOST_TOGETHER];
@@ -93,6 +98,8 @@ static void save_together(struct context *context, struct draft *drafts, size_t 
         if (draft->needs_saving && !clashes(&draft->transition, tried, tried_count)) {
             transition_save_together(&saves, &draft->transition, &draft->change->outcome);
             tried[tried_count++] = draft;
+        } else if (draft->needs_saving) {
+            draft->change->outcome = failure_capture(change_require_alone(draft->change));
         }
     }
     db_batch_run(context->db, &saves);
@@ -103,15 +110,16 @@ static void save_together(struct context *context, struct draft *drafts, size_t 
         if (tried[i]->change->outcome.err == ERR_OK) {
             saved[saved_count++] = &tried[i]->transition;
             note_saved(tried[i]);
-        } else if (tried[i]->change->outcome.err == ERR_UNAVAILABLE) {
-            tried[i]->needs_saving = false;
+        } else {
+            tried[i]->change->outcome = failure_capture(change_require_alone(tried[i]->change));
         }
     }
     announce(context, saved, saved_count);
 }
 
-static enum err change_alone(struct draft *draft) {
-    struct change *change = draft->change;
+static enum err change_alone(struct change *change) {
+    struct draft *draft = &(struct draft){.change = change};
+    change->is_shared = false;
     enum err err = ERR_STALE;
     for (int attempt = 0; attempt < MAX_ATTEMPTS && err == ERR_STALE; attempt++) {
         make_drafts(draft, 1);
@@ -126,32 +134,36 @@ static enum err change_alone(struct draft *draft) {
     return ERR_OK;
 }
 
-static void change_some(struct draft *drafts, size_t count) {
-    if (count > 1) {
-        make_drafts(drafts, count);
-        save_together(drafts->change->context, drafts, count);
-    }
-    /* After one has waited in vain, the rest fail with it instead of each waiting as long. */
-    struct failure last = {0};
-    for (struct draft *draft = drafts; draft < drafts + count; draft++) {
-        if (draft->needs_saving) {
-            last = last.err == ERR_UNAVAILABLE ? last : failure_capture(change_alone(draft));
-            draft->change->outcome = last;
-        }
-    }
-}
-
-void change_rides(struct change *changes, size_t count) {
+/* Leaves out those that have failed already. One that must be made alone ends as ERR_STALE. */
+static void change_together(struct change *changes, size_t count) {
     g_auto(Arena) arena = {0};
     struct draft *drafts = arena_array(&arena, struct draft, count);
     size_t wanted = 0;
     for (size_t i = 0; i < count; i++) {
         if (changes[i].outcome.err == ERR_OK) {
-            drafts[wanted++] = (struct draft){&changes[i], .needs_saving = true};
+            changes[i].is_shared = true;
+            drafts[wanted++].change = &changes[i];
         }
     }
     for (size_t first = 0; first < wanted; first += MOST_TOGETHER) {
-        change_some(drafts + first, MIN(wanted - first, MOST_TOGETHER));
+        size_t some = MIN(wanted - first, MOST_TOGETHER);
+        make_drafts(drafts + first, some);
+        save_together(drafts->change->context, drafts + first, some);
+    }
+}
+
+void change_rides(struct change *changes, size_t count) {
+    int64_t until_ms = clock_steady_ms() + PATIENCE_MS;
+    if (count > 1) {
+        change_together(changes, count);
+    }
+    for (struct change *change = changes; change < changes + count; change++) {
+        if (count == 1 || change->outcome.err == ERR_STALE) {
+            change->outcome = failure_capture(clock_steady_ms() < until_ms
+                                                  ? change_alone(change)
+                                                  : FAIL(ERR_UNAVAILABLE, "POSTGRES_UNAVAILABLE",
+                                                         "the call's other rides took all its time"));
+        }
     }
 }
 
@@ -177,7 +189,11 @@ void change_for_each_call(struct rpc_call *const *calls, size_t count,
         enum err err = read(calls[i], &changes[i]);
         changes[i].outcome = failure_capture(err);
     }
-    change_rides(changes, count);
+    if (count > 1) {
+        change_together(changes, count);
+    } else if (changes->outcome.err == ERR_OK) {
+        changes->outcome = failure_capture(change_alone(changes));
+    }
     for (size_t i = 0; i < count; i++) {
         const struct change *change = &changes[i];
         calls[i]->outcome =

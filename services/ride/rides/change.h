@@ -19,19 +19,24 @@ struct change {
     struct context *context;
     struct arena *arena;
 
+    bool is_shared; /* It is being tried together with others. */
     struct failure outcome;
     struct ride_record record; /* The ride afterwards. */
 };
 
-/* Makes those that have not failed already, together where it can, and sets their outcomes. A move that the
- * ride has already had succeeds, and changes nothing. */
+/* Makes the changes and sets their outcomes: together where it can, and then the rest one by one, for a
+ * limited time. A move that the ride has already had succeeds, and changes nothing. */
 void change_rides(struct change *changes, size_t count);
+
+/* For `vet`, before it asks anything of a server. If the change is shared this fails, and it is made alone
+ * later. */
+MUST_USE enum err change_require_alone(const struct change *change);
 
 /* A change that a call's caller asks for. */
 struct change change_for_call(struct rpc_call *call, const char *ride_id, enum ride_move move,
                               enum err (*vet)(struct change *change, const struct ride_record *record));
 
-/* Serves calls that each ask for one change. `reply` is for those whose change was made. */
+/* A batched handler, for calls that each ask for one change. `reply` is for those whose change was made. */
 void change_for_each_call(struct rpc_call *const *calls, size_t count,
                           enum err (*read)(struct rpc_call *call, struct change *out),
                           enum err (*reply)(struct rpc_call *call, const struct change *change));

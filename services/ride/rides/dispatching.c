@@ -23,12 +23,8 @@ static bool has_moved_on(const struct change *change) {
     return change->outcome.err == ERR_WRONG_STATE || change->outcome.err == ERR_NOT_FOUND;
 }
 
-static enum err make_changes(struct change *changes, size_t count) {
-    change_rides(changes, count);
-    for (size_t i = 0; i < count; i++) {
-        TRY(has_moved_on(&changes[i]) ? ERR_OK : failure_raise(&changes[i].outcome));
-    }
-    return ERR_OK;
+static enum err failure_of(const struct change *change) {
+    return has_moved_on(change) ? ERR_OK : failure_raise(&change->outcome);
 }
 
 static enum err vet_proposal(struct change *change, const struct ride_record *record) {
@@ -55,6 +51,9 @@ static Outcome outcome_of(const struct change *change) {
     if (change->outcome.err == ERR_OK) {
         return OUTCOME(OFFERED);
     }
+    if (!has_moved_on(change)) {
+        return OUTCOME(FAILED);
+    }
     bool driver_refused = strcmp(change->outcome.reason, "DRIVER_UNAVAILABLE") == 0;
     return driver_refused ? OUTCOME(DRIVER_UNAVAILABLE) : OUTCOME(RIDE_MOVED_ON);
 }
@@ -64,11 +63,13 @@ static enum err propose(struct rpc_call *call, const Proposal *const *proposals,
     for (size_t i = 0; i < count; i++) {
         TRY(read_proposal(call, proposals[i], &changes[i]));
     }
-    TRY(make_changes(changes, count));
+    change_rides(changes, count);
+    size_t failures = 0;
     for (size_t i = 0; i < count; i++) {
         out[i] = outcome_of(&changes[i]);
+        failures += out[i] == OUTCOME(FAILED);
     }
-    return ERR_OK;
+    return count > 0 && failures == count ? failure_of(changes) : ERR_OK;
 }
 
 enum err handle_propose_offer(struct rpc_call *call) {
@@ -98,7 +99,11 @@ static enum err give_up(struct rpc_call *call, const GiveUp *const *rides, size_
         changes[i] = change_for_call(call, rides[i]->ride_id, MOVE_GIVE_UP, vet_giving_up);
         changes[i].request = rides[i];
     }
-    return make_changes(changes, count);
+    change_rides(changes, count);
+    for (size_t i = 0; i < count; i++) {
+        TRY(failure_of(&changes[i]));
+    }
+    return ERR_OK;
 }
 
 enum err handle_give_up(struct rpc_call *call) {

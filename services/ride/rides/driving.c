@@ -26,6 +26,7 @@ static bool is_held_by_actor(const struct change *change, const struct ride *rid
 /* The actor's newest offer of this ride, or the one with `offer_id` unless that is NULL. */
 static enum err find_own_offer(const struct change *change, const char *offer_id, struct offer *out) {
     struct offers offers;
+    TRY(change_require_alone(change));
     TRY(store_load_offers(change->context->db, change->ride_id, change->arena, &offers));
     for (size_t i = offers.count; i-- > 0;) {
         const struct offer *offer = &offers.items[i];

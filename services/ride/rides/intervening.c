@@ -41,6 +41,7 @@ void handle_cancel_ride(struct rpc_call *const *calls, size_t count) {
 static enum err vet_retry(struct change *change, const struct ride *ride, int64_t expected_version) {
     static const char sql[] = "SELECT FROM ride_events WHERE ride_id = @ride_id AND version - 1 = @version"
                               " AND kind = @kind AND actor_role = 'operator' AND actor_id = @actor_id";
+    TRY(change_require_alone(change));
     g_autoptr(Rows) rows = NULL;
     TRY(db_run(change->context->db, sql,
                PARAMETERS(sql_text("ride_id", change->ride_id), sql_integer("version", expected_version),

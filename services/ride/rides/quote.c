@@ -41,7 +41,7 @@ static enum err price_fare(struct rpc_call *call, struct fare *out) {
     return ERR_OK;
 }
 
-void handle_quote_fare(struct rpc_call *const *calls, size_t count) {
+void handle_quote_fares(struct rpc_call *const *calls, size_t count) {
     const struct context *context = calls[0]->context;
     g_auto(DbBatch) inserts = {0};
     for (size_t i = 0; i < count; i++) {
@@ -54,4 +54,9 @@ void handle_quote_fare(struct rpc_call *const *calls, size_t count) {
         }
     }
     db_batch_run(context->db, &inserts);
+}
+
+enum err handle_quote_fare(struct rpc_call *call) {
+    handle_quote_fares(&call, 1);
+    return failure_raise(&call->outcome);
 }

@@ -68,6 +68,7 @@ static int64_t heard_ms(struct redis *redis, const struct ride_record *record, i
 static enum err vet_timer(struct change *change, const struct ride_record *record) {
     const struct context *context = change->context;
     const struct ride *ride = &record->ride;
+    TRY(ride_is_under_way(ride->state) ? change_require_alone(change) : ERR_OK); /* It asks Redis. */
     int64_t now_ms = clock_unix_ms();
     /* Without us, a gateway cannot learn that a driver who has reconnected is on a ride. */
     const struct timers *timers = change->request;
@@ -77,6 +78,7 @@ static enum err vet_timer(struct change *change, const struct ride_record *recor
     if (change->event.move != MOVE_NONE) {
         return ERR_OK;
     }
+    TRY(change_require_alone(change));
     static const char postpone[] =
         "UPDATE rides SET due_time = @due WHERE ride_id = @ride_id AND version = @version";
     return db_run(context->db, postpone,

@@ -19,31 +19,37 @@
     "  SELECT events_topic, ride_id::text, event FROM saved UNION ALL"                                       \
     "  SELECT requests_topic, area, request FROM saved WHERE request IS NOT NULL) "
 
+/* A unique index makes a writer wait for whoever is changing a row that it may clash with. A statement for
+ * several rides gives that up quickly. */
+#define IMPATIENT "WHERE (SELECT set_config('lock_timeout', '100ms', true)) IS NOT NULL"
+
 #define FARE_FIGURES                                                                                         \
     "pickup_latitude, pickup_longitude, destination_latitude, destination_longitude, vehicle_type,"          \
     " passengers, currency, price, distance_m, duration_ms, estimated, fare_expire_time"
 
-/* ON CONFLICT names no index on purpose: a concurrent retry can meet the rider's index before the key's. Rows go
- * in by one order, so that two batches with the same retries cannot deadlock. */
-static const char insert_sql[] =
-    "WITH booking AS ("
-    "  SELECT * FROM (@given) AS given, LATERAL ("
-    "    SELECT " FARE_FIGURES ", pickup_address, pickup_note, destination_address, destination_note"
-    "    FROM fares WHERE fare_id = given.fare_id LIMIT 1) AS fare),"
-    "ride AS ("
-    "  INSERT INTO rides (ride_id, rider_id, booker_role, booker_id, idempotency_key, payment_method,"
-    "    create_time, update_time, state, version, due_time, deadline_time, area, fare_id, " FARE_FIGURES ")"
-    "  SELECT ride_id, rider_id, actor_role, actor_id, idempotency_key, payment_method,"
-    "    update_time, update_time, state, version, due_time, deadline_time, area, fare_id, " FARE_FIGURES
-    "  FROM booking ORDER BY actor_role, actor_id, idempotency_key, place"
-    "  ON CONFLICT DO NOTHING RETURNING ride_id),"
-    "saved AS (SELECT * FROM booking WHERE ride_id = ANY (ARRAY (SELECT ride_id FROM ride))),"
-    "details AS ("
-    "  INSERT INTO ride_details (ride_id, pickup_address, pickup_note, destination_address, destination_note,"
-    "    passenger_name, passenger_phone)"
-    "  SELECT ride_id, pickup_address, pickup_note, destination_address, destination_note,"
-    "    passenger_name, passenger_phone FROM saved),"
-    RECORD_TRANSITIONS "SELECT place FROM saved";
+/* ON CONFLICT names no index on purpose: a concurrent retry can meet the rider's index before the key's. */
+#define INSERT_SQL(patience)                                                                                 \
+    "WITH booking AS ("                                                                                      \
+    "  SELECT * FROM (@given) AS given, LATERAL ("                                                           \
+    "    SELECT " FARE_FIGURES ", pickup_address, pickup_note, destination_address, destination_note"        \
+    "    FROM fares WHERE fare_id = given.fare_id LIMIT 1) AS fare " patience "),"                           \
+    "ride AS ("                                                                                              \
+    "  INSERT INTO rides (ride_id, rider_id, booker_role, booker_id, idempotency_key, payment_method,"       \
+    "    create_time, update_time, state, version, due_time, deadline_time, area, fare_id, " FARE_FIGURES ")" \
+    "  SELECT ride_id, rider_id, actor_role, actor_id, idempotency_key, payment_method,"                     \
+    "    update_time, update_time, state, version, due_time, deadline_time, area, fare_id, " FARE_FIGURES    \
+    "  FROM booking"                                                                                         \
+    "  ON CONFLICT DO NOTHING RETURNING ride_id),"                                                           \
+    "saved AS (SELECT * FROM booking WHERE ride_id = ANY (ARRAY (SELECT ride_id FROM ride))),"               \
+    "details AS ("                                                                                           \
+    "  INSERT INTO ride_details (ride_id, pickup_address, pickup_note, destination_address, destination_note," \
+    "    passenger_name, passenger_phone)"                                                                   \
+    "  SELECT ride_id, pickup_address, pickup_note, destination_address, destination_note,"                  \
+    "    passenger_name, passenger_phone FROM saved),"                                                       \
+    RECORD_TRANSITIONS "SELECT place FROM saved"
+
+static const char insert_alone_sql[] = INSERT_SQL("");
+static const char insert_together_sql[] = INSERT_SQL(IMPATIENT);
 
 /* These are given under their own names. */
 #define RIDE_CHANGES                                                                                         \
@@ -51,14 +57,14 @@ static const char insert_sql[] =
     " receipt_due_time, accept_time, arrive_time, start_time, end_time, attention, end_reason, final_price"
 
 /* The driver's row is always locked before the ride's, so two of these cannot deadlock. */
-#define SAVE_SQL(waiting, offer_condition)                                                                   \
+#define SAVE_SQL(patience, waiting, offer_condition)                                                         \
     "WITH vetted AS MATERIALIZED ("                                                                          \
     "  SELECT *, offer_driver_id IS NULL OR ("                                                               \
     "    SELECT true FROM drivers WHERE driver_id = offer_driver_id AND (NOT is_new_offer OR"                \
     "      (availability = 'AVAILABLE' AND NOT suspended AND vehicle_type = given.vehicle_type"              \
     "       AND seats >= passengers " offer_condition "))"                                                   \
     "    FOR NO KEY UPDATE " waiting ") AS driver_fits"                                                      \
-    "  FROM (@given) AS given),"                                                                             \
+    "  FROM (@given) AS given " patience "),"                                                                \
     "saved AS MATERIALIZED ("                                                                                \
     "  SELECT * FROM vetted WHERE driver_fits AND ("                                                         \
     "    SELECT true FROM rides WHERE ride_id = vetted.ride_id AND version = vetted.version - 1"             \
@@ -89,10 +95,10 @@ static const char insert_sql[] =
     "SELECT place, false FROM vetted WHERE is_new_offer AND driver_fits IS NULL"
 
 /* Nothing here asks whether the driver is free: the index rides_one_per_driver alone decides that. */
-static const char save_alone_sql[] = SAVE_SQL("", "");
-/* A busy driver is left out, or that index would refuse the whole batch. It asks `offers`, because of the
- * indexes over open rides the planner takes any that it last saw empty, and reads it all. */
-static const char save_together_sql[] = SAVE_SQL("SKIP LOCKED",
+static const char save_alone_sql[] = SAVE_SQL("", "", "");
+/* A busy driver is left out, or that index would refuse the whole batch. The check reads `offers`, where only
+ * one index fits. On `rides`, the planner could choose to read every open ride. */
+static const char save_together_sql[] = SAVE_SQL(IMPATIENT, "SKIP LOCKED",
     "AND (SELECT end_time IS NULL FROM offers"
     "     WHERE driver_id = offer_driver_id AND (end_time IS NULL OR accept_time IS NOT NULL)"
     "     ORDER BY number DESC LIMIT 1) IS NOT TRUE");
@@ -132,7 +138,7 @@ static enum err read_inserted(const struct row *row, G_GNUC_UNUSED struct arena 
 }
 
 void transition_insert(struct db_batch *batch, const struct transition *booking, const char *idempotency_key,
-                       struct failure *outcome) {
+                       bool is_alone, struct failure *outcome) {
     const struct ride_record *record = booking->after;
     const struct parameter parameters[] = {
         TRANSITION_PARAMETERS(&batch->arena, booking),
@@ -144,7 +150,8 @@ void transition_insert(struct db_batch *batch, const struct transition *booking,
         sql_text("passenger_phone", record->passenger_phone),
         {0},
     };
-    db_batch_add(batch, insert_sql, parameters, (struct db_answer){read_inserted, .outcome = outcome});
+    db_batch_add(batch, is_alone ? insert_alone_sql : insert_together_sql, parameters,
+                 (struct db_answer){read_inserted, .outcome = outcome});
 }
 
 static enum err read_saved(const struct row *row, G_GNUC_UNUSED struct arena *arena,

@@ -19,10 +19,10 @@ struct transition {
 
 /* Fails with ERR_WRONG_STATE if the booker has used the key, or the rider has an open ride. */
 void transition_insert(struct db_batch *batch, const struct transition *booking, const char *idempotency_key,
-                       struct failure *outcome);
+                       bool is_alone, struct failure *outcome);
 
-/* For a batch whose rides all differ, as do their drivers. It waits for no lock, so that one ride cannot hold
- * up the rest. Whatever it leaves unsaved is ERR_STALE, or ERR_WRONG_STATE, and can be tried alone. */
+/* For a batch whose rides all differ, as do their drivers. It skips rides and drivers that are locked.
+ * Whatever it fails to save can be tried alone. */
 void transition_save_together(struct db_batch *batch, const struct transition *transition,
                               struct failure *outcome);
 /* Fails with ERR_STALE if the ride has changed, or with ERR_WRONG_STATE and the reason DRIVER_UNAVAILABLE if
