@@ -79,8 +79,10 @@ GPtrArray *crowd_thin(const struct dispatch_rules *rules, struct request *const 
         for (size_t place = 0; place < size; place++) {
             struct request *request = members[first + place].request;
             request->at_front = request->in_crowd && place < CROWD_FRONT;
-            request->in_line = place >= CROWD_FRONT && request->deadline_ms - now_ms > last_call_ms &&
-                               !has_turn(rules, request, size, now_ms);
+            bool is_last_call = request->deadline_ms - now_ms <= last_call_ms;
+            request->in_line =
+                place >= CROWD_FRONT && !is_last_call && !has_turn(rules, request, size, now_ms);
+            request->widened |= is_last_call;
         }
     }
 

@@ -16,7 +16,7 @@ static inline size_t crowd_breadth(const struct request *request, size_t usual) 
 }
 
 /* A new array of the requests to plan now, in the order given. Up to its bound, it has every ride that is in
- * no crowd, and every ride that is within `last_call_ms` of its deadline. Updates what the requests remember.
- */
+ * no crowd, and every ride that is within `last_call_ms` of its deadline, which is also widened.
+ * Updates what the requests remember. */
 GPtrArray *crowd_thin(const struct dispatch_rules *rules, struct request *const *requests, size_t count,
                       int64_t now_ms, int64_t last_call_ms);

@@ -186,7 +186,10 @@ static void note_who_found_no_car(struct round *round) {
         }
     }
     for (struct plan *plan = round->plans; plan < round->plans + round->plan_count; plan++) {
-        plan->found_no_car = plan->chosen == NULL && !may_have_missed_a_car(plan, taken);
+        bool found_none = plan->chosen == NULL && !may_have_missed_a_car(plan, taken);
+        plan->found_no_car = found_none && plan->radius_m >= (double)round->rules->wide_radius_m;
+        /* A crowd sees a few cars come free in every round, and would otherwise never look further. */
+        plan->request->widened |= found_none && plan->request->in_crowd;
     }
 }
 

@@ -413,11 +413,14 @@ START_TEST(the_whole_front_of_a_crowd_is_served_in_one_round) {
     ck_assert(scene.round.crowded);
 }
 
-START_TEST(a_ride_finds_no_car_once_others_have_taken_the_last) {
-    struct request *first = add_ride(0, 3000), *second = add_ride(0, 2000);
+START_TEST(a_ride_finds_no_car_once_others_have_taken_the_last_in_its_widest_search) {
+    struct request *first = add_ride(0, 4000), *wide = add_ride(0, 3000);
+    struct request *narrow = add_ride(0, 2000), *in_crowd = add_ride(0, 2000);
+    wide->widened = in_crowd->in_crowd = true;
     add_car(100);
     play_round();
-    ck_assert(!plan_for(first)->found_no_car && plan_for(second)->found_no_car);
+    ck_assert(!plan_for(first)->found_no_car && plan_for(wide)->found_no_car);
+    ck_assert(!plan_for(narrow)->found_no_car && !narrow->widened && in_crowd->widened);
 }
 
 START_TEST(a_ride_that_gives_way_gets_only_a_car_that_is_left_over) {
@@ -493,7 +496,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, an_estimate_gives_way_to_a_route);
     tcase_add_test(tests, a_hot_spot_shares_one_table_and_asks_for_another_round);
     tcase_add_test(tests, the_whole_front_of_a_crowd_is_served_in_one_round);
-    tcase_add_test(tests, a_ride_finds_no_car_once_others_have_taken_the_last);
+    tcase_add_test(tests, a_ride_finds_no_car_once_others_have_taken_the_last_in_its_widest_search);
     tcase_add_loop_test(tests, a_ride_that_gives_way_gets_only_a_car_that_is_left_over, 0, POLICY_COUNT);
     tcase_add_test(tests, a_scarce_car_is_routed_further_until_it_finds_a_ride);
     tcase_add_loop_test(tests, every_drive_is_its_own_however_the_tables_are_packed, 0, 20);

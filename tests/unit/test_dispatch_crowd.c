@@ -79,6 +79,7 @@ START_TEST(rides_that_are_running_out_give_way_but_get_a_last_call) {
     const struct request *last_called = &requests[17], *running_out = &requests[149], *first = &requests[150];
     ck_assert_uint_eq(thin(START_MS), CROWD_FRONT + 18);
     ck_assert(was_planned(last_called) && !was_planned(running_out) && was_planned(first));
+    ck_assert(last_called->widened && !first->widened);
     ck_assert_int_lt(request_seniority_ms(last_called, START_MS), request_seniority_ms(first, START_MS));
 }
 
