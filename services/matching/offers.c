@@ -37,6 +37,20 @@ void offers_free(struct offers *offers) {
     }
 }
 
+/* A lease that cannot be released runs out by itself. */
+static void release_leases(struct offers *offers, const struct action *actions, size_t count,
+                           bool (*is_unused)(const struct candidate *offer)) {
+    g_autoptr(RedisBatch) batch = redis_batch_new();
+    for (const struct action *action = actions; action < actions + count; action++) {
+        if (action->offer != NULL && (is_unused == NULL || is_unused(action->offer))) {
+            lease_release(batch, action->offer->car->driver_id, action->offer_id);
+        }
+    }
+    if (redis_run(offers->redis, batch) != ERR_OK) {
+        log_debug("leases not released", LOG_ERROR);
+    }
+}
+
 enum err offers_claim(struct offers *offers, struct action *actions, size_t count) {
     g_autoptr(RedisBatch) batch = redis_batch_new();
     for (struct action *action = actions; action < actions + count; action++) {
@@ -45,8 +59,10 @@ enum err offers_claim(struct offers *offers, struct action *actions, size_t coun
             lease_claim(batch, action->offer->car->driver_id, action->offer_id);
         }
     }
-    if (redis_batch_size(batch) > 0) {
-        TRY(redis_run(offers->redis, batch));
+    struct failure failure = failure_capture(redis_run(offers->redis, batch));
+    if (failure.err != ERR_OK) {
+        release_leases(offers, actions, count, NULL); /* The shards that are there have granted theirs. */
+        return failure_raise(&failure);
     }
     size_t reply = 0;
     for (struct action *action = actions; action < actions + count; action++) {
@@ -104,18 +120,8 @@ static void take_errands(void *context) {
     }
 }
 
-/* A lease that cannot be released runs out by itself. */
-static void release_unused_leases(struct offers *offers, const struct action *actions, size_t count) {
-    g_autoptr(RedisBatch) batch = redis_batch_new();
-    for (const struct action *action = actions; action < actions + count; action++) {
-        const struct candidate *offer = action->offer;
-        if (offer != NULL && offer->outcome != OUTCOME_OFFERED && offer->outcome != OUTCOME_LEASE_LOST) {
-            lease_release(batch, offer->car->driver_id, action->offer_id);
-        }
-    }
-    if (redis_batch_size(batch) > 0 && redis_run(offers->redis, batch) != ERR_OK) {
-        log_debug("leases not released", LOG_ERROR);
-    }
+static bool was_claimed_in_vain(const struct candidate *offer) {
+    return offer->outcome != OUTCOME_OFFERED && offer->outcome != OUTCOME_LEASE_LOST;
 }
 
 enum err offers_send(struct offers *offers, struct action *actions, size_t count) {
@@ -123,6 +129,6 @@ enum err offers_send(struct offers *offers, struct action *actions, size_t count
     struct sending sending = {.ride_service = offers->ride_service, .errands = errands};
     pool_run_copies(offers->callers, errands->len, take_errands, &sending);
 
-    release_unused_leases(offers, actions, count);
+    release_leases(offers, actions, count, was_claimed_in_vain);
     return sending.failed ? failure_raise(&sending.failure) : ERR_OK;
 }
