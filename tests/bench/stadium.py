@@ -41,6 +41,8 @@ TARGETS = [
     Target("false_no_car", at_most=0),
     Target("quiet_p99_s", at_most=5),
     Target("violations", at_most=0),
+    Target("dispatch_unavailable", at_most=0),
+    Target("largest_service_mb", at_most=256),
 ]
 
 
@@ -166,6 +168,7 @@ def measure(options, seed):
             after, fates = cpu_by_process(stack, traffic), traffic.fates()
             pids = {name: stack.status["pids"][name][0] for name in (*SERVICES, "redis")}
             memory = {f"{name}_peak_mb": peak_mb(pid) for name, pid in pids.items()}
+            memory["largest_service_mb"] = max(memory[f"{name}_peak_mb"] for name in SERVICES)
         traffic.read_endings(fates)
         audit = json.loads(flagfall("audit", "--dir", stack.folder, "--json", check=False).stdout)
         figures = judge_fates(fates, town, limit_s) | judge_idle_cars(stack, fates, town)
@@ -185,8 +188,9 @@ def main():
     parser.add_argument("--set", action="append", default=[], metavar="NAME=VALUE", help="any other setting")
     options = parser.parse_args()
     runs = [measure(options, seed) for seed in range(options.runs)]
-    faults = ("late", "refused", "false_no_car", "violations", "drivers_offline")
-    report(runs, TARGETS, faults=faults, seconds=options.seconds, deadline_s=options.deadline_s)
+    faults = ("late", "refused", "false_no_car", "violations", "dispatch_unavailable", "drivers_offline")
+    facts = {name: value for name, value in vars(options).items() if name != "runs"}
+    report(runs, TARGETS, faults=faults, **facts)
 
 
 if __name__ == "__main__":
