@@ -38,13 +38,15 @@ static enum outcome read_outcome(Flagfall__Internal__V1__ProposalOutcome outcome
     case FLAGFALL__INTERNAL__V1__PROPOSAL_OUTCOME__PROPOSAL_OUTCOME_OFFERED: return OUTCOME_OFFERED;
     case FLAGFALL__INTERNAL__V1__PROPOSAL_OUTCOME__PROPOSAL_OUTCOME_RIDE_MOVED_ON:
         return OUTCOME_RIDE_MOVED_ON;
-    default: return OUTCOME_DRIVER_UNAVAILABLE;
+    case FLAGFALL__INTERNAL__V1__PROPOSAL_OUTCOME__PROPOSAL_OUTCOME_FAILED: return OUTCOME_PROPOSAL_FAILED;
+    default:                                                                return OUTCOME_DRIVER_UNAVAILABLE;
     }
 }
 
 static void note_answer(struct action *action, Flagfall__Internal__V1__ProposalOutcome outcome) {
     action->offer->outcome = read_outcome(outcome);
-    action->ride->done = action->offer->outcome != OUTCOME_DRIVER_UNAVAILABLE;
+    action->ride->done =
+        action->offer->outcome == OUTCOME_OFFERED || action->offer->outcome == OUTCOME_RIDE_MOVED_ON;
 }
 
 static enum err propose_one(struct peer *ride_service, struct action *action) {
