@@ -25,3 +25,10 @@ def family_cpu_s(pid):
         if not Path(f"/proc/{pid}").exists():
             raise
         return family_cpu_s(pid)  # A child has just ended, and now counts as reaped.
+
+
+def machine_ticks():
+    """Since boot: those that this machine worked for, and those that its hypervisor kept from it."""
+    counts = map(int, Path("/proc/stat").read_text().split()[1:9])
+    user, nice, system, _idle, _iowait, irq, softirq, stolen = counts
+    return user + nice + system + irq + softirq, stolen

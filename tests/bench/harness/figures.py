@@ -7,6 +7,10 @@ import statistics
 import sys
 from dataclasses import dataclass
 
+from harness.cpu import machine_ticks
+
+TICKS_AT_START = machine_ticks()
+
 
 @dataclass
 class Target:
@@ -41,6 +45,12 @@ def _rounded(value):
     return value if isinstance(value, int) else float(f"{value:.4g}")
 
 
+def _stolen_share():
+    """Of the CPU time that the machine has wanted. Rates and waits suffer by it."""
+    worked, stolen = (now - then for now, then in zip(machine_ticks(), TICKS_AT_START, strict=True))
+    return round(stolen / max(worked + stolen, 1), 3)
+
+
 def report(runs, targets, *, faults=(), **facts):
     """Each run is a dict of numbers, and each key is reported as their median, with the least and the most.
 
@@ -63,4 +73,5 @@ def report(runs, targets, *, faults=(), **facts):
     for key, value in figures.items():
         cells = "".join(f" {cell!s:>10}" for cell in (value, *(spread[key] or ("", ""))))
         print(f"{key:{width}}{cells}  {verdicts.get(key, '')}".rstrip())
-    print(json.dumps(figures | facts | {"runs": len(runs), "missed": missed, "spread": spread}))
+    facts |= {"runs": len(runs), "stolen_share": _stolen_share()}
+    print(json.dumps(figures | facts | {"missed": missed, "spread": spread}))
