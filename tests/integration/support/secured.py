@@ -43,6 +43,17 @@ def _listening(port):
     return probe
 
 
+def _taking_connections(build, port):
+    """PostgreSQL listens while it recovers from a crash, and turns every client away."""
+
+    async def probe():
+        flags = ["--quiet", f"--host={ports.HOST}", f"--port={port}"]
+        asking = await asyncio.create_subprocess_exec(build.tool("pg_isready"), *flags)
+        return "it takes no connections" if await asking.wait() else None
+
+    return probe
+
+
 class SecuredStack(Stack):
     """The launcher's own programs, with the servers locked. `flagfall status` and `down` work on it."""
 
@@ -128,8 +139,8 @@ class SecuredStack(Stack):
         files = {"hba": "hba.conf", "ssl_ca": "ca.pem", "ssl_cert": "server.pem", "ssl_key": "server.key"}
         flags = ["--ssl=on", "--log_connections=on", "--ssl_min_protocol_version=TLSv1.3"]
         flags += [f"--{name}_file={self.folder / file}" for name, file in files.items()]
-        usual = servers.postgres(self._build, port, PASSWORD)
-        return dataclasses.replace(usual, command=[*usual.command, *flags], probe=_listening(port))
+        usual, probe = servers.postgres(self._build, port, PASSWORD), _taking_connections(self._build, port)
+        return dataclasses.replace(usual, command=[*usual.command, *flags], probe=probe)
 
     def _redis(self):
         port = self._plan.ports["redis"]
