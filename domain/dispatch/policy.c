@@ -13,7 +13,7 @@ static const double unserved_pickups = 3;
 
 /* What the round makes of one car. */
 struct interest {
-    bool taken;
+    bool taken, wanted_by_crowd;
     size_t favourite_of; /* How many rides would have it, if each were alone. */
 };
 
@@ -89,13 +89,14 @@ static void choose_jointly(struct round *round, struct interest *cars) {
 }
 
 /* Where rides want the same car, the next request is likely to change the best answer too, so they wait for
- * it. A ride that has its favourite to itself has nothing to gain. */
+ * it. A ride that has its favourite to itself has nothing to gain. Nor is a car kept idle before a crowd,
+ * whose riders would meanwhile be told that there is none. */
 static bool waits_for_batch(const struct round *round, const struct plan *plan,
                             const struct candidate *favourite, const struct interest *cars) {
     const struct dispatch_rules *rules = round->rules;
     bool competes = plan->chosen != favourite || cars[favourite->car_number].favourite_of > 1;
     int64_t next_round_ms = round->now_ms + rules->tick_ms;
-    return dispatch_is_joint(rules) && competes &&
+    return dispatch_is_joint(rules) && competes && !cars[plan->chosen->car_number].wanted_by_crowd &&
            request_waited_ms(plan->request, next_round_ms) <= rules->batch_window_ms;
 }
 
@@ -125,6 +126,14 @@ static void record_outcomes(const struct round *round, struct plan *plan, const 
     }
 }
 
+static void note_crowds(const struct round *round, struct interest *cars) {
+    for (const struct plan *plan = round->plans; plan < round->plans + round->plan_count; plan++) {
+        for (size_t i = 0; plan->request->in_crowd && i < plan->candidate_count; i++) {
+            cars[plan->candidates[i].car_number].wanted_by_crowd = true;
+        }
+    }
+}
+
 void policy_choose(struct round *round) {
     struct interest *cars = arena_array(&round->arena, struct interest, round->car_count);
     struct candidate **favourites = arena_array(&round->arena, struct candidate *, round->plan_count);
@@ -134,6 +143,7 @@ void policy_choose(struct round *round) {
             cars[favourites[i]->car_number].favourite_of++;
         }
     }
+    note_crowds(round, cars);
 
     if (dispatch_is_joint(round->rules)) {
         choose_jointly(round, cars);

@@ -255,6 +255,16 @@ START_TEST(competing_rides_wait_for_the_window_and_others_do_not) {
     assert_outcome(second, between, "OFFERED");
 }
 
+START_TEST(a_car_that_a_crowd_wants_is_not_held_for_the_window) {
+    struct request *rival = add_ride(0, 2000), *neighbour = add_ride(2500, 0);
+    struct car *car = add_car(2400);
+    play_round();
+    assert_outcome(neighbour, car, "HELD_FOR_BATCH");
+    rival->in_crowd = true;
+    play_round();
+    assert_outcome(neighbour, car, "OFFERED");
+}
+
 START_TEST(a_booking_dated_in_the_future_does_not_stretch_the_window) {
     struct request *first = add_ride(0, WINDOW_MS);
     first->booked_ms += 3600000;
@@ -487,6 +497,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_rider_at_the_edge_of_reach_keeps_their_only_car);
     add_row_test(tests, time_waited_makes_up_for_distance, waits);
     tcase_add_test(tests, competing_rides_wait_for_the_window_and_others_do_not);
+    tcase_add_test(tests, a_car_that_a_crowd_wants_is_not_held_for_the_window);
     tcase_add_test(tests, a_booking_dated_in_the_future_does_not_stretch_the_window);
     add_row_test(tests, lookahead_holds_a_ride_only_for_a_sooner_pickup, lookaheads);
     tcase_add_test(tests, a_held_ride_is_routed_only_to_cars_that_could_come_sooner);
