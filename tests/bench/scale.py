@@ -18,7 +18,7 @@ from support.programs import tool
 from support.stack import SERVICES
 
 PAYERS = {"services": SERVICES, "postgres": ["postgres"]}
-IDLE_S = 10  # Gateways read each driver's state this often.
+IDLE_S = 10  # The longest period of a gateway's routine work.
 WARM_UP_S = 3
 
 
@@ -37,6 +37,7 @@ def store_history(stack, options, first, last, now_ms):
 
 
 def idle_us_per_s(stack, traffic):
+    stack.sql("VACUUM (ANALYZE)")  # Or autovacuum's work after the rides would pass for the fleet's cost.
     before, began_s = cpu_by_process(stack, traffic), time.monotonic()
     time.sleep(IDLE_S)
     after, elapsed_s = cpu_by_process(stack, traffic), time.monotonic() - began_s
