@@ -118,6 +118,8 @@ format: $(call installed,lint)
 	@$(LINTERS)/ruff format --quiet
 	@$(LINTERS)/buf format --write proto
 
+include $(wildcard make/*.mk)
+
 clean:
 	rm -rf $(BUILD)
 
@@ -125,7 +127,7 @@ $(BUILD)/build.ninja: $(call installed,main s2)
 	$(TOOLS)/cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING -DDEPS=$(DEPS) -DSANITIZE=$(SANITIZE) -DFUZZ=$(FUZZ)
 	@touch $@
 
-$(call installed,osrm kafka connectors webhooks): $(call installed,main)
+$(call installed,osrm kafka connectors webhooks envoy browser): $(call installed,main)
 
 $(DEPS)/%/.installed: toolchain/%.lock
 	@toolchain/install.sh $(DEPS) $*

@@ -4,7 +4,8 @@ set(python ${CMAKE_BINARY_DIR}/python)
 set(googleapis ${CMAKE_BINARY_DIR}/googleapis)
 file(MAKE_DIRECTORY ${generated} ${python})
 
-set(google_protos google/api/annotations.proto google/api/http.proto google/rpc/status.proto)
+set(google_protos google/api/annotations.proto google/api/http.proto google/api/httpbody.proto
+                  google/rpc/status.proto)
 # Only for reflection, so that grpcurl can print an error's details.
 set(error_details google/rpc/error_details.proto)
 foreach(proto ${google_protos} ${error_details})

@@ -38,7 +38,7 @@ install_jars() {
 
 install_part() {
     case $part in
-    osrm | webhooks) install_wheels ;;
+    osrm | webhooks | envoy | browser) install_wheels ;;
     kafka | connectors) install_jars ;;
     *) install_conda ;;
     esac
