@@ -38,3 +38,16 @@ add_dependencies(ff_proto generated)
 flagfall_embed(ff_proto proto_descriptors ${generated}/descriptors.pb)
 target_compile_options(ff_proto PRIVATE -w)
 target_link_libraries(ff_proto PUBLIC protobuf-c)
+
+# What Envoy transcodes by. It has the public API alone, and the types of an error's details.
+set(share ${CMAKE_BINARY_DIR}/share)
+file(MAKE_DIRECTORY ${share})
+set(public_protos ${our_protos})
+list(FILTER public_protos INCLUDE REGEX "^flagfall/v1/")
+add_custom_command(
+  OUTPUT ${share}/api.pb
+  DEPENDS ${our_files}
+  COMMAND ${protoc} --include_imports --descriptor_set_out=${share}/api.pb
+          ${public_protos} google/rpc/status.proto ${error_details}
+  COMMENT "Describing the public API")
+add_custom_target(api_descriptions ALL DEPENDS ${share}/api.pb)

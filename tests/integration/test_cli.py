@@ -9,7 +9,7 @@ import subprocess
 import pytest
 
 from launcher.keeper import Identity, Record
-from support import User, flagfall, refused
+from support import SERVICES, User, flagfall, refused
 
 COMMANDS = ["demo", "up", "status", "down", "token", "trail", "audit", "replay"]
 RIDER = ["--role", "rider", "--subject", "r1"]
@@ -88,10 +88,10 @@ def test_status_has_the_keys_that_scripts_read(city):
     status = json.loads(flagfall("status", "--dir", city.folder, "--json", cwd="/", env={}).stdout)
     shapes = dict.fromkeys(["gateway", "ride", "redis", "kafka"], r"127\.0\.0\.1:\d+")
     shapes |= {"postgres": r"postgresql://\w+:\w+@127\.0\.0\.1:\d+/\w+", "osrm": r"http://127\.0\.0\.1:\d+"}
-    assert status["endpoints"].pop("http") is None
+    shapes |= {"http": r"http://127\.0\.0\.1:\d+"}
     assert status["endpoints"].keys() == shapes.keys()
     assert all(re.fullmatch(shape, status["endpoints"][name]) for name, shape in shapes.items())
-    names = ["location-gateway", "matching", "ride", "trail-writer", "redis", "kafka", "postgres", "osrm"]
+    names = [*SERVICES, "redis", "kafka", "postgres", "osrm", "envoy"]
     assert {name: len(pids) for name, pids in status["pids"].items()} == dict.fromkeys(names, 1)
     assert status["trails"] == str(city.folder / "trails") and status["running"]
     assert status["jwt"].keys() == {"secret", "issuer", "audience"}

@@ -63,7 +63,7 @@ def test_only_its_owner_and_only_this_machine_can_get_in(stack):
         line.split() for table in Path("/proc/net").glob("tcp*") for line in table.read_text().splitlines()
     ]
     listening = [row[1] for row in rows if row[3] == "0A" and f"socket:[{row[9]}]" in sockets]
-    assert len(listening) == 13
+    assert len(listening) == 14
     assert {host.removeprefix("0000000000000000FFFF0000")[:8] for host in listening} == {"0100007F"}
 
 

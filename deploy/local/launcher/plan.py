@@ -13,7 +13,7 @@ from launcher.failure import Failure
 from launcher.layout import Build, Folder
 
 SERVICES = ("location-gateway", "matching", "ride", "trail-writer")
-SERVERS = ("redis", "kafka", "postgres", "osrm")
+SERVERS = ("redis", "kafka", "postgres", "osrm", "envoy")
 REDIS_CLUSTER_SIZE = 6
 
 TOKEN_SETTINGS = ("FLAGFALL_JWT_SECRET", "FLAGFALL_JWT_ISSUER", "FLAGFALL_JWT_AUDIENCE")
@@ -91,6 +91,7 @@ class Plan:
         for name in SERVICES:
             for replica in range(self.replicas):
                 yield Member(name, f"{name}-{replica + 1}", replica)
+        yield Member("envoy", "envoy")
 
     def redis_members(self) -> list[Member]:
         if not self.redis_cluster:

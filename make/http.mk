@@ -1,0 +1,1 @@
+build: $(call installed,envoy)
