@@ -1,0 +1,3 @@
+import "leaflet/dist/leaflet.css";
+
+document.body.append("Flagfall's console has no pages yet.");

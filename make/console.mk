@@ -1,0 +1,28 @@
+# The web console. docs/console.md explains it.
+CONSOLE := $(BUILD)/share/console
+CONSOLE_PACKAGES := console/node_modules/.package-lock.json
+# The folders are listed too, so that removing a file makes a new bundle.
+CONSOLE_SOURCES := console/build.js console/tsconfig.json $(shell find console/src console/static)
+in_console = cd console && export PATH="$(abspath $(DEPS))/node/bin:$$PWD/node_modules/.bin:$$PATH" &&
+
+.PHONY: console lint-console format-console
+
+build: console
+lint-quick: lint-console
+format: format-console
+test-integration: $(call installed,browser)
+
+console: $(CONSOLE)/index.html
+
+$(CONSOLE)/index.html: $(CONSOLE_SOURCES) $(CONSOLE_PACKAGES)
+	@$(in_console) node build.js "$(abspath $(CONSOLE))"
+
+lint-console: $(CONSOLE_PACKAGES)
+	@$(in_console) tsc && eslint && prettier --log-level warn --check .
+
+format-console: $(CONSOLE_PACKAGES)
+	@$(in_console) prettier --log-level warn --write .
+
+$(CONSOLE_PACKAGES): console/package.json console/package-lock.json | $(call installed,node)
+	@echo "Installing the console's packages into console/node_modules" >&2
+	@$(in_console) npm ci --loglevel error --no-audit --no-fund >&2
