@@ -1,1 +1,3 @@
 build: $(call installed,envoy)
+
+test-integration: $(call installed,openapi)

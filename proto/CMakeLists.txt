@@ -50,4 +50,14 @@ add_custom_command(
   COMMAND ${protoc} --include_imports --descriptor_set_out=${share}/api.pb
           ${public_protos} google/rpc/status.proto ${error_details}
   COMMENT "Describing the public API")
-add_custom_target(api_descriptions ALL DEPENDS ${share}/api.pb)
+
+set(openapi ${CMAKE_SOURCE_DIR}/deploy/openapi)
+file(GLOB openapi_scripts ${openapi}/*.py)
+add_custom_command(
+  OUTPUT ${share}/openapi.json
+  DEPENDS ${our_files} ${openapi_scripts}
+  COMMAND ${protoc} --include_source_info --descriptor_set_out=commented.pb ${public_protos}
+  COMMAND ${PREFIX}/bin/python -E -B ${openapi}/describe_api.py commented.pb ${PROJECT_VERSION}
+          ${share}/openapi.json
+  COMMENT "Describing the REST API")
+add_custom_target(api_descriptions ALL DEPENDS ${share}/api.pb ${share}/openapi.json)

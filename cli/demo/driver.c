@@ -109,7 +109,11 @@ static void on_registered(void *context, enum err err, G_GNUC_UNUSED const void 
 
 static void register_driver(struct driver *driver) {
     struct world *world = driver->world;
+    g_autofree char *label = g_strdup_printf("Car %zu", driver->plan.number);
+    g_autofree char *plate = g_strdup_printf("FF %04zu", driver->plan.number);
     Flagfall__V1__Driver record = FLAGFALL__V1__DRIVER__INIT;
+    record.display_name = label;
+    record.plate = plate;
     record.driver_id = driver->id;
     record.seats = driver->plan.seats;
     Flagfall__V1__PutDriverRequest put = FLAGFALL__V1__PUT_DRIVER_REQUEST__INIT;

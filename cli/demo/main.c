@@ -8,7 +8,7 @@
 
 #define COMMAND "flagfall demo"
 
-enum { EXIT_INTERRUPTED = 130, ROUTE_TIMEOUT_MS = 10000, MAX_SNAP_M = 500 };
+enum { EXIT_INTERRUPTED = 130, ROUTE_TIMEOUT_MS = 10000, MAX_SNAP_M = 500, SIGNED_IN_S = 24 * 60 * 60 };
 
 struct options {
     const char *dir, *map;
@@ -70,6 +70,15 @@ static enum err refuse_far_trips(const struct options *options, const GArray *tr
         road.lat_deg, road.lng_deg);
 }
 
+/* A browser sends no fragment to a server, so the token is in no request's address. */
+static void print_console_address(const struct stack_status *stack, FILE *log) {
+    g_autofree char *token = auth_sign(&stack->auth, ROLE_OPERATOR, "operator", SIGNED_IN_S);
+    terminal_clear_progress();
+    fprintf(log, "Open the console, signed in as an operator:\n\n%s/console/#token=%s\n\n", stack->http,
+            token);
+    fflush(log);
+}
+
 static enum err place_and_play(const struct options *options, struct simulation_plan plan,
                                struct snapshot *out) {
     const GArray *trips = plan.schedule->list.trips;
@@ -79,7 +88,9 @@ static enum err place_and_play(const struct options *options, struct simulation_
         stands_choose(plan.router, trips, (size_t)options->drivers, (uint32_t)options->seed, stands);
     TRY(err == ERR_INVALID ? refuse_far_trips(options, trips, plan.stack->places) : err);
     plan.stands = stands;
-    return show_run(&plan, options->duration_s, options->json ? stderr : stdout, out);
+    FILE *log = options->json ? stderr : stdout;
+    print_console_address(plan.stack, log);
+    return show_run(&plan, options->duration_s, log, out);
 }
 
 static enum err perform(const struct options *options, struct stage *stage, struct schedule *schedule,
@@ -138,6 +149,7 @@ int main(int argc, char **argv) {
     struct command_line line = {
         .usage = "Usage: " COMMAND " [FLAGS]\n\n"
                  "Starts a stack, runs simulated drivers and riders through its public API, and stops it.\n"
+                 "It prints the address of the console, already signed in.\n"
                  "A stack that is already up in --dir is used, and left up.",
         .tables = tables,
     };

@@ -28,6 +28,12 @@ static void take_state(struct phone *phone, const Flagfall__V1__DriverState *sta
     if (state->offer != NULL) {
         send_receipt(phone, state->offer->offer_id);
     }
+    /* Only a fix with no ride tells the trail writer that the last one is over, and a parked car's are rare.
+     */
+    if (phone->has_ride && state->ride == NULL) {
+        phone->pinged_ms -= phone->ping_interval_ms;
+    }
+    phone->has_ride = state->ride != NULL;
     phone->on_state(phone->context, state);
 }
 

@@ -15,6 +15,7 @@ struct phone {
     struct rpc_client_stream *stream;
     bool online;   /* The open stream has brought a state. */
     bool replaced; /* Another demo has taken this driver. */
+    bool has_ride;
     int64_t reconnect_ms, version;
     uint64_t sequence;
     int64_t ping_interval_ms, pinged_ms;

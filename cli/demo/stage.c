@@ -35,6 +35,28 @@ static char *raised_speed_limit(double speed) {
     return g_strdup_printf(SPEED_LIMIT "=%.0f", MIN(limit_kmh, highest_limit_kmh));
 }
 
+static void add_unless_set(GStrvBuilder *settings, const char *name, const char *value) {
+    if (g_getenv(name) == NULL) {
+        g_strv_builder_take(settings, g_strconcat(name, "=", value, NULL));
+    }
+}
+
+/* Someone is watching, so a trail should be there when its ride ends. A sped-up ride lasts so few seconds
+ * that a thinned trail has only two or three points, but trails that are kept should be like a real fleet's.
+ */
+static GStrv settings_of_own_stack(const struct stage *stage, const char *speed_limit) {
+    g_autoptr(GStrvBuilder) settings = g_strv_builder_new();
+    add_unless_set(settings, "FLAGFALL_TRAIL_FLUSH_MS", "3000");
+    add_unless_set(settings, "FLAGFALL_TRAIL_SETTLE_MS", "500");
+    if (stage->is_scratch) {
+        add_unless_set(settings, "FLAGFALL_TRAIL_EVERY_PING", "true");
+    }
+    if (speed_limit != NULL) {
+        g_strv_builder_add(settings, speed_limit);
+    }
+    return g_strv_builder_end(settings);
+}
+
 /* A gateway reads its limit only when it starts. `up` brings back those that this stops. */
 static void stop_gateways(const struct stack_status *status) {
     const json_t *pids = pids_of(status, "location-gateway");
@@ -50,7 +72,8 @@ static void stop_gateways(const struct stack_status *status) {
 }
 
 /* Even after Ctrl-C, so that the stack is whole when the demo leaves it. */
-static enum err restart_gateways(struct stage *stage, const char *const *settings) {
+static enum err restart_gateways(struct stage *stage, const char *speed_limit) {
+    const char *const settings[] = {speed_limit, NULL};
     stop_gateways(&stage->status);
     stack_status_clear(&stage->status);
     struct stack_options options = {.dir = stage->dir, .settings = settings};
@@ -75,15 +98,15 @@ static enum err choose_dir(struct stage *stage, const char *dir) {
 enum err stage_enter(struct stage *stage, const char *dir, const char *map, double speed) {
     TRY(choose_dir(stage, dir));
     g_autofree char *speed_limit = speed > 1 ? raised_speed_limit(speed) : NULL;
-    const char *const settings[] = {speed_limit, NULL};
+    g_auto(GStrv) own_settings = settings_of_own_stack(stage, speed_limit);
     struct stack_options options = {.dir = stage->dir, .map = map};
     if (!stage->was_up) {
-        options.settings = settings;
+        options.settings = (const char *const *)own_settings;
         options.owner_pid = getpid();
     }
     enum err err = stack_up(&options, &stage->status);
     TRY(interrupts_check());
-    return err == ERR_OK && stage->was_up && speed > 1 ? restart_gateways(stage, settings) : err;
+    return err == ERR_OK && stage->was_up && speed > 1 ? restart_gateways(stage, speed_limit) : err;
 }
 
 enum err stage_leave(struct stage *stage) {

@@ -58,8 +58,15 @@ static void print_process(json_t *process) {
     putchar('\n');
 }
 
-static void print_status(const struct stack_status *status, bool json) {
-    if (json) {
+static void print_console(const struct stack_status *status, const char *dir) {
+    g_autofree char *quoted_dir = g_shell_quote(dir);
+    printf("\nREST:    %s/v1/, described by %s/openapi.json\n", status->http, status->http);
+    printf("Console: %s/console/\n", status->http);
+    printf("Sign in with the token from: flagfall token --dir %s --role operator --subject me\n", quoted_dir);
+}
+
+static void print_status(const struct stack_status *status, const struct flags *flags) {
+    if (flags->json) {
         terminal_print_json(status->json);
         return;
     }
@@ -70,6 +77,9 @@ static void print_status(const struct stack_status *status, bool json) {
     }
     printf("\nLogs:   %s\nTrails: %s\n", json_string_value(json_object_get(status->json, "logs")),
            status->trails);
+    if (*status->http != '\0') {
+        print_console(status, flags->stack.dir);
+    }
 }
 
 enum err command_up(int argc, char **argv) {
@@ -82,7 +92,7 @@ enum err command_up(int argc, char **argv) {
               up_rows, argc, argv);
     g_auto(StackStatus) status = {0};
     TRY(stack_up(&flags.stack, &status));
-    print_status(&status, flags.json);
+    print_status(&status, &flags);
     return ERR_OK;
 }
 
@@ -93,7 +103,7 @@ enum err command_status(int argc, char **argv) {
                                NULL, argc, argv);
     g_auto(StackStatus) status = {0};
     TRY(stack_read_status(flags.stack.dir, &status));
-    print_status(&status, flags.json);
+    print_status(&status, &flags);
     return ERR_OK;
 }
 

@@ -37,6 +37,7 @@ static enum err launch_for_status(const struct launch *launch, struct stack_stat
     *out = (struct stack_status){
         .gateway = text_at(endpoints, "gateway"),
         .ride = text_at(endpoints, "ride"),
+        .http = text_at(endpoints, "http"),
         .osrm_url = text_at(endpoints, "osrm"),
         .trails = text_at(answer, "trails"),
         .ca_file = text_at(tls, "ca_file"),
