@@ -2,11 +2,13 @@
 
 #include "common/base/clock.h"
 #include "common/health/health.h"
+#include "common/kafka/lag.h"
 #include "common/log/log.h"
 #include "common/metrics/metrics.h"
 #include "common/wire/wire.h"
 
 #define DEPENDENCY "Kafka consumer group"
+#define GROUP "flagfall-matching"
 
 METRIC(COUNTER, matching_requests_total, "Records read from ride.requests.");
 METRIC(COUNTER, matching_bad_requests_total, "Records in ride.requests that were not requests.");
@@ -19,6 +21,7 @@ struct inbox {
     size_t capacity;
 
     rd_kafka_t *consumer;
+    struct kafka_lag *lag;
     bool subscribed, paused;
     /* This matcher's share. Each offset is the next to read, or negative until one has been read. */
     rd_kafka_topic_partition_list_t *partitions;
@@ -63,7 +66,7 @@ static void on_rebalance(rd_kafka_t *consumer, rd_kafka_resp_err_t event,
 
 /* clang-format off */
 static const char *const properties[] = {
-    "group.id", "flagfall-matching",
+    "group.id", GROUP,
     "auto.offset.reset", "earliest",
     "enable.auto.offset.store", "false",
     "auto.commit.interval.ms", "1000",
@@ -86,6 +89,7 @@ enum err inbox_new(struct kafka *kafka, struct waiting *waiting, size_t capacity
 
     rd_kafka_poll_set_consumer(inbox->consumer);
     inbox->partitions = rd_kafka_topic_partition_list_new(0);
+    inbox->lag = kafka_lag_watch(inbox->consumer, GROUP);
     health_expect(DEPENDENCY);
     *out = g_steal_pointer(&inbox);
     return ERR_OK;
@@ -93,6 +97,7 @@ enum err inbox_new(struct kafka *kafka, struct waiting *waiting, size_t capacity
 
 void inbox_free(struct inbox *inbox) {
     if (inbox != NULL) {
+        kafka_lag_stop(inbox->lag);
         kafka_consumer_free(inbox->consumer);
         rd_kafka_topic_partition_list_destroy(inbox->partitions);
         g_free(inbox);

@@ -5,6 +5,7 @@
 #include "common/base/clock.h"
 #include "common/base/worker.h"
 #include "common/health/health.h"
+#include "common/kafka/lag.h"
 #include "common/log/log.h"
 #include "services/trail-writer/files/retention.h"
 #include "services/trail-writer/store/trial.h"
@@ -13,6 +14,7 @@
 
 #define FOLDER_DEPENDENCY "trail folder"
 #define GROUP_DEPENDENCY "Kafka consumer group"
+#define GROUP "flagfall-trail-writer"
 
 enum {
     POLL_MS = 100,
@@ -27,6 +29,7 @@ struct consumer {
     struct store *store;
     struct kafka *kafka;
     rd_kafka_t *client;
+    struct kafka_lag *lag;
     struct worker *worker;
     atomic_bool leads;
 
@@ -163,7 +166,7 @@ enum err consumer_start(const struct trail_settings *settings, struct store *sto
                         struct consumer **out) {
     // clang-format off
     static const char *const properties[] = {
-        "group.id", "flagfall-trail-writer",
+        "group.id", GROUP,
         "auto.offset.reset", "earliest",
         "enable.auto.offset.store", "false",
         "auto.commit.interval.ms", "1000",
@@ -183,6 +186,7 @@ enum err consumer_start(const struct trail_settings *settings, struct store *sto
     health_expect(FOLDER_DEPENDENCY);
     health_expect(GROUP_DEPENDENCY);
     consumer->shards = g_hash_table_new_full(NULL, NULL, NULL, free_shard);
+    consumer->lag = kafka_lag_watch(consumer->client, GROUP);
     consumer->worker = worker_start("trails", step, consumer);
     *out = g_steal_pointer(&consumer);
     return ERR_OK;
@@ -197,6 +201,7 @@ void consumer_stop(struct consumer *consumer) {
     while (receive(consumer, QUIET_MS) && clock_steady_ms() < until_ms) {
     }
     flush(consumer, TAKE_EVERYTHING);
+    kafka_lag_stop(consumer->lag);
     kafka_consumer_free(consumer->client);
     g_hash_table_unref(consumer->shards);
     g_free(consumer);

@@ -2,6 +2,7 @@
 
 #include "common/base/id.h"
 #include "common/base/worker.h"
+#include "common/kafka/lag.h"
 #include "common/log/log.h"
 #include "common/wire/wire.h"
 
@@ -12,6 +13,7 @@ struct event_feed {
     struct event_reader reader;
     struct kafka *kafka;
     rd_kafka_t *client;
+    struct kafka_lag *lag;
     struct worker *worker;
     bool subscribed;
 
@@ -133,6 +135,7 @@ enum err event_feed_start(struct kafka *kafka, struct event_reader reader, struc
         .reader = reader,
         .kafka = kafka,
         .client = client,
+        .lag = kafka_lag_watch(client, reader.group),
         .records = g_ptr_array_new_with_free_func(free_record),
         .events = g_array_new(false, false, sizeof(struct event)),
     };
@@ -146,6 +149,7 @@ void event_feed_stop(struct event_feed *feed) {
     g_ptr_array_unref(feed->records);
     g_array_unref(feed->events);
     arena_clear(&feed->arena);
+    kafka_lag_stop(feed->lag);
     kafka_consumer_free(feed->client);
     g_free(feed);
 }
