@@ -1,1 +1,1 @@
-flagfall_library(live ff_redis)
+flagfall_library(live ff_domain ff_redis)

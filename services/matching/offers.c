@@ -1,11 +1,17 @@
 #include "services/matching/offers.h"
 
+#include "common/base/clock.h"
 #include "common/base/pool.h"
 #include "common/live/lease.h"
+#include "common/live/tally.h"
 #include "common/log/log.h"
+#include "common/metrics/metrics.h"
 #include "services/matching/errand.h"
 
 #include <stdatomic.h>
+
+METRIC(COUNTER, matching_leases_total, "Tries to lease a chosen driver, by result.");
+METRIC(HISTOGRAM, matching_position_age_seconds, "How old a chosen driver's position was.");
 
 enum { CALLS_AT_ONCE = 8 };
 
@@ -124,11 +130,31 @@ static bool was_claimed_in_vain(const struct candidate *offer) {
     return offer->outcome != OUTCOME_OFFERED && offer->outcome != OUTCOME_LEASE_LOST;
 }
 
+static void count_leases(struct offers *offers, const struct action *actions, size_t count,
+                         int64_t chosen_ms) {
+    struct lease_tally tally = {0};
+    for (const struct action *action = actions; action < actions + count; action++) {
+        if (action->offer != NULL) {
+            bool met_conflict = action->offer->outcome == OUTCOME_LEASE_LOST;
+            int64_t age_ms = MAX(chosen_ms - action->offer->car->seen_ms, 0);
+            metric_add(metric_with(&matching_leases_total, "result", met_conflict ? "conflict" : "granted"),
+                       1);
+            metric_observe(&matching_position_age_seconds, (double)age_ms / 1000);
+            lease_tally_count(&tally, age_ms, met_conflict);
+        }
+    }
+    if (tally_add(offers->redis, &tally, chosen_ms) != ERR_OK) {
+        log_debug("leases not tallied", LOG_ERROR);
+    }
+}
+
 enum err offers_send(struct offers *offers, struct action *actions, size_t count) {
+    int64_t chosen_ms = clock_unix_ms();
     g_autoptr(GArray) errands = list_errands(actions, count);
     struct sending sending = {.ride_service = offers->ride_service, .errands = errands};
     pool_run_copies(offers->callers, errands->len, take_errands, &sending);
 
     release_leases(offers, actions, count, was_claimed_in_vain);
+    count_leases(offers, actions, count, chosen_ms);
     return sending.failed ? failure_raise(&sending.failure) : ERR_OK;
 }

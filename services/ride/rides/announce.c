@@ -11,13 +11,20 @@
 
 METRIC(COUNTER, ride_events_total, "Changes to rides, by the kind of event.");
 METRIC(COUNTER, rides_ended_total, "Rides that ended, by reason.");
+METRIC(COUNTER, first_offers_total, "Rides' first offers that have closed, by the event that closed them.");
 METRIC(HISTOGRAM, ride_accept_seconds, "From a ride's booking to its acceptance.");
+
+/* Requested, offered, and then this. */
+enum { VERSION_AFTER_FIRST_OFFER = 3 };
 
 static void count_change(const struct transition *transition) {
     const struct ride_record *record = transition->after;
     metric_add(metric_with(&ride_events_total, "kind", ride_move_name(transition->event->move)), 1);
     if (transition->event->move == MOVE_ACCEPT) {
         metric_observe(&ride_accept_seconds, (double)(record->update_ms - record->create_ms) / 1000);
+    }
+    if (transition->previous_state == RIDE_OFFERED && record->ride.version == VERSION_AFTER_FIRST_OFFER) {
+        metric_add(metric_with(&first_offers_total, "result", ride_move_name(transition->event->move)), 1);
     }
     if (ride_has_ended(record->ride.state)) {
         metric_add(metric_with(&rides_ended_total, "reason", ride_end_names[record->ride.end]), 1);
