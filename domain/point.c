@@ -17,3 +17,9 @@ double point_distance_m(struct point from, struct point to) {
     double haversine = north * north + east * east * cos(radians(from.lat_deg)) * cos(radians(to.lat_deg));
     return 2 * EARTH_RADIUS_M * asin(sqrt(fmin(haversine, 1)));
 }
+
+struct point point_blurred(struct point point) {
+    const double lines_per_deg = 2000;
+    return (struct point){round(point.lat_deg * lines_per_deg) / lines_per_deg,
+                          round(point.lng_deg * lines_per_deg) / lines_per_deg};
+}

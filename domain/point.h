@@ -12,3 +12,5 @@ struct point {
 /* In range, and not exactly (0, 0), which is what a phone without a fix reports. */
 bool point_is_valid(struct point point);
 double point_distance_m(struct point from, struct point to);
+/* The nearest corner of a fixed grid, whose lines are at most 56 m apart. */
+struct point point_blurred(struct point point);

@@ -163,8 +163,8 @@ const char *http_reply_header(const struct http_reply *reply, const char *name) 
 void http_reply_clear(struct http_reply *reply) {
     if (reply->body != NULL) {
         g_string_free(reply->body, true);
-        g_hash_table_unref(reply->headers);
     }
+    g_clear_pointer(&reply->headers, g_hash_table_unref);
     *reply = (struct http_reply){0};
 }
 

@@ -26,16 +26,24 @@ static const char *text_of(const json_t *reply, const char *key) {
     return text != NULL ? text : "";
 }
 
-static enum err fetch(struct osrm *osrm, const char *url, int64_t timeout_ms, json_t **out) {
-    g_auto(HttpReply) answer = {0};
-    if (http_send(osrm->http, (struct http_request){.url = url, .timeout_ms = timeout_ms}, &answer) !=
-        ERR_OK) {
+static enum err exchange(struct osrm *osrm, const char *url, int64_t timeout_ms, struct http_reply *out) {
+    if (http_send(osrm->http, (struct http_request){.url = url, .timeout_ms = timeout_ms}, out) != ERR_OK) {
         return FAIL(ERR_UNAVAILABLE, "OSRM_UNAVAILABLE", "OSRM did not answer: %s", err_message());
     }
+    return ERR_OK;
+}
+
+static enum err refuse_status(int status) {
+    return FAIL(ERR_UNAVAILABLE, "OSRM_UNAVAILABLE", "OSRM's address gave HTTP status %d and no answer",
+                status);
+}
+
+static enum err fetch(struct osrm *osrm, const char *url, int64_t timeout_ms, json_t **out) {
+    g_auto(HttpReply) answer = {0};
+    TRY(exchange(osrm, url, timeout_ms, &answer));
     json_auto_t *reply = json_loadb(answer.body->str, answer.body->len, 0, NULL);
     if (answer.status >= HTTP_SERVER_ERROR || *text_of(reply, "code") == '\0') {
-        return FAIL(ERR_UNAVAILABLE, "OSRM_UNAVAILABLE", "OSRM's address gave HTTP status %d and no answer",
-                    answer.status);
+        return refuse_status(answer.status);
     }
     *out = json_incref(reply);
     return ERR_OK;
@@ -140,17 +148,34 @@ struct osrm_reply osrm_ask(struct osrm *osrm, const char *service, const struct 
     return classify(osrm, json, count);
 }
 
+static enum err check_is_there(const struct osrm *osrm) {
+    return osrm->away ? FAIL(ERR_UNAVAILABLE, "OSRM_UNAVAILABLE", "OSRM is not answering") : ERR_OK;
+}
+
 enum err osrm_ask_until(struct osrm *osrm, const char *service, const struct point *points, size_t count,
                         const char *options, int64_t deadline_ms, json_t **out) {
-    if (osrm->away) {
-        return FAIL(ERR_UNAVAILABLE, "OSRM_UNAVAILABLE", "OSRM is not answering");
-    }
+    TRY(check_is_there(osrm));
     g_autofree char *url = make_url(osrm, service, points, count, options);
     int64_t began_us = g_get_monotonic_time();
     int64_t left_ms = deadline_ms - clock_steady_ms();
     enum err err = fetch(osrm, url, MAX(left_ms, 1), out);
     note_time(service, began_us);
     return err;
+}
+
+enum err osrm_download(struct osrm *osrm, const char *service, const char *path, int64_t timeout_ms,
+                       GString **out) {
+    TRY(check_is_there(osrm));
+    g_autofree char *url = g_strconcat(osrm->url, path, NULL);
+    g_auto(HttpReply) answer = {0};
+    int64_t began_us = g_get_monotonic_time();
+    TRY(exchange(osrm, url, timeout_ms, &answer));
+    note_time(service, began_us);
+    if (answer.status != HTTP_OK) {
+        return refuse_status(answer.status);
+    }
+    *out = g_steal_pointer(&answer.body);
+    return ERR_OK;
 }
 
 void osrm_reply_clear(struct osrm_reply *reply) {

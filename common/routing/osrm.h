@@ -35,6 +35,10 @@ struct osrm_reply osrm_ask(struct osrm *osrm, const char *service, const struct 
 MUST_USE enum err osrm_ask_until(struct osrm *osrm, const char *service, const struct point *points,
                                  size_t count, const char *options, int64_t deadline_ms, json_t **out);
 
+/* For an answer that is not JSON. It too may be slow. The caller owns `out`. */
+MUST_USE enum err osrm_download(struct osrm *osrm, const char *service, const char *path, int64_t timeout_ms,
+                                GString **out);
+
 /* Logs that a reply could not be used, at most once a second. */
 void osrm_complain(struct osrm *osrm, const char *trouble);
 

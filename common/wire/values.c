@@ -44,6 +44,15 @@ int64_t wire_duration_ms(const Google__Protobuf__Duration *duration) {
     return duration == NULL ? 0 : to_ms(duration->seconds, duration->nanos);
 }
 
+Google__Protobuf__FloatValue *wire_float(struct arena *arena, float value) {
+    if (isnan(value)) {
+        return NULL;
+    }
+    Google__Protobuf__FloatValue *message = wire_new(arena, &google__protobuf__float_value__descriptor);
+    message->value = value;
+    return message;
+}
+
 Flagfall__V1__LatLng *wire_lat_lng(struct arena *arena, struct point point) {
     Flagfall__V1__LatLng *location = wire_new(arena, &flagfall__v1__lat_lng__descriptor);
     location->latitude = point.lat_deg;
@@ -73,9 +82,6 @@ Flagfall__V1__DriverPosition *wire_driver_position(struct arena *arena, const st
     position->location = wire_lat_lng(arena, car->position);
     position->time = wire_timestamp(arena, car->seen_ms);
     position->available = car_is_available(car, now_ms);
-    if (!isnan(car->heading_deg)) {
-        position->heading_degrees = wire_new(arena, &google__protobuf__float_value__descriptor);
-        position->heading_degrees->value = car->heading_deg;
-    }
+    position->heading_degrees = wire_float(arena, car->heading_deg);
     return position;
 }

@@ -20,6 +20,9 @@ Google__Protobuf__Duration *wire_duration(struct arena *arena, int64_t duration_
 /* 0 for one that is absent or out of protobuf's range. */
 int64_t wire_duration_ms(const Google__Protobuf__Duration *duration);
 
+/* NULL for NaN. */
+Google__Protobuf__FloatValue *wire_float(struct arena *arena, float value);
+
 Flagfall__V1__LatLng *wire_lat_lng(struct arena *arena, struct point point);
 /* Refuses a location that is absent or not a place, with a message that names `field`. */
 MUST_USE enum err wire_read_point(const Flagfall__V1__LatLng *location, const char *field, struct point *out);

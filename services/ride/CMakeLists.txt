@@ -1,5 +1,6 @@
 flagfall_library(ride ff_explain ff_geoindex ff_http ff_kafka ff_live ff_postgres ff_routing ff_service jansson pq)
 flagfall_program(flagfall-ride ff_ride)
+flagfall_embed(ff_ride funnel_sql ${CMAKE_CURRENT_SOURCE_DIR}/overview/funnel.sql)
 
 file(GLOB migrations CONFIGURE_DEPENDS migrations/*.sql)
 foreach(migration ${migrations})

@@ -7,6 +7,7 @@
 #include "domain/ride.h"
 #include "domain/tariff.h"
 #include "services/ride/db/db.h"
+#include "services/ride/overview/map_settings.h"
 
 struct context {
     struct db *db;
@@ -21,4 +22,5 @@ struct context {
     struct tariff tariff;
     struct ride_rules rules;
     int64_t fare_lifetime_ms;
+    struct map_settings map;
 };

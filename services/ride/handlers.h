@@ -42,8 +42,10 @@ enum err handle_erase_person(struct rpc_call *call);
 /* fleet/ */
 enum err handle_put_driver(struct rpc_call *call);
 enum err handle_get_driver(struct rpc_call *call);
+enum err handle_list_drivers(struct rpc_call *call);
 enum err handle_set_availability(struct rpc_call *call);
 enum err handle_search_drivers(struct rpc_call *call);
+enum err handle_list_nearby_cars(struct rpc_call *call);
 enum err handle_explain_ride(struct rpc_call *call);
 enum err handle_list_ride_events(struct rpc_call *call);
 enum err handle_get_trail(struct rpc_call *call);
@@ -51,6 +53,11 @@ enum err handle_promote_ride(struct rpc_call *call);
 enum err handle_open_sessions(struct rpc_call *call);
 enum err handle_read_drivers(struct rpc_call *call);
 enum err handle_confirm_receipts(struct rpc_call *call);
+
+/* overview/ */
+enum err handle_get_fleet(struct rpc_call *call);
+enum err handle_get_road_tile(struct rpc_call *call);
+enum err handle_get_funnel(struct rpc_call *call);
 
 /* notify/ */
 enum err handle_register_device(struct rpc_call *call);

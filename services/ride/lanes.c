@@ -64,7 +64,8 @@ static enum err check_trail(void *context) {
     const struct lanes *lanes = context;
     return pool_delay_ms(lanes->pools[LANE_TRAILS]) < TRAIL_PATIENCE_MS
                ? ERR_OK
-               : FAIL(ERR_EXHAUSTED, "OVERLOADED", "too many trails are being read: try again shortly");
+               : FAIL(ERR_EXHAUSTED, "OVERLOADED",
+                      "too many trails, tiles and funnels are being read: try again shortly");
 }
 
 struct rpc_gate lanes_gate(struct lanes *lanes, enum lane lane) {

@@ -12,7 +12,7 @@ enum lane {
     LANE_TRIPS,
     LANE_DISPATCH,
     LANE_SESSIONS,
-    LANE_TRAILS,
+    LANE_TRAILS, /* And an operator's other slow reads. */
     LANE_COUNT
 };
 

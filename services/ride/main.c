@@ -1,4 +1,6 @@
+#include "common/postgres/postgres.h"
 #include "common/service/service.h"
+#include "services/ride/db/migrate.h"
 #include "services/ride/fleet/trail_writer.h"
 #include "services/ride/notify/notify.h"
 #include "services/ride/payments/cashier.h"
@@ -11,6 +13,7 @@
 
 struct settings {
     const char *postgres_url, *tariff_file;
+    bool migrate_only;
     int64_t fare_lifetime_ms, max_waiting_per_area;
     struct lane_settings lanes;
     struct ride_rules rules;
@@ -21,12 +24,15 @@ struct settings {
     struct stripe_settings stripe;
     struct notify_settings notify;
     struct trail_writer_settings trail_writer;
+    struct map_settings map;
 };
 
 #define FIELD(name) .offset = offsetof(struct settings, name)
 static const struct setting rows[] = {
     {"postgres-url", SETTING_SECRET, FIELD(postgres_url),
      .help = "PostgreSQL, as postgresql://user:password@host:port/database. Flagfall makes its own tables."},
+    {"migrate-only", SETTING_SWITCH, FIELD(migrate_only),
+     .help = "Bring the database up to this release, and exit. A ride service that starts does that too."},
     {"pool-threads", SETTING_INTEGER, FIELD(lanes.threads), .fallback = "4", .min = 1, .max = 64,
      .help = "Threads in each of the seven pools of handlers. Each thread can hold a PostgreSQL connection."},
     {"shed-after-ms", SETTING_INTEGER, FIELD(lanes.shed_after_ms), .fallback = "250", .min = 1, .max = 60000,
@@ -86,8 +92,16 @@ static enum err serve(struct service *service, const struct settings *settings, 
     return err;
 }
 
+static enum err migrate_database(const char *url) {
+    g_autoptr(Connection) connection = NULL;
+    TRY(postgres_prepare(url));
+    TRY(connection_open(url, &connection));
+    return migrate(connection);
+}
+
 /* The parts that a bad setting can stop. The caller frees them either way. */
 static enum err prepare(const struct settings *settings, struct context *context, struct kafka **kafka) {
+    TRY(map_settings_check(&settings->map));
     if (*settings->tariff_file != '\0') {
         TRY(tariff_read_file(settings->tariff_file, &context->tariff));
     }
@@ -106,6 +120,7 @@ int main(int argc, char **argv) {
         {stripe_setting_rows, .values = &settings.stripe},
         {notify_setting_rows, .values = &settings.notify},
         {trail_writer_setting_rows, .values = &settings.trail_writer},
+        {map_setting_rows, .values = &settings.map},
         {0},
     };
     const struct service_definition definition = {
@@ -117,10 +132,14 @@ int main(int argc, char **argv) {
         .serves_users = true,
     };
     struct service *service = service_new(&definition, argc, argv);
+    if (settings.migrate_only) {
+        return service_exit(service, migrate_database(settings.postgres_url));
+    }
     struct context context = {
         .tariff = tariff_built_in,
         .rules = settings.rules,
         .fare_lifetime_ms = settings.fare_lifetime_ms,
+        .map = settings.map,
     };
     struct kafka *kafka = NULL;
     struct notify *notify = NULL;

@@ -6,6 +6,7 @@
 #include <flagfall/internal/v1/session_service.pb-c.h>
 #include <flagfall/v1/fleet_service.pb-c.h>
 #include <flagfall/v1/notification_service.pb-c.h>
+#include <flagfall/v1/overview_service.pb-c.h>
 #include <flagfall/v1/payment_service.pb-c.h>
 #include <flagfall/v1/people_service.pb-c.h>
 #include <flagfall/v1/ride_service.pb-c.h>
@@ -14,6 +15,7 @@ enum { ANY_USER = ROLE_RIDER | ROLE_DRIVER | ROLE_OPERATOR };
 
 #define RIDES (&flagfall__v1__ride_service__descriptor)
 #define FLEET (&flagfall__v1__fleet_service__descriptor)
+#define OVERVIEW (&flagfall__v1__overview_service__descriptor)
 #define PAYMENTS (&flagfall__v1__payment_service__descriptor)
 #define PEOPLE (&flagfall__v1__people_service__descriptor)
 #define NOTIFY (&flagfall__v1__notification_service__descriptor)
@@ -37,6 +39,7 @@ static const struct route_row estimated_quotes = {
     RIDES, LANE_QUOTES, BATCHED(QuoteFare, ROLE_RIDER | ROLE_OPERATOR, handle_quote_fares)};
 
 static const struct route_row table[] = {
+    {RIDES, LANE_QUOTES, METHOD(ListNearbyCars, ROLE_RIDER | ROLE_OPERATOR, handle_list_nearby_cars)},
     {RIDES, LANE_BOOKINGS, BATCHED(RequestRide, ROLE_RIDER | ROLE_OPERATOR, handle_request_ride)},
     {RIDES, LANE_RECORDS, METHOD(GetRide, ANY_USER, handle_get_ride)},
     {RIDES, LANE_RECORDS, METHOD(ListRides, ANY_USER, handle_list_rides)},
@@ -65,12 +68,17 @@ static const struct route_row table[] = {
 
     {FLEET, LANE_RECORDS, METHOD(PutDriver, ROLE_OPERATOR, handle_put_driver)},
     {FLEET, LANE_RECORDS, METHOD(GetDriver, ROLE_OPERATOR, handle_get_driver)},
+    {FLEET, LANE_RECORDS, METHOD(ListDrivers, ROLE_OPERATOR, handle_list_drivers)},
     {FLEET, LANE_RECORDS, METHOD(SearchDrivers, ROLE_OPERATOR, handle_search_drivers)},
     {FLEET, LANE_TRIPS, BATCHED(ResolveRide, ROLE_OPERATOR, handle_resolve_ride)},
     {FLEET, LANE_RECORDS, METHOD(ExplainRide, ROLE_OPERATOR, handle_explain_ride)},
     {FLEET, LANE_RECORDS, METHOD(ListRideEvents, ROLE_OPERATOR, handle_list_ride_events)},
     {FLEET, LANE_TRAILS, METHOD(GetTrail, ROLE_OPERATOR, handle_get_trail)},
     {FLEET, LANE_TRAILS, METHOD(PromoteRide, ROLE_OPERATOR, handle_promote_ride)},
+
+    {OVERVIEW, LANE_RECORDS, METHOD(GetFleet, ROLE_OPERATOR, handle_get_fleet)},
+    {OVERVIEW, LANE_TRAILS, METHOD(GetRoadTile, ROLE_OPERATOR, handle_get_road_tile)},
+    {OVERVIEW, LANE_TRAILS, METHOD(GetFunnel, ROLE_OPERATOR, handle_get_funnel)},
 
     {NOTIFY, LANE_RECORDS, METHOD(RegisterDevice, ROLE_RIDER | ROLE_DRIVER, handle_register_device)},
     {NOTIFY, LANE_RECORDS, METHOD(RemoveDevice, ROLE_RIDER | ROLE_DRIVER, handle_remove_device)},

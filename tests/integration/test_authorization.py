@@ -13,11 +13,11 @@ from support.apps import User
 ROLES = {"rider", "driver", "operator", "gateway", "matcher", "ride"}
 ALLOWED = {
     "Connect ReportLocation AnswerOffer AdvanceRide": {"driver"},
-    "QuoteFare RequestRide CancelRide": {"rider", "operator"},
+    "QuoteFare RequestRide CancelRide ListNearbyCars": {"rider", "operator"},
     "GetRide ListRides WatchRide": {"rider", "driver", "operator"},
     "SetAvailability": {"driver", "operator"},
     "PutDriver GetDriver SearchDrivers ResolveRide ExplainRide GetTrail": {"operator"},
-    "ListRideEvents PromoteRide": {"operator"},
+    "ListRideEvents PromoteRide ListDrivers GetFleet GetRoadTile GetFunnel": {"operator"},
     "GetReceipt PutRider GetRider": {"rider", "operator"},
     "ListEarnings": {"driver", "operator"},
     "GetBalance": {"rider", "driver", "operator"},

@@ -1,8 +1,10 @@
-/* The register of drivers: PutDriver, GetDriver and SetAvailability. */
+/* The register of drivers: PutDriver, GetDriver, ListDrivers and SetAvailability. */
+#include "common/wire/wire.h"
 #include "services/ride/context.h"
 #include "services/ride/fields.h"
 #include "services/ride/fleet/snapshots.h"
 #include "services/ride/handlers.h"
+#include "services/ride/paging.h"
 
 #include <flagfall/v1/fleet_service.pb-c.h>
 #include <flagfall/v1/ride_service.pb-c.h>
@@ -53,6 +55,45 @@ enum err handle_get_driver(struct rpc_call *call) {
         return no_such_driver();
     }
     read_driver(rows_at(rows, 0), call->arena, call->reply);
+    return ERR_OK;
+}
+
+static Flagfall__V1__ListedDriver *read_listed_driver(struct row row, struct arena *arena) {
+    Flagfall__V1__ListedDriver *listed = wire_new(arena, &flagfall__v1__listed_driver__descriptor);
+    listed->driver = wire_new(arena, &flagfall__v1__driver__descriptor);
+    read_driver(row, arena, listed->driver);
+    listed->ride_id = row_copy(row, "ride_id", arena);
+    listed->ride_state = row_choice(row, "state", ride_state_names);
+    return listed;
+}
+
+/* A page's token is its last id. */
+enum err handle_list_drivers(struct rpc_call *call) {
+    static const char sql[] =
+        "SELECT page.*, ride_id, state FROM ("
+        "  SELECT " DRIVER_COLUMNS " FROM drivers WHERE driver_id > @after"
+        "  AND strpos(lower(concat_ws(chr(10), driver_id, display_name, plate)), lower(@query)) > 0"
+        "  ORDER BY driver_id LIMIT @limit) AS page"
+        " LEFT JOIN rides ON rides.driver_id = page.driver_id AND end_time IS NULL ORDER BY page.driver_id";
+    const struct context *context = call->context;
+    const Flagfall__V1__ListDriversRequest *request = call->request;
+    int page_size = 0;
+    TRY(page_read_size(request->page_size, USUAL_PAGE_SIZE, MAX_PAGE_SIZE, &page_size));
+    g_autoptr(Rows) rows = NULL;
+    TRY(db_run(context->db, sql,
+               PARAMETERS(sql_text("after", request->page_token), sql_text("query", request->query),
+                          sql_integer("limit", page_size + 1)),
+               &rows));
+
+    Flagfall__V1__ListDriversResponse *page = call->reply;
+    page->n_drivers = MIN(rows_count(rows), page_size);
+    page->drivers = arena_array(call->arena, Flagfall__V1__ListedDriver *, page->n_drivers);
+    for (size_t i = 0; i < page->n_drivers; i++) {
+        page->drivers[i] = read_listed_driver(rows_at(rows, (int)i), call->arena);
+    }
+    if (rows_count(rows) > page_size) {
+        page->next_page_token = page->drivers[page_size - 1]->driver->driver_id;
+    }
     return ERR_OK;
 }
 

@@ -37,5 +37,6 @@ enum err handle_search_drivers(struct rpc_call *call) {
     for (size_t i = 0; i < response->n_drivers; i++) {
         response->drivers[i] = wire_driver_position(call->arena, hits[i].car, now_ms);
     }
+    response->search_time = wire_timestamp(call->arena, now_ms);
     return ERR_OK;
 }
