@@ -34,6 +34,9 @@ char *wire_time_text(struct arena *arena, int64_t unix_ms) {
 }
 
 Google__Protobuf__Duration *wire_duration(struct arena *arena, int64_t duration_ms) {
+    if (duration_ms < 0) {
+        return NULL;
+    }
     Google__Protobuf__Duration *duration = wire_new(arena, &google__protobuf__duration__descriptor);
     duration->seconds = duration_ms / 1000;
     duration->nanos = (int32_t)(duration_ms % 1000 * 1000000);

@@ -16,6 +16,7 @@ int64_t wire_timestamp_ms(const Google__Protobuf__Timestamp *timestamp);
 /* As in 2026-03-10T07:15:02.250Z. */
 char *wire_time_text(struct arena *arena, int64_t unix_ms);
 
+/* NULL for a negative one, which stands for unknown. */
 Google__Protobuf__Duration *wire_duration(struct arena *arena, int64_t duration_ms);
 /* 0 for one that is absent or out of protobuf's range. */
 int64_t wire_duration_ms(const Google__Protobuf__Duration *duration);

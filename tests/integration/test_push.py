@@ -114,6 +114,13 @@ def test_a_polling_driver_is_woken_and_takes_the_offer(stack, fcm, here):
     assert driver.accept(fetched).state == pb.RIDE_STATE_ACCEPTED
 
 
+def test_a_chosen_driver_with_no_stream_is_woken(stack, fcm, here):
+    driver, operator = stack.driver_app(here), stack.operator()
+    token = phone(driver)
+    operator.request(operator.quote(here, here.moved(north_m=900)), driver_id=driver.id)
+    assert await_types(fcm, token, 1) == ["offer"]
+
+
 def test_a_rider_hears_of_each_change_on_each_phone(stack, fcm, here):
     rider, quitter, driver = stack.rider(), stack.driver_app(here), stack.driver_app(here)
     tokens = [phone(rider), phone(rider)]

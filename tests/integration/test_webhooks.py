@@ -138,6 +138,15 @@ def test_nothing_runs_until_it_is_configured_and_older_events_are_not_sent(fleet
     assert "ride.cancelled" in types and "ride.requested" not in types
 
 
+def test_a_directed_booking_is_told_as_a_request_and_an_offer(fleet, stack, here):
+    driver, operator = stack.driver_app(here), stack.operator()
+    ride = operator.request(operator.quote(here, here.moved(north_m=900)), driver_id=driver.id)
+    wait_until(lambda: len({post.body for post in posts_about(fleet.office, ride.ride_id)}) == 2)
+    posts = posts_about(fleet.office, ride.ride_id)
+    told = {post.json["type"]: post.json["data"]["driver_id"] for post in posts}
+    assert told == {"ride.requested": None, "ride.offered": driver.id}
+
+
 def test_the_stock_library_verifies_each_event_of_a_ride(fleet, stack, here):
     rider, driver, ride = accepted_ride(stack, here)
     ride = driver.advance(ride, "ARRIVE", "START", "COMPLETE")

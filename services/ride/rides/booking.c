@@ -6,6 +6,7 @@
 #include "services/ride/people/riders.h"
 #include "services/ride/rides/announce.h"
 #include "services/ride/rides/areas.h"
+#include "services/ride/rides/directing.h"
 #include "services/ride/rides/events.h"
 #include "services/ride/rides/fares.h"
 #include "services/ride/rides/views.h"
@@ -15,6 +16,7 @@
 struct booking {
     struct rpc_call *call;
     const char *key;
+    const char *driver_id; /* NULL unless an operator has chosen one. */
     struct ride_record record;
     struct transition transition;
 };
@@ -48,8 +50,21 @@ static enum err read_record(struct rpc_call *call, struct ride_record *out) {
     return read_rider(call, out->ride_id, &out->rider_id);
 }
 
+static enum err read_driver(const struct rpc_call *call, const char **out) {
+    const char *named = ((const Flagfall__V1__RequestRideRequest *)call->request)->driver_id;
+    if (*named == '\0') {
+        return ERR_OK;
+    }
+    if (call->caller.role != ROLE_OPERATOR) {
+        return FAIL(ERR_DENIED, "ROLE_NOT_ALLOWED", "only operators may set driver_id");
+    }
+    *out = named;
+    return check_subject("driver_id", named);
+}
+
 static enum err read_booking(struct booking *booking) {
     const Flagfall__V1__RequestRideRequest *request = booking->call->request;
+    TRY(read_driver(booking->call, &booking->driver_id));
     TRY(read_record(booking->call, &booking->record));
     return read_idempotency_key(booking->call, request->idempotency_key, &booking->key);
 }
@@ -92,12 +107,23 @@ static enum err draft_ride(const struct context *context, struct booking *bookin
     return ERR_OK;
 }
 
+/* It asks Redis and the router, so it holds up no batch: a call that fails in one is run again alone. */
+static enum err book_directed(struct context *context, struct booking *booking, bool is_alone) {
+    if (!is_alone) {
+        return FAIL(ERR_STALE, "RIDE_CHANGED", "the booking must be made alone");
+    }
+    return directing_book(context, &booking->transition, booking->key, booking->driver_id,
+                          booking->call->arena, &booking->record);
+}
+
 static void insert_rides(struct context *context, struct booking *bookings, size_t count) {
     g_auto(DbBatch) inserts = {0};
     for (struct booking *booking = bookings; booking < bookings + count; booking++) {
         struct failure *outcome = &booking->call->outcome;
         *outcome = failure_capture(draft_ride(context, booking));
-        if (outcome->err == ERR_OK) {
+        if (outcome->err == ERR_OK && booking->driver_id != NULL) {
+            *outcome = failure_capture(book_directed(context, booking, count == 1));
+        } else if (outcome->err == ERR_OK) {
             transition_insert(&inserts, &booking->transition, booking->key, count == 1, outcome);
         }
     }
@@ -106,7 +132,7 @@ static void insert_rides(struct context *context, struct booking *bookings, size
     const struct transition *booked[BATCH_MAX_ITEMS];
     size_t booked_count = 0;
     for (struct booking *booking = bookings; booking < bookings + count; booking++) {
-        if (booking->call->outcome.err == ERR_OK) {
+        if (booking->call->outcome.err == ERR_OK && booking->driver_id == NULL) {
             areas_count_booking(context->areas, booking->transition.area);
             booked[booked_count++] = &booking->transition;
         }

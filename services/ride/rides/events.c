@@ -58,7 +58,8 @@ static void note_offer(const struct offer *offer, Flagfall__Events__V1__Dispatch
 
 ProtobufCBinaryData events_pack_request(struct arena *arena, const struct transition *transition) {
     const struct ride_record *record = transition->after;
-    if (record->ride.state != RIDE_REQUESTED || record->ride.deadline_ms <= record->update_ms) {
+    bool needs_matcher = record->ride.state == RIDE_REQUESTED && transition->area != NULL;
+    if (!needs_matcher || record->ride.deadline_ms <= record->update_ms) {
         return (ProtobufCBinaryData){0};
     }
     Flagfall__Events__V1__DispatchRequest request = FLAGFALL__EVENTS__V1__DISPATCH_REQUEST__INIT;

@@ -7,7 +7,7 @@
 
 /* clang-format off */
 
-/* The end of both writes. `saved` has the given rows that were written. */
+/* The end of every write. `saved` has the given rows that were written. */
 #define RECORD_TRANSITIONS                                                                                   \
     "new_events AS ("                                                                                        \
     "  INSERT INTO ride_events"                                                                              \
@@ -27,29 +27,58 @@
     "pickup_latitude, pickup_longitude, destination_latitude, destination_longitude, vehicle_type,"          \
     " passengers, currency, price, distance_m, duration_ms, estimated, fare_expire_time, " TERMS_COLUMNS
 
-/* ON CONFLICT names no index on purpose: a concurrent retry can meet the rider's index before the key's. */
-#define INSERT_SQL(patience)                                                                                 \
+/* How an insert begins. `booking` has the given rows, each with its fare. */
+#define WITH_BOOKINGS(patience)                                                                              \
     "WITH booking AS ("                                                                                      \
     "  SELECT * FROM (@given) AS given, LATERAL ("                                                           \
     "    SELECT " FARE_FIGURES ", pickup_address, pickup_note, destination_address, destination_note"        \
-    "    FROM fares WHERE fare_id = given.fare_id LIMIT 1) AS fare " patience "),"                           \
+    "    FROM fares WHERE fare_id = given.fare_id LIMIT 1) AS fare " patience "),"
+
+#define BOOKED_COLUMNS                                                                                       \
+    "ride_id, rider_id, idempotency_key, payment_method, update_time, state, version, due_time,"             \
+    " deadline_time, area, fare_id, " FARE_FIGURES
+
+/* ON CONFLICT names no index on purpose: a concurrent retry can meet the rider's index before the key's. */
+#define INSERT_RIDES(source, more_columns, more_values)                                                      \
     "ride AS ("                                                                                              \
-    "  INSERT INTO rides (ride_id, rider_id, booker_role, booker_id, idempotency_key, payment_method,"       \
-    "    create_time, update_time, state, version, due_time, deadline_time, area, fare_id, " FARE_FIGURES ")" \
-    "  SELECT ride_id, rider_id, actor_role, actor_id, idempotency_key, payment_method,"                     \
-    "    update_time, update_time, state, version, due_time, deadline_time, area, fare_id, " FARE_FIGURES    \
-    "  FROM booking"                                                                                         \
+    "  INSERT INTO rides (booker_role, booker_id, create_time, " BOOKED_COLUMNS more_columns ")"             \
+    "  SELECT actor_role, actor_id, update_time, " BOOKED_COLUMNS more_values " FROM " source                \
     "  ON CONFLICT DO NOTHING RETURNING ride_id),"                                                           \
     "saved AS (SELECT * FROM booking WHERE ride_id = ANY (ARRAY (SELECT ride_id FROM ride))),"               \
     "details AS ("                                                                                           \
     "  INSERT INTO ride_details (ride_id, pickup_address, pickup_note, destination_address, destination_note," \
     "    passenger_name, passenger_phone)"                                                                   \
     "  SELECT ride_id, pickup_address, pickup_note, destination_address, destination_note,"                  \
-    "    passenger_name, passenger_phone FROM saved),"                                                       \
-    RECORD_TRANSITIONS "SELECT place FROM saved"
+    "    passenger_name, passenger_phone FROM saved WHERE version = 1),"
+
+/* What a write does to its drivers. */
+#define RECORD_OFFERS                                                                                        \
+    "driver_version AS ("                                                                                    \
+    "  UPDATE drivers SET version = version + 1"                                                             \
+    "  WHERE driver_id = ANY (ARRAY (SELECT offer_driver_id FROM saved))),"                                  \
+    "new_offer AS ("                                                                                         \
+    "  INSERT INTO offers (offer_id, ride_id, driver_id, pickup_eta_ms, state, ride_version, create_time)"   \
+    "  SELECT offer_id, ride_id, offer_driver_id, pickup_eta_ms, offer_state, version, update_time"          \
+    "  FROM saved WHERE is_new_offer),"
+
+#define INSERT_SQL(patience)                                                                                 \
+    WITH_BOOKINGS(patience) INSERT_RIDES("booking", "", "") RECORD_TRANSITIONS "SELECT place FROM saved"
 
 static const char insert_alone_sql[] = INSERT_SQL("");
 static const char insert_together_sql[] = INSERT_SQL(IMPATIENT);
+
+/* It is given a ride's first two versions, in order. Both leave their events, and the second is the row. */
+static const char insert_offered_sql[] =
+    WITH_BOOKINGS("")
+    "vetted AS MATERIALIZED ("
+    "  SELECT * FROM booking WHERE is_new_offer AND ("
+    "    SELECT true FROM drivers WHERE driver_id = offer_driver_id AND version = driver_version"
+    "    FOR NO KEY UPDATE)),"
+    INSERT_RIDES("vetted", ", driver_id, offer_id, was_offered, offer_expire_time, receipt_due_time",
+                 ", offer_driver_id, offer_id, true, offer_expire_time, receipt_due_time")
+    RECORD_OFFERS RECORD_TRANSITIONS
+    "SELECT place, true AS is_saved FROM saved UNION ALL "
+    "SELECT place, false FROM booking WHERE NOT EXISTS (SELECT FROM vetted)";
 
 /* These are given under their own names. */
 #define RIDE_CHANGES                                                                                         \
@@ -73,13 +102,7 @@ static const char insert_together_sql[] = INSERT_SQL(IMPATIENT);
     "  UPDATE rides SET (driver_id, offer_id, " RIDE_CHANGES ") ="                                           \
     "    (SELECT held_by, held_offer_id, " RIDE_CHANGES " FROM saved WHERE ride_id = rides.ride_id LIMIT 1)" \
     "  WHERE ride_id = ANY (ARRAY (SELECT ride_id FROM saved))),"                                            \
-    "driver_version AS ("                                                                                    \
-    "  UPDATE drivers SET version = version + 1"                                                             \
-    "  WHERE driver_id = ANY (ARRAY (SELECT offer_driver_id FROM saved))),"                                  \
-    "new_offer AS ("                                                                                         \
-    "  INSERT INTO offers (offer_id, ride_id, driver_id, pickup_eta_ms, state, ride_version, create_time)"   \
-    "  SELECT offer_id, ride_id, offer_driver_id, pickup_eta_ms, offer_state, version, update_time"          \
-    "  FROM saved WHERE is_new_offer),"                                                                      \
+    RECORD_OFFERS                                                                                            \
     "changed_offer AS ("                                                                                     \
     "  UPDATE offers SET (state, ride_version, accept_time, end_time) ="                                     \
     "    (SELECT offer_state, version, coalesce(offers.accept_time, accept_time),"                           \
@@ -137,21 +160,54 @@ static enum err read_inserted(const struct row *row, G_GNUC_UNUSED struct arena 
     return ERR_OK;
 }
 
+#define BOOKING_PARAMETERS(record, idempotency_key)                                                          \
+    sql_text("rider_id", (record)->rider_id), sql_text("idempotency_key", idempotency_key),                  \
+        sql_text("payment_method", payment_method_names[(record)->payment_method]),                          \
+        sql_uuid("fare_id", (record)->fare.fare_id), sql_text("passenger_name", (record)->passenger_name),   \
+        sql_text("passenger_phone", (record)->passenger_phone)
+
+#define OFFER_PARAMETERS(transition)                                                                         \
+    sql_boolean("is_new_offer", (transition)->event->move == MOVE_OFFER),                                    \
+        sql_integer("pickup_eta_ms", (transition)->event->pickup_eta_ms),                                    \
+        sql_if((transition)->offer_changed,                                                                  \
+               sql_text("offer_state", offer_state_names[(transition)->offer.state])),                       \
+        sql_time("offer_expire_time", (transition)->after->ride.offer_expire_ms),                            \
+        sql_time("receipt_due_time", (transition)->after->ride.receipt_due_ms)
+
 void transition_insert(struct db_batch *batch, const struct transition *booking, const char *idempotency_key,
                        bool is_alone, struct failure *outcome) {
-    const struct ride_record *record = booking->after;
-    const struct parameter parameters[] = {
-        TRANSITION_PARAMETERS(&batch->arena, booking),
-        sql_text("rider_id", record->rider_id),
-        sql_text("idempotency_key", idempotency_key),
-        sql_text("payment_method", payment_method_names[record->payment_method]),
-        sql_uuid("fare_id", record->fare.fare_id),
-        sql_text("passenger_name", record->passenger_name),
-        sql_text("passenger_phone", record->passenger_phone),
-        {0},
-    };
-    db_batch_add(batch, is_alone ? insert_alone_sql : insert_together_sql, parameters,
+    db_batch_add(batch, is_alone ? insert_alone_sql : insert_together_sql,
+                 PARAMETERS(TRANSITION_PARAMETERS(&batch->arena, booking),
+                            BOOKING_PARAMETERS(booking->after, idempotency_key)),
                  (struct db_answer){read_inserted, .outcome = outcome});
+}
+
+static enum err read_inserted_offer(const struct row *row, struct arena *arena, void *out) {
+    if (row != NULL && !row_boolean(*row, "is_saved")) {
+        return FAIL(ERR_STALE, "DRIVER_CHANGED", "the driver changed while this call was under way");
+    }
+    return read_inserted(row, arena, out);
+}
+
+enum err transition_insert_offered(struct db *db, const struct transition *booking,
+                                   const struct transition *offer, const char *idempotency_key,
+                                   int64_t driver_version) {
+    const struct transition *versions[] = {booking, offer};
+    g_auto(DbBatch) batch = {0};
+    struct failure outcome; /* Both have the same. */
+    for (size_t i = 0; i < G_N_ELEMENTS(versions); i++) {
+        const struct parameter parameters[] = {
+            TRANSITION_PARAMETERS(&batch.arena, versions[i]),
+            BOOKING_PARAMETERS(versions[i]->after, idempotency_key),
+            OFFER_PARAMETERS(versions[i]),
+            sql_integer("driver_version", driver_version),
+            {0},
+        };
+        db_batch_add(&batch, insert_offered_sql, parameters,
+                     (struct db_answer){read_inserted_offer, .outcome = &outcome});
+    }
+    db_batch_run(db, &batch);
+    return failure_raise(&outcome);
 }
 
 static enum err read_saved(const struct row *row, G_GNUC_UNUSED struct arena *arena,
@@ -171,17 +227,12 @@ static void add_save(struct db_batch *batch, const char *sql, const struct trans
     const struct ride *ride = &transition->after->ride;
     const struct parameter parameters[] = {
         TRANSITION_PARAMETERS(&batch->arena, transition),
-        sql_boolean("is_new_offer", transition->event->move == MOVE_OFFER),
+        OFFER_PARAMETERS(transition),
         sql_text("vehicle_type", transition->after->fare.vehicle_type),
         sql_integer("passengers", transition->after->fare.passengers),
-        sql_integer("pickup_eta_ms", transition->event->pickup_eta_ms),
-        sql_if(transition->offer_changed,
-               sql_text("offer_state", offer_state_names[transition->offer.state])),
         sql_boolean("was_offered", ride->was_offered),
         sql_text_or_null("held_by", ride->driver_id),
         sql_uuid("held_offer_id", ride->offer_id),
-        sql_time("offer_expire_time", ride->offer_expire_ms),
-        sql_time("receipt_due_time", ride->receipt_due_ms),
         sql_time("accept_time", ride->accept_ms),
         sql_time("arrive_time", ride->arrive_ms),
         sql_time("start_time", ride->start_ms),

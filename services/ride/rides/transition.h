@@ -13,13 +13,19 @@ struct transition {
     bool offer_changed;
     const struct identity *actor; /* NULL for the timer. */
     const char *note;
-    const char *area;             /* Only if the ride waits for a driver. */
+    const char *area;             /* Only if the ride waits for a driver. Without it, no matcher is asked. */
     struct offers earlier_offers; /* Only if the ride goes back to dispatch. */
 };
 
 /* Fails with ERR_WRONG_STATE if the booker has used the key, or the rider has an open ride. */
 void transition_insert(struct db_batch *batch, const struct transition *booking, const char *idempotency_key,
                        bool is_alone, struct failure *outcome);
+
+/* Inserts a ride that has its first offer already. Fails as transition_insert does, or with ERR_STALE if the
+ * driver is past `driver_version`, which was found fit for it. */
+MUST_USE enum err transition_insert_offered(struct db *db, const struct transition *booking,
+                                            const struct transition *offer, const char *idempotency_key,
+                                            int64_t driver_version);
 
 /* For a batch whose rides all differ, as do their drivers. It skips rides and drivers that are locked.
  * Whatever it fails to save can be tried alone. */
