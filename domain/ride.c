@@ -5,6 +5,10 @@
 #include <inttypes.h>
 
 enum { OVERDUE_GRACE_MS = 15 * 60 * 1000, FLAGGED_RECHECK_MS = 5000 };
+enum {
+    STOP_RADIUS_M = 50, /* More than a parked phone's fixes wander. */
+    LOOKS_PER_STOP = 3, /* Each look costs a write. By default, silence alone needs nearly as many. */
+};
 
 const char *const ride_state_names[] = {
     "",          "REQUESTED", "OFFERED",   "ACCEPTED", "ARRIVED", "IN_PROGRESS",
@@ -15,7 +19,7 @@ const char *const ride_end_names[] = {
     "NO_SHOW", "NO_CAR_IN_REACH", "NOT_ACCEPTED",    "DISPATCH_UNAVAILABLE",
     NULL,
 };
-const char *const ride_attention_names[] = {"", "DRIVER_SILENT", "OVERDUE", NULL};
+const char *const ride_attention_names[] = {"", "DRIVER_SILENT", "OVERDUE", "NOT_MOVING", NULL};
 const char *const offer_state_names[] = {
     "",         "OPEN",     "DECLINED",  "TIMED_OUT",  "UNDELIVERED", "WITHDRAWN",
     "ACCEPTED", "FINISHED", "ABANDONED", "TAKEN_AWAY", NULL,
@@ -28,6 +32,7 @@ enum { /* Sets of states. */
        ARRIVED = 1 << RIDE_ARRIVED,
        IN_PROGRESS = 1 << RIDE_IN_PROGRESS,
        FETCHING = ACCEPTED | ARRIVED,
+       DRIVING = ACCEPTED | IN_PROGRESS,
        UNDER_WAY = FETCHING | IN_PROGRESS,
        NOT_STARTED = REQUESTED | OFFERED | FETCHING,
        OPEN = NOT_STARTED | IN_PROGRESS,
@@ -37,7 +42,7 @@ enum { /* Sets of states. */
 static const struct move_rule {
     const char *name;
     unsigned from;
-    enum ride_state to;
+    enum ride_state to; /* RIDE_NONE leaves the state as it is. */
     enum offer_state offer;
     enum ride_end end;
 } moves[MOVE_COUNT] = {
@@ -55,7 +60,7 @@ static const struct move_rule {
     [MOVE_LOSE_DRIVER]    = {"driver_silent",      FETCHING,    RIDE_REQUESTED,   OFFER_TAKEN_AWAY,  END_NONE},
     [MOVE_NO_SHOW]        = {"no_show",            ARRIVED,     RIDE_CANCELLED,   OFFER_FINISHED,    END_NO_SHOW},
     [MOVE_START]          = {"started",            ARRIVED,     RIDE_IN_PROGRESS, OFFER_NONE,        END_NONE},
-    [MOVE_SET_ATTENTION]  = {"attention_changed",  IN_PROGRESS, RIDE_IN_PROGRESS, OFFER_NONE,        END_NONE},
+    [MOVE_SET_ATTENTION]  = {"attention_changed",  DRIVING,     RIDE_NONE,        OFFER_NONE,        END_NONE},
     [MOVE_COMPLETE]       = {"completed",          IN_PROGRESS, RIDE_COMPLETED,   OFFER_FINISHED,    END_DROPPED_OFF},
     [MOVE_CANCEL]         = {"cancelled",          NOT_STARTED, RIDE_CANCELLED,   OFFER_FINISHED,    END_RIDER_CANCELLED},
     [MOVE_FORCE_CANCEL]   = {"operator_cancelled", OPEN,        RIDE_CANCELLED,   OFFER_FINISHED,    END_OPERATOR},
@@ -97,6 +102,10 @@ struct ride ride_request(const struct ride_rules *rules, int64_t quoted_price, i
     };
 }
 
+static enum ride_state state_after(const struct ride *ride, enum ride_move move) {
+    return moves[move].to == RIDE_NONE ? ride->state : moves[move].to;
+}
+
 /* Time counts even before the timer has noticed, so a late timer changes nothing. */
 static enum err check_move(const struct ride_rules *rules, const struct ride *ride, enum ride_move move,
                            int64_t now_ms) {
@@ -106,7 +115,7 @@ static enum err check_move(const struct ride_rules *rules, const struct ride *ri
     }
     if (!is_in(ride->state, moves[move].from)) {
         return FAIL(ERR_WRONG_STATE, "WRONG_STATE", "the ride is %s, so it cannot become %s",
-                    ride_state_names[ride->state], ride_state_names[moves[move].to]);
+                    ride_state_names[ride->state], ride_state_names[state_after(ride, move)]);
     }
     if (move == MOVE_OFFER && now_ms >= ride->deadline_ms) {
         return FAIL(ERR_WRONG_STATE, "WRONG_STATE", "the ride's deadline has passed");
@@ -174,6 +183,55 @@ static void end(const struct ride_event *event, int64_t now_ms, struct ride *rid
     }
 }
 
+static int64_t last_action_ms(const struct ride *ride) {
+    return MAX(ride->accept_ms, MAX(ride->arrive_ms, ride->start_ms));
+}
+
+/* The driver's own moves are signs of life too. */
+static int64_t silent_from_ms(const struct ride_rules *rules, const struct ride *ride, int64_t heard_ms) {
+    return MAX(heard_ms, last_action_ms(ride)) + rules->driver_silence_ms;
+}
+
+static int64_t overdue_from_ms(const struct ride *ride) {
+    return ride->start_ms + 2 * ride->quoted_duration_ms + OVERDUE_GRACE_MS;
+}
+
+static bool should_be_moving(const struct ride_rules *rules, const struct ride *ride) {
+    return rules->not_moving_ms > 0 && is_in(ride->state, DRIVING);
+}
+
+/* What was seen before the driver's last action does not count. An older release leaves a stop behind. */
+static bool is_current(const struct ride *ride, struct car_sighting sighting) {
+    return sighting.seen_ms >= last_action_ms(ride);
+}
+
+/* When to look where the car is: at a steady pace, and sooner if a stop is about to have lasted too long. */
+static int64_t next_look_ms(const struct ride_rules *rules, const struct ride *ride, int64_t now_ms) {
+    if (!should_be_moving(rules, ride)) {
+        return INT64_MAX;
+    }
+    int64_t routine_ms = now_ms + MAX(rules->not_moving_ms / LOOKS_PER_STOP, FLAGGED_RECHECK_MS);
+    int64_t too_long_ms =
+        is_current(ride, ride->stop) ? ride->stop.seen_ms + rules->not_moving_ms : INT64_MAX;
+    return CLAMP(too_long_ms, now_ms + FLAGGED_RECHECK_MS, routine_ms);
+}
+
+/* When the timer should look again, or 0 for never. */
+static int64_t due_ms(const struct ride_rules *rules, const struct ride *ride, int64_t heard_ms,
+                      int64_t now_ms) {
+    int64_t silent_ms = silent_from_ms(rules, ride, heard_ms);
+    bool is_flagged = ride->attention != ATTENTION_NONE;
+    int64_t look_ms = is_flagged ? now_ms + FLAGGED_RECHECK_MS : next_look_ms(rules, ride, now_ms);
+    switch (ride->state) {
+    case RIDE_REQUESTED:   return ride->deadline_ms;
+    case RIDE_OFFERED:     return ride->receipt_due_ms != 0 ? ride->receipt_due_ms : ride->offer_expire_ms;
+    case RIDE_ACCEPTED:
+    case RIDE_ARRIVED:     return MIN(look_ms, silent_ms);
+    case RIDE_IN_PROGRESS: return is_flagged ? look_ms : MIN(look_ms, MIN(silent_ms, overdue_from_ms(ride)));
+    default:               return 0;
+    }
+}
+
 enum err ride_step(const struct ride_rules *rules, const struct ride *ride, const struct ride_event *event,
                    int64_t now_ms, struct ride_step *out) {
     assert(event->move > MOVE_NONE && event->move < MOVE_COUNT);
@@ -181,19 +239,21 @@ enum err ride_step(const struct ride_rules *rules, const struct ride *ride, cons
 
     const struct move_rule *rule = &moves[event->move];
     struct ride next = *ride;
-    next.state = rule->to;
+    next.state = state_after(ride, event->move);
     next.version++;
     next.offer_expire_ms = next.receipt_due_ms = 0;
     next.attention = event->move == MOVE_SET_ATTENTION ? event->attention : ATTENTION_NONE;
-    switch (next.state) {
+    next.stop = next.attention == ATTENTION_NOT_MOVING ? ride->stop : (struct car_sighting){0};
+    switch (rule->to) {
+    case RIDE_NONE:        break;
     case RIDE_REQUESTED:   return_to_dispatch(rules, event->move, now_ms, &next); break;
     case RIDE_OFFERED:     make_offer(rules, event, now_ms, &next); break;
     case RIDE_ACCEPTED:    next.accept_ms = now_ms; break;
     case RIDE_ARRIVED:     next.arrive_ms = now_ms; break;
-    case RIDE_IN_PROGRESS: next.start_ms = event->move == MOVE_START ? now_ms : ride->start_ms; break;
+    case RIDE_IN_PROGRESS: next.start_ms = now_ms; break;
     default:               end(event, now_ms, &next);
     }
-    next.due_ms = ride_due_ms(rules, &next, now_ms, now_ms);
+    next.due_ms = due_ms(rules, &next, now_ms, now_ms);
     *out = (struct ride_step){next, offer_after(ride, rule)};
     return ERR_OK;
 }
@@ -214,54 +274,58 @@ bool ride_has_had(const struct ride *ride, const struct ride_event *event) {
     }
 }
 
-/* The driver's own moves are signs of life too. */
-static int64_t silent_from_ms(const struct ride_rules *rules, const struct ride *ride, int64_t heard_ms) {
-    int64_t acted_ms = MAX(ride->accept_ms, MAX(ride->arrive_ms, ride->start_ms));
-    return MAX(heard_ms, acted_ms) + rules->driver_silence_ms;
+static struct car_sighting stop_after(const struct ride *ride, struct car_sighting car) {
+    bool has_stayed =
+        is_current(ride, ride->stop) && point_distance_m(ride->stop.position, car.position) <= STOP_RADIUS_M;
+    return has_stayed || !is_current(ride, car) ? ride->stop : car;
 }
 
-static int64_t overdue_from_ms(const struct ride *ride) {
-    return ride->start_ms + 2 * ride->quoted_duration_ms + OVERDUE_GRACE_MS;
-}
-
-int64_t ride_due_ms(const struct ride_rules *rules, const struct ride *ride, int64_t heard_ms,
-                    int64_t now_ms) {
-    switch (ride->state) {
-    case RIDE_REQUESTED: return ride->deadline_ms;
-    case RIDE_OFFERED:   return ride->receipt_due_ms != 0 ? ride->receipt_due_ms : ride->offer_expire_ms;
-    case RIDE_ACCEPTED:
-    case RIDE_ARRIVED:   return silent_from_ms(rules, ride, heard_ms);
-    case RIDE_IN_PROGRESS:
-        if (ride->attention != ATTENTION_NONE) {
-            return now_ms + FLAGGED_RECHECK_MS;
-        }
-        return MIN(silent_from_ms(rules, ride, heard_ms), overdue_from_ms(ride));
-    default: return 0;
+/* Only pings show that a car has stood still, or that it has moved. Without one, the flag stays as it is. */
+static bool is_not_moving(const struct ride_rules *rules, const struct ride *ride, struct car_sighting car) {
+    if (!should_be_moving(rules, ride)) {
+        return false;
     }
+    if (!is_current(ride, car)) {
+        return ride->attention == ATTENTION_NOT_MOVING;
+    }
+    return car.seen_ms - stop_after(ride, car).seen_ms >= rules->not_moving_ms;
 }
 
 static struct ride_event attention_event(const struct ride_rules *rules, const struct ride *ride,
-                                         int64_t heard_ms, int64_t now_ms) {
+                                         struct driver_news news, int64_t now_ms) {
     enum ride_attention attention = ATTENTION_NONE;
-    if (now_ms >= silent_from_ms(rules, ride, heard_ms)) {
+    if (now_ms >= silent_from_ms(rules, ride, news.heard_ms)) {
         attention = ATTENTION_DRIVER_SILENT;
-    } else if (now_ms >= overdue_from_ms(ride)) {
+    } else if (ride->state == RIDE_IN_PROGRESS && now_ms >= overdue_from_ms(ride)) {
         attention = ATTENTION_OVERDUE;
+    } else if (is_not_moving(rules, ride, news.car)) {
+        attention = ATTENTION_NOT_MOVING;
     }
     return (struct ride_event){attention == ride->attention ? MOVE_NONE : MOVE_SET_ATTENTION,
                                .attention = attention};
 }
 
-struct ride_event ride_timer_event(const struct ride_rules *rules, const struct ride *ride, int64_t heard_ms,
-                                   int64_t now_ms) {
-    if (ride->state == RIDE_IN_PROGRESS) {
-        return attention_event(rules, ride, heard_ms, now_ms);
+struct ride_event ride_timer_event(const struct ride_rules *rules, const struct ride *ride,
+                                   struct driver_news news, int64_t now_ms) {
+    if (is_in(ride->state, FETCHING) && now_ms >= silent_from_ms(rules, ride, news.heard_ms)) {
+        return (struct ride_event){.move = MOVE_LOSE_DRIVER};
     }
-    if (ride_has_ended(ride->state) || now_ms < ride_due_ms(rules, ride, heard_ms, now_ms)) {
+    if (is_in(ride->state, DRIVING)) {
+        return attention_event(rules, ride, news, now_ms);
+    }
+    if (ride_has_ended(ride->state) || now_ms < due_ms(rules, ride, news.heard_ms, now_ms)) {
         return (struct ride_event){.move = MOVE_NONE};
     }
     if (ride->state == RIDE_OFFERED) {
         return (struct ride_event){.move = ride->receipt_due_ms != 0 ? MOVE_MISS_RECEIPT : MOVE_MISS_ANSWER};
     }
-    return (struct ride_event){.move = ride->state == RIDE_REQUESTED ? MOVE_MISS_DEADLINE : MOVE_LOSE_DRIVER};
+    return (struct ride_event){.move = MOVE_MISS_DEADLINE};
+}
+
+struct ride ride_postpone(const struct ride_rules *rules, const struct ride *ride, struct driver_news news,
+                          int64_t now_ms) {
+    struct ride next = *ride;
+    next.stop = should_be_moving(rules, ride) ? stop_after(ride, news.car) : (struct car_sighting){0};
+    next.due_ms = due_ms(rules, &next, news.heard_ms, now_ms);
+    return next;
 }

@@ -11,6 +11,7 @@
 
 #include "common/base/err.h"
 #include "common/base/id.h"
+#include "domain/point.h"
 #include "domain/tariff.h"
 
 #include <stdint.h>
@@ -40,7 +41,7 @@ enum ride_end {
     END_DISPATCH_UNAVAILABLE,
 };
 
-enum ride_attention { ATTENTION_NONE, ATTENTION_DRIVER_SILENT, ATTENTION_OVERDUE };
+enum ride_attention { ATTENTION_NONE, ATTENTION_DRIVER_SILENT, ATTENTION_OVERDUE, ATTENTION_NOT_MOVING };
 
 /* An offer is one driver's whole part in a ride, so it goes on after it is accepted. */
 enum offer_state {
@@ -95,6 +96,18 @@ const char *ride_move_name(enum ride_move move);
 
 struct ride_rules {
     int64_t offer_window_ms, receipt_window_ms, dispatch_deadline_ms, no_show_wait_ms, driver_silence_ms;
+    int64_t not_moving_ms; /* 0 flags no car for standing still. */
+};
+
+struct car_sighting {
+    struct point position;
+    int64_t seen_ms; /* 0 if there is none. */
+};
+
+/* What the timer has found out about a ride's driver. */
+struct driver_news {
+    int64_t heard_ms; /* The latest sign of life. */
+    struct car_sighting car;
 };
 
 /* Times are Unix milliseconds, and 0 for what has not happened. */
@@ -112,6 +125,7 @@ struct ride {
     int64_t accept_ms, arrive_ms, start_ms, end_ms;
     enum ride_attention attention;
     enum ride_end end;
+    struct car_sighting stop; /* The car has stayed near here since then. It can change within a version. */
 
     int64_t quoted_duration_ms, quoted_price, final_price;
     struct terms terms;
@@ -145,12 +159,12 @@ MUST_USE enum err ride_step(const struct ride_rules *rules, const struct ride *r
 /* Whether the ride already shows this move, so that making it again is a retry. */
 bool ride_has_had(const struct ride *ride, const struct ride_event *event);
 
-/* What the timer should do now, which may be MOVE_NONE. `heard_ms` is the driver's latest sign of life. */
-struct ride_event ride_timer_event(const struct ride_rules *rules, const struct ride *ride, int64_t heard_ms,
-                                   int64_t now_ms);
-/* When the timer should look again, or 0 for never. */
-int64_t ride_due_ms(const struct ride_rules *rules, const struct ride *ride, int64_t heard_ms,
-                    int64_t now_ms);
+/* What the timer should do now, which may be MOVE_NONE. */
+struct ride_event ride_timer_event(const struct ride_rules *rules, const struct ride *ride,
+                                   struct driver_news news, int64_t now_ms);
+/* After MOVE_NONE: the same version of the ride, with a new `due_ms` and perhaps a new `stop`. */
+struct ride ride_postpone(const struct ride_rules *rules, const struct ride *ride, struct driver_news news,
+                          int64_t now_ms);
 
 bool ride_has_ended(enum ride_state state);
 /* Accepted, and not yet ended. */

@@ -55,6 +55,9 @@ static const struct setting rows[] = {
      .max = 1800000,
      .help =
          "After this long without a ping, a driver loses a ride that has not started. A trip is flagged."},
+    {"not-moving-ms", SETTING_INTEGER, FIELD(rules.not_moving_ms), .fallback = "300000", .min = 0,
+     .max = 86400000,
+     .help = "A ride is flagged when its car has stood still this long on its way. 0 means never."},
     {0},
 };
 

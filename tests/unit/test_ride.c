@@ -11,6 +11,8 @@ static const struct ride_rules rules = {
     .driver_silence_ms = 120000,
 };
 
+static const struct driver_news no_news;
+
 static struct ride_event event_for(enum ride_move move) {
     return (struct ride_event){move, .driver_id = "d-1", .offer_id = "o-1", .needs_receipt = true};
 }
@@ -124,8 +126,8 @@ static const struct {
 
 START_TEST(the_timer_acts_on_time) {
     struct ride ride = ride_in(timers[_i].state);
-    struct ride_event event =
-        ride_timer_event(&rules, &ride, START_MS + timers[_i].heard_after_ms, START_MS + timers[_i].after_ms);
+    struct driver_news news = {.heard_ms = START_MS + timers[_i].heard_after_ms};
+    struct ride_event event = ride_timer_event(&rules, &ride, news, START_MS + timers[_i].after_ms);
     ck_assert_int_eq(event.move, timers[_i].move);
     ck_assert_int_eq(event.attention, timers[_i].attention);
 }
@@ -136,7 +138,7 @@ START_TEST(a_late_offer_is_clipped_to_the_deadline_and_then_counts_as_not_accept
     ride = step_at(&ride, MOVE_OFFER, START_MS + 55000).ride;
     ck_assert_int_eq(ride.offer_expire_ms, START_MS + 60000);
     ride.receipt_due_ms = 0;
-    ck_assert_int_eq(ride_timer_event(&rules, &ride, 0, START_MS + 60000).move, MOVE_MISS_ANSWER);
+    ck_assert_int_eq(ride_timer_event(&rules, &ride, no_news, START_MS + 60000).move, MOVE_MISS_ANSWER);
     ride = step_at(&ride, MOVE_MISS_ANSWER, START_MS + 60000).ride;
     ck_assert_int_eq(ride.due_ms, START_MS + 60000);
     ck_assert_int_eq(step_at(&ride, MOVE_MISS_DEADLINE, START_MS + 60000).ride.end, END_NOT_ACCEPTED);
@@ -181,7 +183,7 @@ START_TEST(no_ride_is_left_open) {
         for (int firings = 0; firings < 2 && ride.due_ms != 0 && ride.attention == ATTENTION_NONE;
              firings++) {
             now_ms = MAX(now_ms, ride.due_ms);
-            struct ride_event event = ride_timer_event(&rules, &ride, 0, now_ms);
+            struct ride_event event = ride_timer_event(&rules, &ride, no_news, now_ms);
             ck_assert_ok(ride_step(&rules, &ride, &event, now_ms, &step));
             check_invariants(&ride, &step.ride);
             ride = step.ride;

@@ -8,6 +8,7 @@ WITH move (kind, previous_states, state) AS (VALUES
     ('accepted',           '{OFFERED}',                                      'ACCEPTED'),
     ('arrived',            '{ACCEPTED}',                                     'ARRIVED'),
     ('started',            '{ARRIVED}',                                      'IN_PROGRESS'),
+    ('attention_changed',  '{ACCEPTED}',                                     'ACCEPTED'),
     ('attention_changed',  '{IN_PROGRESS}',                                  'IN_PROGRESS'),
     ('completed',          '{IN_PROGRESS}',                                  'COMPLETED'),
     ('abandoned',          '{ACCEPTED,ARRIVED}',                             'REQUESTED'),

@@ -20,6 +20,7 @@ enum err handle_get_ride(struct rpc_call *call) {
 #define SELECT_PAGE(condition)                                                                               \
     SELECT_RIDE_RECORDS "WHERE " condition " AND ride_id < @before"                                          \
                         " AND (@states::text[] = '{}' OR state = ANY (@states))"                             \
+                        " AND (NOT @needs_attention OR attention IS NOT NULL)"                               \
                         " ORDER BY ride_id DESC LIMIT @limit"
 
 struct state_filter {
@@ -28,7 +29,7 @@ struct state_filter {
     bool only_open;
 };
 
-/* One for each index. */
+/* One for each index. Only open rides have `attention`, so finding those reads no ended ride. */
 static const char *page_statement(const struct identity *caller, const struct state_filter *states) {
     switch (caller->role) {
     case ROLE_RIDER:  return SELECT_PAGE("rider_id = @caller");
@@ -53,6 +54,7 @@ static enum err read_states(const Flagfall__V1__ListRidesRequest *request, struc
             out->only_open = out->only_open && !ride_has_ended(state);
         }
     }
+    out->only_open = out->only_open || request->needs_attention;
     return ERR_OK;
 }
 
@@ -68,6 +70,7 @@ enum err handle_list_rides(struct rpc_call *call) {
     TRY(db_run(context->db, page_statement(&call->caller, &states),
                PARAMETERS(sql_text("caller", call->caller.subject), sql_text("before", page.before),
                           sql_array(call->arena, "states", states.names, states.count),
+                          sql_boolean("needs_attention", request->needs_attention),
                           sql_integer("limit", page.size + 1)),
                &rows));
 

@@ -45,6 +45,8 @@ static struct ride ride_read(struct row row, struct arena *arena) {
         .end_ms = row_unix_ms(row, "end_time"),
         .attention = row_choice(row, "attention", ride_attention_names),
         .end = row_choice(row, "end_reason", ride_end_names),
+        .stop.position = {row_real(row, "stop_latitude"), row_real(row, "stop_longitude")},
+        .stop.seen_ms = row_unix_ms(row, "stop_time"),
         .quoted_duration_ms = row_integer(row, "duration_ms"),
         .quoted_price = row_integer(row, "price"),
         .final_price = row_integer(row, "final_price"),

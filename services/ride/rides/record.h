@@ -48,7 +48,7 @@ struct ride_record {
     "SELECT ride_id, rider_id, payment_method, passenger_name, passenger_phone, " FARE_COLUMNS ","           \
     " state, version, was_offered, driver_id, offer_id, attention, end_reason, final_price,"                 \
     " create_time, update_time, due_time, deadline_time, offer_expire_time, receipt_due_time,"               \
-    " accept_time, arrive_time, start_time, end_time,"                                                       \
+    " accept_time, arrive_time, start_time, end_time, stop_latitude, stop_longitude, stop_time,"             \
     " display_name, plate, driver_vehicle_type, rating,"                                                     \
     " (SELECT state FROM payments WHERE ride_id = rides.ride_id AND final_price > 0) AS payment_state"       \
     " FROM rides LEFT JOIN ride_details USING (ride_id)"                                                     \

@@ -38,10 +38,10 @@ struct firing {
     int first, count;
 };
 
-static enum err read_heard_ms(struct redis *redis, const char *ride_id, int64_t *out_ms) {
+static enum err read_news(struct redis *redis, const struct ride_record *record, struct driver_news *out) {
     int64_t fed_since_ms = 0;
     g_autoptr(RedisBatch) batch = redis_batch_new();
-    redis_batch_add(batch, "GET " CHANNEL_TRIP, ride_id);
+    redis_batch_add(batch, "GET " CHANNEL_TRIP, record->ride_id);
     TRY(redis_run(redis, batch));
     TRY(geoindex_fed_since(redis, &fed_since_ms));
     if (fed_since_ms == 0) {
@@ -52,17 +52,25 @@ static enum err read_heard_ms(struct redis *redis, const char *ride_id, int64_t 
     const Flagfall__V1__DriverPosition *position =
         wire_unpack(&arena, &flagfall__v1__driver_position__descriptor, reply->str, reply->len);
     int64_t position_ms = position == NULL ? 0 : wire_timestamp_ms(position->time);
-    *out_ms = MAX(position_ms, fed_since_ms);
+    out->heard_ms = MAX(position_ms, fed_since_ms);
+    /* It may be of a driver who has lost the ride. */
+    if (position != NULL && strcmp(position->driver_id, record->ride.driver_id) == 0 &&
+        wire_read_point(position->location, "location", &out->car.position) == ERR_OK) {
+        out->car.seen_ms = position_ms;
+    }
     return ERR_OK;
 }
 
 /* The silence counts only while we could have heard: an outage of ours must not take a driver's ride away. */
-static int64_t heard_ms(struct redis *redis, const struct ride_record *record, int64_t now_ms) {
-    int64_t heard_ms = now_ms;
-    if (ride_is_under_way(record->ride.state) && read_heard_ms(redis, record->ride_id, &heard_ms) != ERR_OK) {
+static struct driver_news news_of(const struct timers *timers, const struct ride_record *record,
+                                  int64_t now_ms) {
+    struct driver_news news = {.heard_ms = now_ms};
+    if (ride_is_under_way(record->ride.state) && read_news(timers->context->redis, record, &news) != ERR_OK) {
         log_debug("cannot tell whether a driver is silent", LOG_TEXT("ride_id", record->ride_id), LOG_ERROR);
     }
-    return heard_ms;
+    /* Without us, a gateway cannot learn that a driver who has reconnected is on a ride. */
+    news.heard_ms = MAX(news.heard_ms, timers->working_since_ms);
+    return news;
 }
 
 static enum err vet_timer(struct change *change, const struct ride_record *record) {
@@ -70,21 +78,14 @@ static enum err vet_timer(struct change *change, const struct ride_record *recor
     const struct ride *ride = &record->ride;
     TRY(ride_is_under_way(ride->state) ? change_require_alone(change) : ERR_OK); /* It asks Redis. */
     int64_t now_ms = clock_unix_ms();
-    /* Without us, a gateway cannot learn that a driver who has reconnected is on a ride. */
-    const struct timers *timers = change->request;
-    int64_t driver_heard_ms = heard_ms(context->redis, record, now_ms);
-    driver_heard_ms = MAX(driver_heard_ms, timers->working_since_ms);
-    change->event = ride_timer_event(&context->rules, ride, driver_heard_ms, now_ms);
+    struct driver_news news = news_of(change->request, record, now_ms);
+    change->event = ride_timer_event(&context->rules, ride, news, now_ms);
     if (change->event.move != MOVE_NONE) {
         return ERR_OK;
     }
     TRY(change_require_alone(change));
-    static const char postpone[] =
-        "UPDATE rides SET due_time = @due WHERE ride_id = @ride_id AND version = @version";
-    return db_run(context->db, postpone,
-                  PARAMETERS(sql_time("due", ride_due_ms(&context->rules, ride, driver_heard_ms, now_ms)),
-                             sql_text("ride_id", record->ride_id), sql_integer("version", ride->version)),
-                  NULL);
+    struct ride postponed = ride_postpone(&context->rules, ride, news, now_ms);
+    return transition_postpone(context->db, record->ride_id, &postponed);
 }
 
 static void fire(void *argument) {

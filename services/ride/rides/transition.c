@@ -83,7 +83,8 @@ static const char insert_offered_sql[] =
 /* These are given under their own names. */
 #define RIDE_CHANGES                                                                                         \
     "state, version, update_time, due_time, deadline_time, was_offered, offer_expire_time,"                  \
-    " receipt_due_time, accept_time, arrive_time, start_time, end_time, attention, end_reason, final_price"
+    " receipt_due_time, accept_time, arrive_time, start_time, end_time, attention, end_reason, final_price," \
+    " stop_latitude, stop_longitude, stop_time"
 
 /* The driver's row is always locked before the ride's, so two of these cannot deadlock. */
 #define SAVE_SQL(patience, waiting, offer_condition)                                                         \
@@ -222,6 +223,11 @@ static enum err read_saved(const struct row *row, G_GNUC_UNUSED struct arena *ar
     return ERR_OK;
 }
 
+#define STOP_PARAMETERS(stop)                                                                                \
+    sql_if((stop).seen_ms != 0, sql_real("stop_latitude", (stop).position.lat_deg)),                         \
+        sql_if((stop).seen_ms != 0, sql_real("stop_longitude", (stop).position.lng_deg)),                    \
+        sql_time("stop_time", (stop).seen_ms)
+
 static void add_save(struct db_batch *batch, const char *sql, const struct transition *transition,
                      struct failure *outcome) {
     const struct ride *ride = &transition->after->ride;
@@ -240,6 +246,7 @@ static void add_save(struct db_batch *batch, const char *sql, const struct trans
         sql_text_or_null("attention", ride_attention_names[ride->attention]),
         sql_text_or_null("end_reason", ride_end_names[ride->end]),
         sql_if(ride_has_ended(ride->state), sql_integer("final_price", ride->final_price)),
+        STOP_PARAMETERS(ride->stop),
         sql_text_or_null("note", transition->note),
         {0},
     };
@@ -260,4 +267,14 @@ enum err transition_save(struct db *db, const struct transition *transition) {
         return FAIL(ERR_WRONG_STATE, "DRIVER_UNAVAILABLE", "the driver holds another offer or ride");
     }
     return failure_raise(&outcome);
+}
+
+enum err transition_postpone(struct db *db, const char *ride_id, const struct ride *ride) {
+    static const char sql[] = "UPDATE rides SET due_time = @due_time, stop_time = @stop_time,"
+                              "  stop_latitude = @stop_latitude, stop_longitude = @stop_longitude"
+                              " WHERE ride_id = @ride_id AND version = @version";
+    return db_run(db, sql,
+                  PARAMETERS(sql_time("due_time", ride->due_ms), STOP_PARAMETERS(ride->stop),
+                             sql_text("ride_id", ride_id), sql_integer("version", ride->version)),
+                  NULL);
 }

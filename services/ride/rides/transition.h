@@ -34,3 +34,6 @@ void transition_save_together(struct db_batch *batch, const struct transition *t
 /* Fails with ERR_STALE if the ride has changed, or with ERR_WRONG_STATE and the reason DRIVER_UNAVAILABLE if
  * it is a new offer that the driver cannot take. */
 MUST_USE enum err transition_save(struct db *db, const struct transition *transition);
+
+/* Saves what ride_postpone changes, unless the ride is past that version. It makes no event. */
+MUST_USE enum err transition_postpone(struct db *db, const char *ride_id, const struct ride *ride);
