@@ -4,7 +4,9 @@
 
 #include "common/base/clock.h"
 #include "common/live/channels.h"
+#include "common/wire/values.h"
 #include "common/wire/wire.h"
+#include "services/ride/rides/eta_board.h"
 #include "services/ride/rides/store.h"
 #include "services/ride/rides/views.h"
 
@@ -25,6 +27,8 @@ struct watch {
     struct subscription *changes, *positions;
     int64_t shown_version;
     char shown_driver_id[SUBJECT_SIZE];
+    bool shows_eta; /* The ride was last shown as ACCEPTED. */
+    struct point pickup;
 
     GList link; /* In `idle` or `waiting`, unless it is being read. */
     GQueue *queue;
@@ -43,6 +47,7 @@ struct watches {
     struct listener *listener;
     const struct context *context;
     struct pool *reader;
+    struct eta_board *etas;
     GQueue idle, waiting;
 
     /* The batch that is out. The reader has it, and the ride ids that it points to, until it posts back. */
@@ -78,6 +83,9 @@ static void show(struct watch *watch, Flagfall__V1__Ride *ride, struct arena *ar
         send_ride(watch, ride);
         watch->shown_version = ride->version;
         g_strlcpy(watch->shown_driver_id, ride->driver == NULL ? "" : ride->driver->driver_id, SUBJECT_SIZE);
+        watch->shows_eta = ride->state == FLAGFALL__V1__RIDE_STATE__RIDE_STATE_ACCEPTED &&
+                           ride->pickup != NULL &&
+                           wire_read_point(ride->pickup->location, "pickup", &watch->pickup) == ERR_OK;
         if (ride->ended) {
             rpc_stream_finish(watch->stream, ERR_OK);
         }
@@ -85,6 +93,16 @@ static void show(struct watch *watch, Flagfall__V1__Ride *ride, struct arena *ar
         send_ride(watch, view_lost_ride(arena, watch->ride_id, watch->shown_version + 1));
         rpc_stream_finish(watch->stream, ERR_OK);
     }
+}
+
+static Google__Protobuf__Duration *eta_of(const struct watch *watch,
+                                          const Flagfall__V1__DriverPosition *position, struct arena *arena) {
+    struct point car;
+    if (!watch->shows_eta || wire_read_point(position->location, "location", &car) != ERR_OK) {
+        return NULL;
+    }
+    return wire_duration(
+        arena, eta_board_ms(watch->watches->etas, watch->ride_id, position->driver_id, car, watch->pickup));
 }
 
 static void on_position(void *context, const void *bytes, size_t size) {
@@ -96,6 +114,7 @@ static void on_position(void *context, const void *bytes, size_t size) {
     /* A gateway may not know yet that its driver has lost the ride. */
     if (response.driver_position != NULL && *watch->shown_driver_id != '\0' &&
         strcmp(response.driver_position->driver_id, watch->shown_driver_id) == 0) {
+        response.pickup_eta = eta_of(watch, response.driver_position, &arena);
         rpc_stream_send(watch->stream, &response);
     }
 }
@@ -275,6 +294,7 @@ struct watches *watches_new(struct rpc_server *server, struct loop *loop, struct
     watches->listener = listener;
     watches->context = context;
     watches->reader = pool_new("watch-reader", 1, 1);
+    watches->etas = eta_board_new(loop, context->router);
     rpc_server_add(
         server, &(struct rpc_routes){&flagfall__v1__ride_service__descriptor, methods, .context = watches});
     loop_every(loop, REREAD_PERIOD_MS, reread_all, watches);
@@ -283,9 +303,11 @@ struct watches *watches_new(struct rpc_server *server, struct loop *loop, struct
 
 void watches_stop(struct watches *watches) {
     pool_wait(watches->reader);
+    eta_board_stop(watches->etas);
 }
 
 void watches_free(struct watches *watches) {
     pool_free(watches->reader);
+    eta_board_free(watches->etas);
     g_free(watches);
 }
