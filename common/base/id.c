@@ -26,3 +26,8 @@ int64_t uuid_unix_ms(const char *text) {
     }
     return (int64_t)(g_ascii_strtoull(text, NULL, 16) << 16 | g_ascii_strtoull(text + 9, NULL, 16));
 }
+
+bool request_id_is_valid(const char *text) {
+    size_t length = strspn(text, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-_.:=+/");
+    return length > 0 && length < REQUEST_ID_SIZE && text[length] == '\0';
+}

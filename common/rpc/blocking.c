@@ -1,7 +1,6 @@
 /* Blocking methods. The request goes from the loop to a pool, and the answer comes back to the loop. */
-#include "common/log/log.h"
 #include "common/metrics/metrics.h"
-#include "common/rpc/stream.h"
+#include "common/rpc/call_log.h"
 #include "common/wire/wire.h"
 
 METRIC(HISTOGRAM, rpc_seconds, "How long unary calls took, with their wait for a thread, by method.");
@@ -20,8 +19,8 @@ static void answer(struct blocking_job *job) {
     metric_observe(metric_with(&rpc_seconds, "method", stream->route->method->name),
                    (double)(g_get_monotonic_time() - job->start_us) / G_USEC_PER_SEC);
     enum err err = failure_raise(&job->call.outcome);
-    if (err == ERR_INTERNAL) {
-        log_error("call failed", LOG_TEXT("method", stream->route->method->name), LOG_ERROR);
+    if (err != ERR_OK && stream->finishing) { /* The caller has gone, so no status will tell of it. */
+        call_log_failure(stream, err);
     }
     stream_answer(stream, err, job->call.reply);
     stream->data = NULL;
@@ -122,6 +121,7 @@ static enum err on_request(struct rpc_stream *stream, const void *request) {
         .context = stream->route->context,
         .caller = stream->caller,
         .idempotency_key = stream->idempotency_key == NULL ? "" : stream->idempotency_key,
+        .request_id = call_log_id(stream),
         .request = request,
         .reply = wire_new(&job->arena, stream->route->types->output),
         .arena = &job->arena,

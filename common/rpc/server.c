@@ -1,5 +1,6 @@
 #include "common/rpc/server.h"
 
+#include "common/rpc/call_log.h"
 #include "common/rpc/drain.h"
 #include "common/rpc/options.h"
 #include "common/rpc/standard.h"
@@ -129,6 +130,7 @@ static void on_accepted(void *owner, bool succeeded) {
     struct acceptor *acceptor = owner;
     if (succeeded) {
         struct rpc_stream *stream = stream_new(&acceptor->server->open, acceptor->call);
+        call_log_read_id(stream, &acceptor->headers);
         enum err err = admit(acceptor, stream);
         if (err != ERR_OK) {
             rpc_stream_finish(stream, err);

@@ -25,6 +25,7 @@ struct rpc_call {
     void *context; /* The route's. */
     struct identity caller;
     const char *idempotency_key; /* The header, or "". */
+    const char *request_id;      /* For logs: the header `x-request-id`, or one made for this call. */
     const void *request;
     void *reply; /* An empty message of the right type, to fill or replace. */
     struct arena *arena;

@@ -5,6 +5,7 @@
 
 #include "common/base/clock.h"
 #include "common/metrics/metrics.h"
+#include "common/rpc/call_log.h"
 #include "common/wire/wire.h"
 
 METRIC(COUNTER, rpc_calls_total, "gRPC calls that the server finished, by method and status.");
@@ -30,6 +31,10 @@ void rpc_stream_set_data(struct rpc_stream *stream, void *data) {
     stream->data = data;
 }
 
+const char *stream_method_name(const struct rpc_stream *stream) {
+    return stream->route == NULL ? "refused" : stream->route->method->name;
+}
+
 void stream_hold(struct rpc_stream *stream) {
     stream->holds++;
 }
@@ -47,6 +52,7 @@ void stream_release(struct rpc_stream *stream) {
     send_queue_clear(&stream->outgoing);
     status_clear(&stream->status);
     g_free(stream->idempotency_key);
+    g_free(stream->request_id);
     g_free(stream);
     if (g_queue_is_empty(&set->streams)) {
         set->emptied.done(set->emptied.owner, true);
@@ -120,7 +126,10 @@ void rpc_stream_finish(struct rpc_stream *stream, enum err err) {
     if (stream->finishing) {
         return;
     }
-    const char *method = stream->route == NULL ? "refused" : stream->route->method->name;
+    if (err != ERR_OK) {
+        call_log_failure(stream, err);
+    }
+    const char *method = stream_method_name(stream);
     metric_add(metric_with(metric_with(&rpc_calls_total, "method", method), "status", status_name(err)), 1);
     stream->finishing = true;
     stream->status = status_make(err);

@@ -6,6 +6,7 @@
 #include "common/rpc/payload.h"
 #include "common/rpc/server.h"
 #include "common/rpc/status.h"
+#include "domain/allowance.h"
 
 /* A method, with all that is needed to serve it. */
 struct route_entry {
@@ -24,6 +25,7 @@ struct stream_set {
     GQueue streams;
     struct agenda sweeps;      /* On the wall clock. */
     struct completion emptied; /* Called whenever the last one has been freed. */
+    struct allowance failure_lines;
 };
 
 struct rpc_stream {
@@ -35,6 +37,7 @@ struct rpc_stream {
     struct identity caller;
     struct quota *quota; /* The caller's, in which this call counts as open. May be NULL. */
     char *idempotency_key;
+    char *request_id; /* call_log.c's. */
     void *data;
 
     /* Operations that gRPC has not handed back, and a blocking job. The last to go frees the stream. */
@@ -54,6 +57,9 @@ struct rpc_stream {
 /* Takes `call`. Follow it with stream_open, or with rpc_stream_finish to refuse the call. */
 struct rpc_stream *stream_new(struct stream_set *set, grpc_call *call);
 void stream_open(struct rpc_stream *stream, const struct route_entry *route);
+
+/* "refused" for a call that was not let in. */
+const char *stream_method_name(const struct rpc_stream *stream);
 
 void stream_hold(struct rpc_stream *stream);
 void stream_release(struct rpc_stream *stream);

@@ -3,6 +3,7 @@
 #include "common/base/agenda.h"
 #include "common/base/clock.h"
 #include "common/live/channels.h"
+#include "common/log/log.h"
 #include "common/wire/wire.h"
 #include "domain/allowance.h"
 #include "domain/ping_clock.h"
@@ -119,11 +120,20 @@ static void on_first_snapshot(void *context, const DriverSnapshot *snapshot) {
     announce(session);
 }
 
+static void log_new_offer(const DriverSnapshot *snapshot) {
+    const Flagfall__V1__Offer *offer = snapshot->state == NULL ? NULL : snapshot->state->offer;
+    if (offer != NULL && *snapshot->offer_request_id != '\0') {
+        log_info("offer reached the gateway", LOG_TEXT("request_id", snapshot->offer_request_id),
+                 LOG_TEXT("ride_id", offer->ride_id), LOG_TEXT("driver_id", snapshot->driver_id));
+    }
+}
+
 static void on_message(void *context, const void *bytes, size_t size) {
     g_auto(Arena) arena = {0};
     const DriverSnapshot *snapshot =
         wire_unpack(&arena, &flagfall__internal__v1__driver_snapshot__descriptor, bytes, size);
     if (snapshot != NULL) {
+        log_new_offer(snapshot);
         on_snapshot(context, snapshot);
     }
 }

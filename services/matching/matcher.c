@@ -112,6 +112,10 @@ static bool learn_from_offers(struct matcher *matcher, const struct action *acti
         enum outcome outcome = action->offer->outcome;
         const struct request *request = &action->ride->request;
         metric_add(metric_with(&matching_proposals_total, "outcome", outcome_code(outcome)), 1);
+        log_info("chose a driver", LOG_TEXT("request_id", action->ride->request_id),
+                 LOG_TEXT("ride_id", action->ride->ride_id),
+                 LOG_TEXT("driver_id", action->offer->car->driver_id),
+                 LOG_TEXT("outcome", outcome_code(outcome)));
         conflict |= outcome != OUTCOME_OFFERED;
         if (outcome == OUTCOME_OFFERED && request->refused == NULL && request->unreached == NULL) {
             double waited_ms = (double)request_waited_ms(request, clock_unix_ms());

@@ -1,5 +1,6 @@
 #include "services/matching/waiting.h"
 
+#include "common/log/log.h"
 #include "common/metrics/metrics.h"
 #include "common/wire/values.h"
 
@@ -78,6 +79,9 @@ enum err waiting_add(struct waiting *waiting, const Flagfall__Events__V1__Dispat
         .offset = offset,
     };
     g_strlcpy(ride->ride_id, message->ride_id, sizeof ride->ride_id);
+    g_strlcpy(ride->request_id, message->request_id, sizeof ride->request_id);
+    log_info("seeking a driver", LOG_TEXT("request_id", ride->request_id), LOG_TEXT("ride_id", ride->ride_id),
+             LOG_NUMBER("version", ride->version));
     g_hash_table_replace(waiting->by_id, ride->ride_id, ride);
     if (known != NULL) {
         g_ptr_array_remove(waiting->rides, known);

@@ -9,7 +9,7 @@
 
 struct waiting_ride {
     struct request request; /* First, so that a plan leads back to its ride. */
-    char ride_id[UUID_SIZE];
+    char ride_id[UUID_SIZE], request_id[REQUEST_ID_SIZE];
     int64_t version;
     int32_t partition;
     int64_t offset;

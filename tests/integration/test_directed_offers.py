@@ -31,7 +31,7 @@ def published(stack, topic, message, ride):
 def test_the_chosen_driver_is_asked_first_however_far_away(world, here):
     near, far = world.drivers(here, here.moved(east_m=20_000))
     operator = world.operator()
-    ride = direct(operator, here, far)
+    ride = direct(operator, here, far, metadata=[("x-request-id", "by-phone")])
     assert (ride.state, ride.version) == (pb.RIDE_STATE_OFFERED, 2)
 
     offer = far.await_offer()
@@ -51,6 +51,7 @@ def test_the_chosen_driver_is_asked_first_however_far_away(world, here):
     events = published(world, "ride.events", pb.RideEvent, ride)
     assert [event.kind for event in events[:3]] == ["requested", "offered", "accepted"]
     assert not events[1].driver_polls
+    assert {event.request_id for event in events} == {"by-phone"}
     assert published(world, "ride.requests", pb.DispatchRequest, ride) == []
 
 

@@ -35,7 +35,10 @@ def test_an_older_database_is_migrated_and_its_rides_go_on(start_stack, dump):
     assert retried.ride_id == completed["rideId"]
     driver = stack.driver_app(place, "car-1")
     assert driver.advance(under_way["rideId"], "COMPLETE").state == pb.RIDE_STATE_COMPLETED
-    driver.accept(offer(stack, rider.book(place), driver))
+    newer = rider.request(rider.quote(place, place.moved(north_m=900)), metadata=[("x-request-id", "newer")])
+    driver.accept(offer(stack, newer, driver))
+    assert stack.sql("SELECT ride_id FROM rides WHERE request_id IS NOT NULL") == [[newer.ride_id]]
+    assert f'"request_id":"","ride_id":"{under_way["rideId"]}"' in stack.log("ride")
 
     # A ride that was quoted without a commission bears none. One that had ended is paid only on request.
     paid = at_rest(stack, pb.Ride(ride_id=under_way["rideId"]))

@@ -29,10 +29,14 @@ static void count_change(const struct transition *transition) {
     if (ride_has_ended(record->ride.state)) {
         metric_add(metric_with(&rides_ended_total, "reason", ride_end_names[record->ride.end]), 1);
     }
-    log_debug("ride changed", LOG_TEXT("ride_id", record->ride_id),
-              LOG_NUMBER("version", record->ride.version),
-              LOG_TEXT("kind", ride_move_name(transition->event->move)),
-              LOG_TEXT("driver_id", transition->offer.driver_id));
+}
+
+static void log_change(const struct transition *transition) {
+    const struct ride_record *record = transition->after;
+    log_info("ride changed", LOG_TEXT("request_id", record->request_id), LOG_TEXT("ride_id", record->ride_id),
+             LOG_NUMBER("version", record->ride.version),
+             LOG_TEXT("kind", ride_move_name(transition->event->move)),
+             LOG_TEXT("driver_id", transition->offer.driver_id));
 }
 
 static void add_ride(struct redis_batch *batch, const struct transition *transition) {
@@ -41,6 +45,16 @@ static void add_ride(struct redis_batch *batch, const struct transition *transit
     redis_batch_add(batch, "PUBLISH " CHANNEL_RIDE " %b", transition->after->ride_id, ride.data, ride.len);
     if (transition->previous_state == RIDE_OFFERED) {
         lease_release(batch, transition->offer.driver_id, transition->offer.offer_id);
+    }
+}
+
+static void name_offers_request(Flagfall__Internal__V1__DriverSnapshot *snapshot,
+                                const struct transition *const *transitions, size_t count) {
+    const Flagfall__V1__Offer *offer = snapshot->state->offer;
+    for (size_t i = 0; i < count && offer != NULL; i++) {
+        if (strcmp(transitions[i]->offer.offer_id, offer->offer_id) == 0) {
+            snapshot->offer_request_id = transitions[i]->after->request_id;
+        }
     }
 }
 
@@ -56,6 +70,7 @@ void announce(struct context *context, const struct transition *const *transitio
     size_t driver_count = 0;
     for (size_t i = 0; i < count; i++) {
         count_change(transitions[i]);
+        log_change(transitions[i]);
         add_ride(batch, transitions[i]);
         if (*transitions[i]->offer.driver_id != '\0') {
             driver_ids[driver_count++] = (char *)transitions[i]->offer.driver_id;
@@ -65,6 +80,7 @@ void announce(struct context *context, const struct transition *const *transitio
     if (driver_count > 0 &&
         snapshots_read(context->db, driver_ids, driver_count, &arena, &snapshots) == ERR_OK) {
         for (size_t i = 0; i < snapshots.n_drivers; i++) {
+            name_offers_request(snapshots.drivers[i], transitions, count);
             snapshot_publish(batch, snapshots.drivers[i]);
         }
     }

@@ -1,6 +1,7 @@
 /* RequestRide. It tries to book first, and asks about the key only when that is refused: of any number of
  * concurrent retries, one inserts the ride and the others find it. */
 #include "common/base/clock.h"
+#include "common/log/log.h"
 #include "services/ride/fields.h"
 #include "services/ride/handlers.h"
 #include "services/ride/people/riders.h"
@@ -42,6 +43,7 @@ static enum err read_record(struct rpc_call *call, struct ride_record *out) {
     }
     *out = (struct ride_record){
         .ride_id = arena_alloc(call->arena, UUID_SIZE),
+        .request_id = arena_text(call->arena, call->request_id),
         .payment_method = MAX((enum payment_method)request->payment_method, PAY_CASH),
         .passenger_name = request->passenger == NULL ? "" : request->passenger->name,
         .passenger_phone = request->passenger == NULL ? "" : request->passenger->phone,
@@ -153,6 +155,8 @@ static enum err find_earlier(struct rpc_call *call, const char *key, struct fail
         return FAIL(ERR_INVALID, "IDEMPOTENCY_KEY_REUSED",
                     "idempotency_key was already used with another fare_id");
     }
+    log_info("booking repeated", LOG_TEXT("request_id", call->request_id), LOG_TEXT("ride_id", out->ride_id),
+             LOG_TEXT("first_request_id", out->request_id));
     return ERR_OK;
 }
 

@@ -27,6 +27,7 @@ ProtobufCBinaryData events_pack_event(struct arena *arena, const struct transiti
     const struct ride_record *record = transition->after;
     Flagfall__Events__V1__RideEvent event = FLAGFALL__EVENTS__V1__RIDE_EVENT__INIT;
     event.ride_id = record->ride_id;
+    event.request_id = record->request_id;
     event.ride_version = record->ride.version;
     event.unix_ms = record->update_ms;
     event.kind = (char *)ride_move_name(transition->event->move);
@@ -64,6 +65,7 @@ ProtobufCBinaryData events_pack_request(struct arena *arena, const struct transi
     }
     Flagfall__Events__V1__DispatchRequest request = FLAGFALL__EVENTS__V1__DISPATCH_REQUEST__INIT;
     request.ride_id = record->ride_id;
+    request.request_id = record->request_id;
     request.ride_version = record->ride.version;
     request.pickup = wire_lat_lng(arena, record->fare.pickup.point);
     request.vehicle_type = record->fare.vehicle_type;

@@ -61,6 +61,7 @@ struct ride_record ride_record_read(struct row row, struct arena *arena) {
     return (struct ride_record){
         .ride_id = row_copy(row, "ride_id", arena),
         .rider_id = row_copy(row, "rider_id", arena),
+        .request_id = row_copy(row, "request_id", arena),
         .fare = fare_read(row, arena),
         .payment_method = row_choice(row, "payment_method", payment_method_names),
         .payment_state = row_choice(row, "payment_state", payment_state_names),

@@ -22,6 +22,7 @@ struct fare {
 
 struct ride_record {
     char *ride_id, *rider_id;
+    char *request_id; /* Of its booking. "" if an older release made that. */
     struct fare fare;
     enum payment_method payment_method;
     enum payment_state payment_state; /* None until its payment is first saved. */
@@ -45,7 +46,8 @@ struct ride_record {
 
 /* Follow it with a WHERE. */
 #define SELECT_RIDE_RECORDS                                                                                  \
-    "SELECT ride_id, rider_id, payment_method, passenger_name, passenger_phone, " FARE_COLUMNS ","           \
+    "SELECT ride_id, rider_id, request_id, payment_method, passenger_name, passenger_phone,"                 \
+    " " FARE_COLUMNS ","                                                                                     \
     " state, version, was_offered, driver_id, offer_id, attention, end_reason, final_price,"                 \
     " create_time, update_time, due_time, deadline_time, offer_expire_time, receipt_due_time,"               \
     " accept_time, arrive_time, start_time, end_time, stop_latitude, stop_longitude, stop_time,"             \

@@ -36,7 +36,7 @@
 
 #define BOOKED_COLUMNS                                                                                       \
     "ride_id, rider_id, idempotency_key, payment_method, update_time, state, version, due_time,"             \
-    " deadline_time, area, fare_id, " FARE_FIGURES
+    " deadline_time, area, request_id, fare_id, " FARE_FIGURES
 
 /* ON CONFLICT names no index on purpose: a concurrent retry can meet the rider's index before the key's. */
 #define INSERT_RIDES(source, more_columns, more_values)                                                      \
@@ -162,7 +162,8 @@ static enum err read_inserted(const struct row *row, G_GNUC_UNUSED struct arena 
 }
 
 #define BOOKING_PARAMETERS(record, idempotency_key)                                                          \
-    sql_text("rider_id", (record)->rider_id), sql_text("idempotency_key", idempotency_key),                  \
+    sql_text("rider_id", (record)->rider_id), sql_text("request_id", (record)->request_id),                  \
+        sql_text("idempotency_key", idempotency_key),                                                        \
         sql_text("payment_method", payment_method_names[(record)->payment_method]),                          \
         sql_uuid("fare_id", (record)->fare.fare_id), sql_text("passenger_name", (record)->passenger_name),   \
         sql_text("passenger_phone", (record)->passenger_phone)
