@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 
 from envoy_config import clusters, statistics
-from envoy_config.listener import Front, listener
+from envoy_config.listener import OVERLOAD_MANAGER, Front, listener
 from envoy_config.message import Message
 
 
@@ -35,7 +35,10 @@ def parse_arguments() -> argparse.Namespace:
     add("--gateway", type=host_and_port, default="location-gateway:7401", help="the location gateways")
     add("--ca-file", help="the CA of the services' certificates, which turns on TLS to them")
     add("--server-name", help="the name in those certificates, if it is not the host that is called")
-    return parser.parse_args()
+    given = parser.parse_args()
+    if given.server_name and not given.ca_file:
+        parser.error("--server-name needs --ca-file")
+    return given
 
 
 def bootstrap(given: argparse.Namespace) -> Message:
@@ -46,6 +49,7 @@ def bootstrap(given: argparse.Namespace) -> Message:
     ]
     return {
         "admin": statistics.admin(given.metrics_listen),
+        "overload_manager": OVERLOAD_MANAGER,
         "static_resources": {
             "listeners": [listener(front)],
             "clusters": [clusters.cluster(upstream) for upstream in upstreams],

@@ -3,6 +3,8 @@
 import contextlib
 import json
 import os
+import shlex
+import shutil
 import signal
 import socket
 import stat
@@ -15,6 +17,7 @@ import pytest
 from launcher import city
 from support import SERVICES, Rider, Stack, flagfall, in_city, pb, tool, wait_until
 from support.programs import FLAGFALL, environment
+from support.rest import Rest
 
 ODD_NAME = "a stack, with 'quotes' \"$HOME\" *;\\ é 車 " + "long" * 40
 TOKEN_KEY = "a key from a file, with an é, of enough bytes"
@@ -148,6 +151,41 @@ def test_a_bad_key_file_is_refused_before_anything_starts(tmp_path, contents, se
 def test_a_certificate_that_the_services_could_not_check_is_refused(stack):
     result = bare_up(stack, settings={"TLS_CERT_FILE": "server.pem"}, check=False)
     assert result.returncode == 1 and "FLAGFALL_TLS_CERT_FILE needs FLAGFALL_RIDE_CA_FILE" in result.stderr
+
+
+def test_the_http_address_follows_the_replicas_and_passes_over_a_dead_one(stack):
+    operator, envoy = Rest.of(stack.operator()), stack.refresh()["pids"]["envoy"]
+    bare_up(stack, "--replicas", "2", *(f"--without={name}" for name in SERVICES if name != "ride"))
+    stack.refresh()
+    stack.stop("ride", replica=0)
+    wait_until(lambda: operator.get("/v1/rides").status == 200, "Envoy to know the new replica")
+    assert {operator.get("/v1/rides").status for _ in range(20)} == {200}
+
+    bare_up(stack, "--replicas", "1", "--without=ride")
+    assert operator.get("/v1/rides").refusal == (503, "SERVICE_UNAVAILABLE")
+    bare_up(stack)
+    assert operator.get("/v1/rides").status == 200 and stack.refresh()["pids"]["envoy"] == envoy
+
+
+def test_a_running_stack_from_before_envoy_gains_it(stack):
+    stack.stop("envoy")
+    wait_until(lambda: stack.refresh() and stack.process("envoy")["exit_status"] == 0, "its last record")
+    (stack.folder / "run/envoy.json").unlink()
+    shutil.rmtree(stack.folder / "envoy")
+    plan = json.loads((stack.folder / "stack.json").read_text())
+    del plan["ports"]["envoy"]
+    (stack.folder / "stack.json").write_text(json.dumps(plan))
+
+    before = stack.refresh()
+    assert before["running"] and before["endpoints"]["http"] is None
+    shown = bare_up(stack).stdout
+    assert stack.refresh()["pids"] | {"envoy": []} == before["pids"]
+    assert Rest.of(stack.operator()).get("/v1/rides").status == 200
+
+    assert f"Console: {stack.endpoints['http']}/console/" in shown
+    signing_in = shlex.split(shown.partition("Sign in with the token from: flagfall ")[2])
+    token = flagfall(*signing_in).stdout.strip()
+    assert Rest(stack.endpoints["http"], token).get("/v1/fleet/payments").status == 200
 
 
 def test_down_flushes_trails_keeps_the_data_and_leaves_no_process(stack):

@@ -16,6 +16,7 @@ import pytest
 from support import User, flagfall, pb, refused, wait_until
 from support.api import open_channel
 from support.keys import Certificate, SigningKey, key_set
+from support.rest import Rest
 from support.waiting import PATIENCE_S
 
 NAME = "dispatch.example"
@@ -107,6 +108,12 @@ def complete_a_ride(stack, driver):
 
 def test_apps_need_no_certificate_of_their_own(stack, here):
     complete_a_ride(stack, stack.driver(here))
+
+
+def test_envoy_calls_both_services_over_tls(stack, here):
+    driver = Rest.of(stack.driver_app(here))
+    assert driver.call("POST", "/v1/drivers/location", {"ping": {"location": here._asdict()}}).ok["state"]
+    assert driver.get("/v1/rides").ok == {}
 
 
 def test_a_trail_is_read_over_tls_all_the_way_to_the_writer(stack, here):

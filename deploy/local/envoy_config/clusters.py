@@ -58,7 +58,8 @@ def cluster(upstream: Upstream) -> Message:
     described: Message = {
         "name": upstream.name,
         "type": "STATIC" if _is_ip_address(upstream.first_host) else "STRICT_DNS",
-        "connect_timeout": "5s",
+        "dns_lookup_family": "V4_PREFERRED",
+        "connect_timeout": "2s",
         "load_assignment": {"cluster_name": upstream.name, "endpoints": [{"lb_endpoints": endpoints}]},
         "circuit_breakers": {"thresholds": [bounds]},
         "typed_extension_protocol_options": {

@@ -29,6 +29,23 @@ CORS = packed(
     expose_headers="x-request-id, grpc-status, grpc-message, grpc-status-details-bin",
     max_age="7200",
 )
+# A REST call has this route until it is transcoded. It would be a direct response, but CORS passes those by.
+NOT_FOUND = {
+    "match": {"prefix": "/"},
+    "route": {"cluster": "nowhere", "cluster_not_found_response_code": "NOT_FOUND"},
+}
+# The services read none of these, and gRPC resets a call for their size, their encoding or their names.
+UNWANTED_HEADERS = r"cookie|.*-bin|[^:]*[^:\w.-].*"
+MAX_CONNECTIONS = 50_000
+OVERLOAD_MANAGER = {
+    "resource_monitors": [
+        extension(
+            "envoy.resource_monitors.global_downstream_max_connections",
+            "resource_monitors.downstream_connections.v3.DownstreamConnectionsConfig",
+            max_active_downstream_connections=MAX_CONNECTIONS,
+        )
+    ]
+}
 
 
 @dataclass(frozen=True)
@@ -48,12 +65,18 @@ def _transcoder(descriptors: Path) -> Message:
         convert_grpc_status=True,
         url_unescape_spec="ALL_CHARACTERS",
         query_param_unescape_plus=True,
-        request_validation_options={
-            "reject_unknown_query_parameters": True,
-            "reject_binding_body_field_collisions": True,
-        },
+        request_validation_options={"reject_unknown_query_parameters": True},
         max_request_body_size=MAX_REQUEST_BYTES,
         max_response_body_size=MAX_ANSWER_BYTES,
+    )
+
+
+def _header_remover() -> Message:
+    removal = {"remove_on_match": {"key_matcher": {"safe_regex": {"regex": UNWANTED_HEADERS}}}}
+    return extension(
+        "headers",
+        "filters.http.header_mutation.v3.HeaderMutation",
+        mutations={"request_mutations": [removal]},
     )
 
 
@@ -82,10 +105,7 @@ def _routes(front: Front) -> Message:
                 "routes": [
                     *api_routes.routes(),
                     *file_routes.routes(front.share, front.installed_share),
-                    {
-                        "match": {"prefix": "/"},
-                        "route": {"cluster": "none", "cluster_not_found_response_code": "NOT_FOUND"},
-                    },
+                    NOT_FOUND,
                 ],
                 "typed_per_filter_config": {"cors": CORS},
             }
@@ -104,6 +124,7 @@ def listener(front: Front) -> Message:
         route_config=_routes(front),
         http_filters=[
             extension("cors", "filters.http.cors.v3.Cors"),
+            _header_remover(),
             _compressor(),
             extension("grpc_web", "filters.http.grpc_web.v3.GrpcWeb"),
             # The transcoder alone would keep reading a long string without end.
@@ -119,6 +140,7 @@ def listener(front: Front) -> Message:
         http_protocol_options={"accept_http_10": True, "default_host_for_http_10": "flagfall"},
         http2_protocol_options={"max_concurrent_streams": 1000},
         request_headers_timeout="30s",
+        request_timeout="60s",
         stream_idle_timeout="60s",
     )
     return {

@@ -26,6 +26,7 @@ class Method(NamedTuple):
     request: type
     endpoint: str  # For Stack.channel.
     streams: bool
+    path: str
 
 
 # Every message and enum value of proto/flagfall: pb.QuoteFareRequest, pb.RIDE_STATE_ACCEPTED.
@@ -50,7 +51,8 @@ def _load_stubs():
             endpoint = ENDPOINTS.get(service.name, "ride")
             for method in service.methods:
                 request = GetMessageClass(method.input_type)
-                METHODS[method.name] = Method(stub, request, endpoint, method.server_streaming)
+                path = f"/{service.full_name}/{method.name}"
+                METHODS[method.name] = Method(stub, request, endpoint, method.server_streaming, path)
 
 
 _load_stubs()
