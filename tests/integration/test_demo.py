@@ -1,6 +1,7 @@
 """`flagfall demo`, as its user runs it."""
 
 import contextlib
+import itertools
 import json
 import os
 import pty
@@ -13,8 +14,9 @@ from pathlib import Path
 import pyarrow.dataset
 import pytest
 
-from support import pb, wait_until
+from support import in_city, pb, wait_until
 from support.programs import COMMAND_LIMIT_S, FLAGFALL, environment, flagfall
+from support.rest import Rest, trip
 
 # The generated city spans about (44.000, -30.000) to (44.027, -29.949). The file's last row is cut short.
 TRIPS = """Trips of the north fleet
@@ -74,10 +76,33 @@ def read_trails(folder):
     return pyarrow.dataset.dataset(folder, partitioning="hive").to_table().to_pylist()
 
 
+def book_from_the_console(screen):
+    """As its booking form does. Returns the operator and the id of the ride."""
+    url, token = re.search(r"^(http://\S+)/console/#token=(\S+)", screen.text(), re.MULTILINE).groups()
+    operator = Rest(url, token)
+    fare = operator.call("POST", "/v1/fares", trip(in_city(4, 4), in_city(4, 14))).ok
+    booking = {"fareId": fare["fareId"], "idempotencyKey": "one"}
+    cars = itertools.cycle(f"demo-driver-{number + 1}" for number in range(20))
+
+    def book_a_car():
+        answer = operator.call("POST", "/v1/rides", booking | {"driverId": next(cars)})
+        assert answer.status == 200 or answer.refusal[1] == "DRIVER_UNAVAILABLE"
+        return answer.json.get("rideId")
+
+    return operator, wait_until(book_a_car, "a free car")
+
+
 def test_it_shows_rides_until_ctrl_c_and_leaves_only_its_data(tmp_path):
     with demo_on_a_terminal(tmp_path, "--dir", tmp_path, "--speed=50", "--drivers=20") as (demo, screen):
         screen.await_text(r"[1-9]\d* completed")
         assert len(processes_in(tmp_path)) >= 8
+
+        operator, ride_id = book_from_the_console(screen)
+        with operator.open("GET", f"/v1/rides/{ride_id}:watch") as watch:
+            ride = json.loads(watch.readlines()[-1])["ride"]
+        assert ride["state"] == "RIDE_STATE_COMPLETED" and ride["driver"]["displayName"].startswith("Car ")
+        wait_until(lambda: operator.get(f"/v1/fleet/rides/{ride_id}/trail").ok.get("points"), "its trail")
+
         os.killpg(demo.pid, signal.SIGINT)
         screen.await_text("Stopping")
         os.killpg(demo.pid, signal.SIGINT)
@@ -150,11 +175,15 @@ def test_a_stack_that_stays_up_is_left_with_no_ride_open(stack):
     with subprocess.Popen(command, stdout=subprocess.PIPE, env=environment()) as demo:
         try:
             wait_until(lambda: any(ride.HasField("driver") and not ride.ended for ride in rides_of(stack)))
+            stranger = stack.operator().book(in_city(4, 4), in_city(9, 20))
+            wait_until(lambda: stack.operator().get(stranger).HasField("driver"), "a demo's car to accept")
+            stack.operator().CancelRide(ride_id=stranger.ride_id)
         finally:
             demo.terminate()
         result = json.loads(demo.communicate(timeout=COMMAND_LIMIT_S)[0])
     rides = rides_of(stack)
-    assert len(rides) - before == result["requested"] >= result["unfinished"] > 0
+    assert len(rides) - before - 1 == result["requested"] >= result["unfinished"] > 0
+    assert result["cancelled"] == result["failed_calls"] == 0, "the stranger's ride is not counted"
     assert all(ride.ended for ride in rides)
 
 

@@ -7,10 +7,10 @@ import uuid
 
 import pytest
 
-from support import BUILD, Point, pb, shared, wait_until
-from support.examples import python
+from support import Point, pb, shared, wait_until
+from support.examples import follow_readme, python
 from support.gateway import await_sighting
-from support.programs import ROOT, environment, run
+from support.programs import ROOT
 
 TOPICS = ("location.pings", "ride.requests", "ride.events", "payment.events")
 
@@ -122,10 +122,7 @@ def test_a_query_of_no_files_says_so(tmp_path):
 
 
 def test_the_readmes_commands_work(world, ride, tmp_path):
-    script = re.search(r"```sh\n(.*?)```", (ROOT / "examples/README.md").read_text(), re.DOTALL)[1]
-    (tmp_path / "build").symlink_to(BUILD)
-    (tmp_path / "examples").symlink_to(ROOT / "examples")
-    printed = run("bash", "-ec", script, cwd=tmp_path, env=environment() | {"DIR": str(world.folder)}).stdout
+    printed = follow_readme("A Kafka consumer and DuckDB queries", world, tmp_path)
     assert f'"key": "{ride.ride_id}"' in printed and f"\n{ride.ride_id}," in printed
 
 

@@ -1,6 +1,7 @@
 """The Python of toolchain/examples.in, which has stock clients and parsers that the tests' own does not."""
 
 import json
+import re
 
 from support.programs import BUILD, ROOT, environment, run
 
@@ -22,6 +23,18 @@ print(json.dumps([[track.type, read(part.points)] for track in document.tracks f
 def python(*arguments, **options):
     variables = environment() | {"PYTHONPATH": str(BUILD / "python")}
     return run(BUILD / "deps/examples/bin/python", *arguments, cwd=ROOT, env=variables, **options)
+
+
+def follow_readme(heading, stack, scratch):
+    """Runs the commands under a heading of examples/README.md, and returns what they print."""
+    section = (ROOT / "examples/README.md").read_text().split(f"## {heading}\n")[1]
+    script = re.search(r"```sh\n(.*?)```", section, re.DOTALL)[1]
+    (scratch / "build").symlink_to(BUILD)
+    (scratch / "examples").symlink_to(ROOT / "examples")
+    variables = environment() | {"DIR": str(stack.folder), "no_proxy": "127.0.0.1"}
+    # Whatever it has left in the background ends with it.
+    guarded = f"trap 'jobs -pr | xargs -r kill' EXIT\n{script}"
+    return run("bash", "-ec", guarded, cwd=scratch, env=variables).stdout
 
 
 def read_geojson(text):
