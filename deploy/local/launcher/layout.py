@@ -48,7 +48,10 @@ class Build:
 
     @property
     def map_cache(self) -> Path:
-        return self.root / "maps"
+        """An unpacked archive may belong to another user."""
+        if os.access(self.root, os.W_OK):
+            return self.root / "maps"
+        return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "flagfall/maps")
 
 
 @dataclass(frozen=True)

@@ -124,7 +124,7 @@ async def lone_osrm(build: Build, scratch: Folder, map_file: Path | None) -> Asy
     roads = osrm.Map(build, map_file, osrm.fingerprint(map_file), build.map_cache)
     port = ports.choose()
     scratch.create()
-    roads.cache.mkdir(exist_ok=True)
+    roads.cache.mkdir(parents=True, exist_ok=True)
     try:
         async with locked(scratch.root if roads.prepared.exists() else roads.cache) as lock:
             await Starter(scratch, lock, owner_pid=os.getpid()).bring_up([osrm.program(roads, port)])
