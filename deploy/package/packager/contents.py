@@ -1,0 +1,83 @@
+"""What goes into a package."""
+
+import compileall
+import py_compile
+import subprocess
+from fnmatch import fnmatch
+from pathlib import Path
+
+from packager.tree import CHECKOUT, PackagingError, Tree, files_under, is_elf
+
+SERVICES = ("location-gateway", "matching", "ride", "trail-writer")
+LIBRARIES = "deps/main/lib"
+MANUAL = ("docs", "examples", "proto/flagfall")
+
+POSTGRES = (
+    *("bin/postgres", "bin/initdb", "bin/psql", "bin/pg_dump", "bin/pg_restore"),
+    *("lib/plpgsql.so", "lib/dict_snowball.so", "share/extension/plpgsql*"),
+    *("share/postgres.bki", "share/*.sql", "share/*.sample", "share/sql_features.txt"),
+    *("share/timezonesets", "share/tsearch_data"),
+)
+REDIS = ("bin/redis-server", "bin/redis-cli")
+
+PYTHON = "deps/main/lib/python3.12"
+UNUSED_PYTHON = (
+    *("site-packages/*", "config-*", "ensurepip/*", "idlelib/*", "lib2to3/*", "pydoc_data/*", "test/*"),
+    *("tkinter/*", "turtle*", "venv/*", "_sysconfigdata*"),
+    *(f"lib-dynload/{name}*" for name in ("_crypt", "_curses", "_sqlite3", "_tkinter", "nis", "readline")),
+    *("lib-dynload/*test*", "lib-dynload/*xx*"),
+)
+
+JAVA = "deps/main/lib/jvm"
+KAFKA_MODULES = (
+    *("java.base", "java.logging", "java.management", "java.naming", "java.security.jgss"),
+    *("java.security.sasl", "java.xml", "jdk.management", "jdk.unsupported"),
+)
+
+
+def add_flagfall(tree: Tree) -> None:
+    """The services and the command."""
+    programs = tree.find("bin/flagfall", *(f"bin/flagfall-{name}" for name in SERVICES), "libexec")
+    tree.add_built(programs, LIBRARIES, "lib")
+    # S2 has a prefix of its own, but shares a process, and so a C++ runtime, with the main one's libraries.
+    s2 = [path for path in tree.taken if path.is_relative_to("deps/s2")]
+    tree.set_library_path([Path("lib/libff_geo.so"), *s2], LIBRARIES, "deps/s2/lib")
+
+
+def add_local_stack(tree: Tree) -> None:
+    """What `flagfall up` runs."""
+    tree.add(tree.find("local", "share", *(f"deps/main/{pattern}" for pattern in POSTGRES + REDIS)))
+    tree.add(tree.find("deps/kafka/*.jar", "deps/envoy/envoy/_bin/envoy"))
+    tree.add(tree.find("deps/osrm/.installed", "deps/osrm/osrm/share/profiles"))
+    routers = (f"deps/osrm/osrm/bin/osrm-{name}" for name in ("extract", "partition", "customize", "routed"))
+    tree.add_built(tree.find(*routers), LIBRARIES)
+    _add_python(tree)
+    _add_java(tree)
+
+
+def add_manual(tree: Tree) -> None:
+    for file in [CHECKOUT / "README.md", *(f for name in MANUAL for f in files_under(CHECKOUT / name))]:
+        tree.copy(file, file.relative_to(CHECKOUT))
+
+
+def _add_python(tree: Tree) -> None:
+    def is_used(path: Path) -> bool:
+        return not any(fnmatch(str(path), f"{PYTHON}/{pattern}") for pattern in UNUSED_PYTHON)
+
+    tree.add([*tree.find("deps/main/bin/python"), *filter(is_used, tree.find(PYTHON))])
+    # Where the package is read-only, every command would otherwise compile these again.
+    by_hash = py_compile.PycInvalidationMode.CHECKED_HASH
+    for folder in (tree.root / PYTHON, tree.root / "local"):
+        if not compileall.compile_dir(folder, quiet=1, stripdir=tree.root, invalidation_mode=by_hash):
+            raise PackagingError(f"the Python in {folder} does not compile")
+
+
+def _add_java(tree: Tree) -> None:
+    """Only the modules that Kafka needs."""
+    options = [f"--add-modules={','.join(KAFKA_MODULES)}", "--generate-cds-archive", "--no-header-files"]
+    jlink = tree.build / JAVA / "bin/jlink"
+    subprocess.check_output([jlink, *options, "--no-man-pages", "--output", tree.root / JAVA])
+    (tree.root / JAVA / "lib/server/classes_nocoops.jsa").unlink()  # For heaps of over 32 GB.
+    programs = [file.relative_to(tree.root) for file in files_under(tree.root / JAVA) if is_elf(file)]
+    tree.set_library_path(programs, f"{JAVA}/lib", f"{JAVA}/lib/server", LIBRARIES)
+    tree.taken.update(programs)

@@ -1,0 +1,18 @@
+# docs/package.md explains the archive, and docs/containers.md the images.
+.PHONY: package image-files test-tools
+
+PACKAGER := $(TOOLS)/python -B deploy/package/package.py
+
+package: build $(call installed,package)
+	@$(PACKAGER) archive $(BUILD)
+
+# What the Dockerfile copies into its images.
+image-files: build $(call installed,package)
+	@$(PACKAGER) services $(BUILD)
+	@PYTHONPATH=deploy/local $(TOOLS)/python -B -c 'from launcher import city; print(city.osm_xml())' \
+	    >$(BUILD)/package/city.osm
+	@$(TOOLS)/python -B deploy/local/configure_envoy.py $(BUILD)/share --installed-at /opt/flagfall/share \
+	    >$(BUILD)/package/envoy.json
+
+# What the tests of a deployed stack run or import.
+test-tools: examples $(call installed,webhooks)
