@@ -26,6 +26,9 @@ A test takes a stack, and makes its own users:
 
 Stacks have the short timers of support.stack.TIMERS. The run fails if a service leaves a sanitizer's report,
 or exits with any status but 0 unless the test killed it. A file's tests run in order, on one worker.
+
+With FLAGFALL_TEST_* variables, `world` or `city` is a deployed stack, and no stack is started. Tests that use
+neither are skipped, as is one that reaches for the stack's folder, logs or processes. See docs/containers.md.
 """
 
 import os
@@ -35,13 +38,17 @@ import pytest
 
 pytest.register_assert_rewrite("support")
 
-from support import Point, Stack, shared  # noqa: E402
+from support import Point, Stack, deployed, shared  # noqa: E402
 from support.stack import StackFaults  # noqa: E402
+
+STARTERS = {"start_stack", "start_module_stack"}
 
 
 def pytest_configure(config):
     # A script's background job ignores Ctrl-C, and so would every program that the tests interrupt.
     signal.signal(signal.SIGINT, signal.default_int_handler)
+    if deployed.is_named():
+        deployed.check_environment()
     if not hasattr(config, "workerinput"):
         shared.begin_run()
 
@@ -58,15 +65,25 @@ def pytest_sessionfinish(session):
 
 def pytest_collection_modifyitems(items):
     """Files that start stacks of their own take longest, so they go first."""
-    slow = {item.path for item in items if {"start_stack", "start_module_stack"} & set(item.fixturenames)}
+    slow = {item.path for item in items if STARTERS & set(item.fixturenames)}
     items.sort(key=lambda item: item.path not in slow)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup(item):
+    if not deployed.is_named():
+        return
+    if STARTERS & set(item.fixturenames):
+        pytest.skip("needs a stack of its own")
+    if not {"world", "city"} & set(item.fixturenames):
+        pytest.skip("does not use the deployed stack")
 
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item):
     """Adds what the services complained of to a failure's report."""
     report = yield
-    if report.failed:
+    if report.failed and not deployed.is_named():
         values = getattr(item, "funcargs", {}).values()
         stacks = {value for value in values if isinstance(value, Stack)}
         stacks.update(*(value.started for value in values if isinstance(value, StackStarter)))
@@ -76,7 +93,8 @@ def pytest_runtest_makereport(item):
 
 @pytest.fixture
 def here(request):
-    return Point.anywhere(seed=request.node.nodeid)
+    # A deployed stack can still have the cars and rides of the last run.
+    return Point.anywhere(seed=request.node.nodeid + (shared.run_name() if deployed.is_named() else ""))
 
 
 @pytest.fixture

@@ -8,6 +8,9 @@ import shutil
 import tempfile
 from pathlib import Path
 
+import pytest
+
+from support import deployed
 from support.stack import Stack
 
 # The workers inherit these from the process that runs the session.
@@ -16,6 +19,10 @@ RUN_FOLDER, RUN_PID = "INTEGRATION_RUN_FOLDER", "INTEGRATION_RUN_PID"
 
 def begin_run():
     os.environ.update({RUN_FOLDER: tempfile.mkdtemp(prefix="flagfall-tests-"), RUN_PID: str(os.getpid())})
+
+
+def run_name():
+    return Path(os.environ[RUN_FOLDER]).name
 
 
 def _path(name):
@@ -29,8 +36,21 @@ def exclusive(name):
         yield
 
 
-@contextlib.contextmanager
 def stack(name, *flags):
+    """A context manager. The name "city" has OSRM and the generated city, and "world" has no router."""
+    return contextlib.closing(_deployed(name) if deployed.is_named() else _local(name, flags))
+
+
+def _deployed(name):
+    view = deployed.DeployedStack()
+    if name != ("city" if view.has_router else "world"):
+        pytest.skip(
+            f"needs a stack like `{name}`, and this one has {'a' if view.has_router else 'no'} router"
+        )
+    return view
+
+
+def _local(name, flags):
     view = Stack(_path(name), flags, owner_pid=os.environ[RUN_PID])
     status = _path(f"{name}.json")
     with exclusive(name):
@@ -38,8 +58,7 @@ def stack(name, *flags):
             view.up()
             status.write_text(json.dumps(view.status))
     view.status = json.loads(status.read_text())
-    with contextlib.closing(view):
-        yield view
+    return view
 
 
 def end_run(keep_logs):

@@ -37,7 +37,7 @@ class Stack:
     """A `name` is one of the keys of `pids` in the status, and replicas count from 0."""
 
     def __init__(self, folder, flags=(), settings=None, without=(), owner_pid=None):
-        self.folder = Path(folder)
+        self._folder = folder
         self.settings = TIMERS | (settings or {})
         self.without = list(without)
         self.status = {}
@@ -48,6 +48,10 @@ class Stack:
         self._drivers = []
 
     # Its processes
+
+    @property
+    def folder(self):
+        return Path(self._folder)
 
     def up(self):
         """Starts whatever is dead, with the `settings` and `without` of now, and waits until all is ready."""
