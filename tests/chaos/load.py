@@ -5,6 +5,7 @@ import contextlib
 import random
 
 from chaos.car import Car
+from chaos.desk import Desk
 from chaos.driver import Driver
 from chaos.phone import Network, Phone
 from chaos.record import Record
@@ -37,6 +38,7 @@ class Load:
     def __init__(self, rig, seed):
         self.record, self.tally = Record(), Tally()
         self.drivers = []
+        self._cars = {}
         self._stack, self._seed = rig.stack, seed
         self.network = Network(rig.links)
         self._closing = asyncio.Event()
@@ -64,16 +66,16 @@ class Load:
         driver_id = f"driver-{number}"
         await self.phone("operator", "operator").call("PutDriver", driver=pb.Driver(driver_id=driver_id))
         phone = self.phone("driver", driver_id)
-        car = Car(phone, self.record, self._chance(driver_id, "car"))
+        self._cars[driver_id] = car = Car(phone, self.record, self._chance(driver_id, "car"))
         self.drivers.append(driver := Driver(phone, car, self.record, self._chance(driver_id, "habits")))
         jobs = car.keep_pinging(), car.stay_connected(), driver.work(self._closing)
         return [group.create_task(job) for job in jobs]
 
     def _add_rider(self, number, group):
         rider_id = f"rider-{number}"
-        rider = Rider(
-            self.phone("rider", rider_id), self.record, self._chance(rider_id, "habits"), self.tally
-        )
+        desk = Desk(self.phone("operator", f"desk-{number}"), self._cars, self._chance(rider_id, "desk"))
+        phone = self.phone("rider", rider_id)
+        rider = Rider(phone, desk, self.record, self._chance(rider_id, "habits"), self.tally)
         return group.create_task(rider.live(self._closing))
 
     async def wind_down(self):

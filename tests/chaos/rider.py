@@ -18,6 +18,7 @@ WATCH_TIMEOUT_S = 6  # A stalled stream says nothing, so each is replaced after 
 TAPS_TWICE = 0.2  # sends one key in two calls at once,
 BOOKS_TWICE = 0.05  # or two keys,
 CANCELS = 0.08
+PHONES = 0.25  # has an operator book, for a driver of the operator's choice,
 ASKS_AGAIN = 0.1  # and repeats the key after the ride has ended.
 
 
@@ -26,7 +27,8 @@ def somewhere(chance):
 
 
 class Rider:
-    def __init__(self, phone, record, chance, tally):
+    def __init__(self, phone, desk, record, chance, tally):
+        self._desk = desk
         self._phone, self._record, self._chance, self._tally = phone, record, chance, tally
         self._keys = (f"key-{number}" for number in itertools.count())
 
@@ -44,21 +46,25 @@ class Rider:
         keys += [next(self._keys)] if chance.random() < BOOKS_TWICE else []
         cancel_after_s = chance.uniform(0, 2) if chance.random() < CANCELS else None
         asks_again = chance.random() < ASKS_AGAIN
+        phones = chance.random() < PHONES and len(keys) == 1
 
-        fare = await self._phone.call("QuoteFare", pickup=pickup.place, destination=destination.place)
-        ride_ids = await asyncio.gather(*(self._book(fare, key) for key in keys))
+        booker = self._desk.phone if phones else self._phone
+        fare = await booker.call("QuoteFare", pickup=pickup.place, destination=destination.place)
+        request = {"fare_id": fare.fare_id}
+        if phones:
+            request |= {"rider_id": self._phone.user_id, "driver_id": self._desk.choose_driver()}
+        ride_ids = await asyncio.gather(*(self._book(booker, request, key) for key in keys))
         booked = {ride_id: key for ride_id, key in zip(ride_ids, keys, strict=True) if ride_id}
         for ride_id, key in booked.items():
             await asyncio.gather(self._watch(ride_id), self._cancel(ride_id, cancel_after_s))
             if asks_again:
-                await self._book(fare, key)
+                await self._book(booker, request, key)
 
-    async def _book(self, fare, key):
+    async def _book(self, booker, request, key):
         """The ride's id, or None."""
+        allowed = {"RIDER_HAS_OPEN_RIDE"} | ({"DRIVER_UNAVAILABLE"} if "driver_id" in request else set())
         try:
-            ride = await self._phone.call(
-                "RequestRide", {"RIDER_HAS_OPEN_RIDE"}, fare_id=fare.fare_id, idempotency_key=key
-            )
+            ride = await booker.call("RequestRide", allowed, idempotency_key=key, **request)
         except Refused as refusal:
             if not refusal.in_doubt:
                 self._record.bookings.append(Booking(self._phone.user_id, key, None, now_ms()))

@@ -79,6 +79,7 @@ class Run:
         self._outcome.figures.update(
             rides=len(history.rides),
             completed=sum(ride.state == "COMPLETED" for ride in history.rides.values()),
+            directed=sum(e.kind == "offered" and e.actor_id.startswith("desk-") for e in history.events),
             events=len(history.events),
             trail_points=len(history.points),
             records_checked=len(load.record),

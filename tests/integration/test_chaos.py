@@ -29,6 +29,7 @@ def test_a_short_run_keeps_every_promise(tmp_path):
     assert (summary["violations"], result.returncode) == (0, 0), result.stdout + result.stderr
     assert summary["faults"] == sum(map(len, lanes_for(1, short=True)))
     assert summary["rides"] >= 100
+    assert summary["directed"] > 0
     assert list(tmp_path.iterdir()) == []
 
 
