@@ -12,7 +12,7 @@ async function licenseOf(packageFolder) {
 
 await rm(folder, { recursive: true, force: true });
 const { metafile } = await build({
-  entryPoints: { console: "src/main.ts" },
+  entryPoints: { console: "src/main.ts", "road-worker": "src/map/road-worker.ts" },
   outdir: folder,
   bundle: true,
   minify: true,

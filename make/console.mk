@@ -1,6 +1,6 @@
 # The web console. docs/console.md explains it.
 CONSOLE := $(BUILD)/share/console
-CONSOLE_PACKAGES := console/node_modules/.package-lock.json
+CONSOLE_PACKAGES := console/node_modules/.installed
 # The folders are listed too, so that removing a file makes a new bundle.
 CONSOLE_SOURCES := console/build.js console/tsconfig.json $(shell find console/src console/static)
 in_console = cd console && export PATH="$(abspath $(DEPS))/node/bin:$$PWD/node_modules/.bin:$$PATH" &&
@@ -23,6 +23,8 @@ lint-console: $(CONSOLE_PACKAGES)
 format-console: $(CONSOLE_PACKAGES)
 	@$(in_console) prettier --log-level warn --write .
 
-$(CONSOLE_PACKAGES): console/package.json console/package-lock.json | $(call installed,node)
-	@echo "Installing the console's packages into console/node_modules" >&2
-	@$(in_console) npm ci --loglevel error --no-audit --no-fund >&2
+# A checkout can touch the lock without changing it.
+$(CONSOLE_PACKAGES): console/package-lock.json | $(call installed,node)
+	@cmp -s $< $@ || (echo "Installing the console's packages into console/node_modules" && \
+	    $(in_console) npm ci --prefer-offline --loglevel error --no-audit --no-fund) >&2
+	@cp $< $@

@@ -1,0 +1,60 @@
+// Keeps what is on screen fresh, and knows when it is not.
+
+export interface Poll {
+  /** Runs it again without waiting out its period, as after an action or a change of filter. */
+  now(): void;
+}
+
+export interface Trouble {
+  error: unknown;
+  since: Date;
+}
+
+export class Polls {
+  private readonly troubles = new Map<symbol, Trouble>();
+
+  /** The callback gets the oldest failure that has not cleared, or nothing once all is well. */
+  constructor(private readonly onTrouble: (trouble?: Trouble) => void) {}
+
+  /** Runs the task until the signal aborts: never twice at once, and not while the tab is hidden. */
+  every(periodMs: number, signal: AbortSignal, task: () => Promise<void>): Poll {
+    const key = Symbol();
+    let timer: number | undefined;
+    let running = false;
+    let wantedAgain = false;
+
+    const run = async () => {
+      clearTimeout(timer);
+      wantedAgain = running;
+      if (running || signal.aborted || document.hidden) return;
+      running = true;
+      const failure = await task().then(
+        () => undefined,
+        (error: unknown) => ({ error }),
+      );
+      running = false;
+      finish(failure);
+    };
+    const now = () => void run();
+    const finish = (failure?: { error: unknown }) => {
+      if (signal.aborted) return;
+      this.record(key, failure);
+      timer = setTimeout(now, wantedAgain ? 0 : periodMs);
+    };
+
+    document.addEventListener("visibilitychange", now, { signal });
+    signal.addEventListener("abort", () => this.record(key));
+    // A moment later, so that the task may use the Poll that this returns.
+    queueMicrotask(now);
+    return { now };
+  }
+
+  private record(key: symbol, failure?: { error: unknown }) {
+    if (failure) {
+      this.troubles.set(key, { error: failure.error, since: this.troubles.get(key)?.since ?? new Date() });
+    } else {
+      this.troubles.delete(key);
+    }
+    this.onTrouble(this.troubles.values().next().value);
+  }
+}

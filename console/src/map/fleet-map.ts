@@ -1,0 +1,182 @@
+// The map that the pages share. It keeps the cars in view fresh, and pages add their own marks to it.
+import L from "leaflet";
+import { type Api, LARGEST_SEARCH } from "../api/api";
+import type { Poll, Polls } from "../api/polls";
+import type { Fleet, LatLng, Ride } from "../api/types";
+import { el, show } from "../ui/dom";
+import { formatCount, formatDistance } from "../ui/format";
+import { addBackground } from "./background";
+import { Callouts } from "./callouts";
+import { DotCanvas, MARGIN } from "./dots";
+import { Legend } from "./legend";
+import { fromLeaflet, toLeaflet } from "./points";
+import { LEAST_ROAD_ZOOM } from "./roads";
+import { type Car, carOf, dotsOf, type Subject } from "./symbols";
+
+const REFRESH_MS = 2000;
+const STREET_ZOOM = 15;
+/** How far from the fleet's center the first view looks for cars to frame. */
+const FIRST_RADIUS_M = 25_000;
+
+interface MapContext {
+  api: Api;
+  fleet: Fleet;
+  polls: Polls;
+  signal: AbortSignal;
+}
+
+/** What the current page has asked of the map. */
+export interface MapState {
+  rides?: Ride[];
+  markedDriverId?: string;
+  /** Takes clicks on the map, even those on a car. */
+  clickTarget?: { prompt: string; onClick: (point: LatLng) => void };
+  onOffer?: (driverId: string) => void;
+}
+
+export class FleetMap {
+  private readonly leaflet: L.Map;
+  private readonly dots: DotCanvas<Subject>;
+  private readonly callouts: Callouts;
+  private readonly legend = new Legend();
+  private readonly hint = el("p", { class: "hint" });
+  private readonly poll: Poll;
+  private state: MapState = {};
+  private cars: Car[] = [];
+  private searchLimit = "";
+  private clockOffsetMs = 0;
+  /** Until a page or the operator has chosen a view, the map frames the first cars that it finds. */
+  private hasChosenView = false;
+
+  constructor(
+    private readonly frame: HTMLElement,
+    private readonly context: MapContext,
+  ) {
+    const { api, fleet, polls, signal } = context;
+    const surface = el("div", { class: "surface" });
+    frame.append(surface, this.legend.element, this.hint);
+    const options = { attributionControl: false, zoomControl: false, minZoom: 2, maxZoom: 19, zoomSnap: 0.5 };
+    const map = (this.leaflet = L.map(surface, options));
+    map.setView(toLeaflet(fleet.center ?? { latitude: 25 }), fleet.center ? STREET_ZOOM - 1 : 2);
+    addBackground(map, api, fleet);
+    this.dots = new DotCanvas(map);
+    this.callouts = new Callouts(map, api);
+    this.poll = polls.every(REFRESH_MS, signal, () => this.search());
+
+    map.on("moveend", () => this.poll.now());
+    map.on("mousemove", ({ layerPoint, latlng }) => this.callouts.hover(this.dots.at(layerPoint), latlng));
+    map.on("mouseout movestart", () => this.callouts.hover(undefined, map.getCenter()));
+    map.on("click", (event) => this.onClick(event));
+    for (const gesture of ["pointerdown", "wheel", "keydown"]) {
+      surface.addEventListener(gesture, () => (this.hasChosenView = true), { capture: true, passive: true });
+    }
+    const resizes = new ResizeObserver(() => this.fitFrame());
+    resizes.observe(frame);
+    signal.addEventListener("abort", () => {
+      resizes.disconnect();
+      map.remove();
+    });
+  }
+
+  /** By the server's clock, since an office computer's can be wrong. */
+  serverNowMs(): number {
+    return Date.now() + this.clockOffsetMs;
+  }
+
+  /** For a page, whose signal it takes. What a page asks for after it has been left is ignored. */
+  update(signal: AbortSignal, changes: MapState) {
+    if (signal.aborted) return;
+    this.state = { ...this.state, ...changes };
+    this.render();
+  }
+
+  /** Forgets what the last page asked for. */
+  reset() {
+    this.state = {};
+    this.leaflet.closePopup();
+    this.render();
+  }
+
+  /** A layer for a page's own marks, which goes when the page does. */
+  layerUntil(signal: AbortSignal): L.LayerGroup {
+    const layer = L.layerGroup().addTo(this.leaflet);
+    signal.addEventListener("abort", () => layer.remove());
+    return layer;
+  }
+
+  /** Catches up with a change of the page's layout. */
+  fitFrame() {
+    if (this.frame.checkVisibility()) this.leaflet.invalidateSize();
+  }
+
+  fit(points: L.LatLng[], leastZoom = 0) {
+    const bounds = L.latLngBounds(points);
+    this.hasChosenView = true;
+    this.fitFrame();
+    const zoom = this.leaflet.getBoundsZoom(bounds, false, L.point(70, 110));
+    this.leaflet.setView(bounds.getCenter(), Math.max(leastZoom, Math.min(zoom, STREET_ZOOM + 1)), {
+      animate: false,
+    });
+  }
+
+  /** Moves the map only if the point cannot be seen well. */
+  reveal(location: LatLng) {
+    const [map, point] = [this.leaflet, toLeaflet(location)];
+    this.hasChosenView = true;
+    if (map.getBounds().contains(point) && map.getZoom() >= LEAST_ROAD_ZOOM) return;
+    map.setView(point, STREET_ZOOM, { animate: false });
+  }
+
+  private onClick({ layerPoint, latlng }: L.LeafletMouseEvent) {
+    const dot = this.dots.at(layerPoint);
+    if (this.state.clickTarget) this.state.clickTarget.onClick(fromLeaflet(latlng));
+    else if (dot) this.callouts.open(dot, toLeaflet(dot.location, { longitude: latlng.lng }));
+  }
+
+  private async search() {
+    if (!this.frame.checkVisibility()) return;
+    const map = this.leaflet;
+    const center = map.getCenter();
+    const viewMeters = center.distanceTo(map.getBounds().getSouthEast());
+    const wanted = Math.max(viewMeters * (1 + 2 * MARGIN), this.hasChosenView ? 0 : FIRST_RADIUS_M);
+    const radiusMeters = Math.min(Math.ceil(wanted), LARGEST_SEARCH.radiusMeters);
+    const search = { ...LARGEST_SEARCH, radiusMeters, includeBusy: true };
+    const { drivers = [], searchTime } = await this.context.api.searchDrivers(fromLeaflet(center), search);
+    if (this.context.signal.aborted) return;
+
+    const searchMs = Date.parse(searchTime);
+    this.clockOffsetMs = searchMs - Date.now();
+    this.cars = drivers.map((position) => carOf(position, searchMs));
+    this.searchLimit = "";
+    if (viewMeters > radiusMeters)
+      this.searchLimit = `cars within ${formatDistance(radiusMeters)} of the middle`;
+    if (drivers.length === search.limit)
+      this.searchLimit = `the ${formatCount(search.limit)} cars nearest the middle`;
+    if (!this.hasChosenView && drivers.length > 0) {
+      const points = drivers.map(({ location }) => toLeaflet(location, { longitude: center.lng }));
+      this.fit(points, LEAST_ROAD_ZOOM);
+    }
+    this.render();
+  }
+
+  private render() {
+    const { rides, markedDriverId, clickTarget, onOffer } = this.state;
+    const [view, center] = [this.leaflet.getBounds(), { longitude: this.leaflet.getCenter().lng }];
+    const inView = this.cars.filter((car) => view.contains(toLeaflet(car.location, center)));
+    this.dots.show(dotsOf(this.cars, rides ?? [], markedDriverId));
+    this.legend.show(inView, rides !== undefined);
+    this.callouts.onOffer = onOffer;
+    this.frame.classList.toggle("aiming", clickTarget !== undefined);
+    show(this.hint, clickTarget?.prompt ?? this.viewHint());
+  }
+
+  private viewHint(): string {
+    const { hasRoads, tileUrl, center } = this.context.fleet;
+    if (!center && !this.hasChosenView)
+      return "There are no rides yet. Type a pickup in New booking to go there";
+    if (this.searchLimit) return `Only ${this.searchLimit} are shown`;
+    return hasRoads && !tileUrl && this.leaflet.getZoom() < LEAST_ROAD_ZOOM - 0.5
+      ? "Zoom in to see roads"
+      : "";
+  }
+}

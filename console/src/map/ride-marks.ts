@@ -1,0 +1,67 @@
+// One ride on the map: its two ends, its car and its trail.
+import L from "leaflet";
+import type { Ride, Trail, TrailPoint } from "../api/types";
+import type { FleetMap } from "./fleet-map";
+import { pin } from "./pins";
+import { toLeaflet } from "./points";
+
+const COLOR = "#2563d9";
+/** More, as of a promoted ride, would only hide the line. */
+const MOST_FIXES_MARKED = 200;
+
+/** The drive to the pickup and the trip, which share the point between them. */
+function legsOf(points: TrailPoint[], startTime: string | undefined): [TrailPoint[], TrailPoint[]] {
+  if (!startTime) return [points, []];
+  const last = points.findLastIndex(({ time }) => time && Date.parse(time) <= Date.parse(startTime));
+  return [points.slice(0, last + 1), points.slice(Math.max(last, 0))];
+}
+
+export class RideMarks {
+  private readonly pins: L.LayerGroup;
+  private readonly lines: L.LayerGroup;
+  private hasFitTrail = false;
+
+  constructor(
+    private readonly map: FleetMap,
+    private readonly signal: AbortSignal,
+  ) {
+    this.pins = map.layerUntil(signal);
+    this.lines = map.layerUntil(signal);
+  }
+
+  showRide(ride: Ride) {
+    this.map.update(this.signal, { markedDriverId: ride.ended ? undefined : ride.driver?.driverId });
+    if (this.pins.getLayers().length > 0) return;
+    const [pickup, destination] = this.endsOf(ride);
+    this.pins.addLayer(pin("Pickup", pickup)).addLayer(pin("Destination", destination));
+    this.map.fit([pickup, destination]);
+  }
+
+  showTrail({ points = [], stretches }: Trail, ride: Ride) {
+    if (this.signal.aborted) return;
+    const place = ({ location }: TrailPoint) => toLeaflet(location, ride.pickup.location);
+    const [approach, trip] = legsOf(
+      stretches?.flatMap((stretch) => stretch.points) ?? points,
+      ride.startTime,
+    );
+    const style = { color: COLOR, interactive: false };
+    this.lines
+      .clearLayers()
+      .addLayer(
+        L.polyline(approach.map(place), { ...style, weight: 3, dashArray: "2 7", className: "approach" }),
+      )
+      .addLayer(L.polyline(trip.map(place), { ...style, weight: 4, className: "trip" }));
+    for (const point of points.length <= MOST_FIXES_MARKED ? points : []) {
+      this.lines.addLayer(
+        L.circleMarker(place(point), { ...style, radius: 3, weight: 1.5, fillColor: "#fff", fillOpacity: 1 }),
+      );
+    }
+    // Only the first answer, which comes as the page opens. Later the operator may be looking elsewhere.
+    if (!this.hasFitTrail && points.length > 0) this.map.fit([...this.endsOf(ride), ...points.map(place)]);
+    this.hasFitTrail = true;
+  }
+
+  private endsOf({ pickup, destination }: Ride): [L.LatLng, L.LatLng] {
+    return [toLeaflet(pickup.location), toLeaflet(destination.location, pickup.location)];
+  }
+}

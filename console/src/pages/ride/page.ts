@@ -1,0 +1,83 @@
+// One ride: what it is, what happened to it and why, where it went, and what was paid.
+import { ApiError } from "../../api/http";
+import type { Payment, Ride, RideEvent } from "../../api/types";
+import { RideMarks } from "../../map/ride-marks";
+import { el, show } from "../../ui/dom";
+import { unitsOf } from "../../ui/money";
+import { rideBadges, shortId } from "../../ui/names";
+import { describeProblem } from "../../ui/problems";
+import { emptyNote, section } from "../../ui/widgets";
+import type { Page, PageContext } from "../page";
+import { RideActions } from "./actions";
+import { explanationOf } from "./explanation";
+import { paymentOf } from "./payment";
+import { summaryOf } from "./summary";
+import { timelineOf } from "./timeline";
+import { TrailView } from "./trail";
+
+const REFRESH_MS = 2000;
+
+export function ridePage(context: PageContext, rideId: string): Page {
+  const { api, polls, map } = context;
+  const notFound = new AbortController();
+  const signal = AbortSignal.any([context.signal, notFound.signal]);
+
+  const title = `Ride ${shortId(rideId)}`;
+  const badges = el("span", { role: "status" });
+  const summary = el("div", { class: "summary" }, emptyNote("Loading…"));
+  const [timeline, payment, explanation] = [el("div"), el("div"), el("div", { class: "rounds" })];
+  const marks = new RideMarks(map, signal);
+  const trail = new TrailView({ ...context, signal }, marks);
+  const actions = new RideActions(api, {
+    onChanged: () => poll.now(),
+    onPromoted: () => trail.refresh(),
+  });
+  const heading = el("header", { class: "title" }, el("h1", {}, title), badges, actions.element);
+  const panel = el("div", {}, heading, actions.outcome, summary);
+  const dock = el("div");
+
+  let explainedVersion: string | undefined;
+  async function showExplanation(ride: Ride) {
+    // Only a search adds rounds without a new version.
+    if (ride.version === explainedVersion && ride.state !== "RIDE_STATE_REQUESTED") return;
+    const { rounds = [] } = await api.explainRide(rideId);
+    show(explanation, explanationOf(rounds, ride));
+    explainedVersion = ride.version;
+  }
+
+  function showRide(ride: Ride, events: RideEvent[], bill: Payment | undefined) {
+    if (!trail.element.isConnected) {
+      panel.append(section("Timeline", timeline), trail.element, section("Payment", payment));
+      dock.append(section("Explanation", explanation));
+    }
+    show(badges, rideBadges(ride));
+    show(summary, summaryOf(ride));
+    show(payment, paymentOf(ride, bill));
+    show(timeline, timelineOf(events, ride));
+    // A ride that went back to dispatch has no driver, but has the pings of the one that it lost.
+    actions.update(
+      ride,
+      bill,
+      events.some(({ kind }) => kind === "accepted"),
+    );
+    trail.update(ride);
+    marks.showRide(ride);
+  }
+
+  let events: RideEvent[] = [];
+  const poll = polls.every(REFRESH_MS, signal, async () => {
+    const ride = await api.getRide(rideId).catch((error: unknown) => {
+      if (error instanceof ApiError && [400, 404].includes(error.httpStatus)) {
+        show(summary, el("p", { class: "problem", role: "alert" }, describeProblem(error)));
+        notFound.abort();
+      }
+      throw error;
+    });
+    if (events.at(-1)?.rideVersion !== ride.version) events = (await api.listRideEvents(rideId)).events ?? [];
+    const bill = unitsOf(ride.finalPrice) > 0 ? await api.getPayment(rideId) : undefined;
+    if (signal.aborted) return;
+    showRide(ride, events, bill);
+    await showExplanation(ride);
+  });
+  return { title, layout: "wide", panel, dock };
+}

@@ -1,0 +1,94 @@
+// The frame round every page: the top bar, the warning of stale data, the map, and which page is shown.
+import type { Api } from "./api/api";
+import { ApiError } from "./api/http";
+import { Polls, type Trouble } from "./api/polls";
+import type { Fleet } from "./api/types";
+import { FleetMap } from "./map/fleet-map";
+import { bookPage } from "./pages/book/page";
+import { driversPage } from "./pages/drivers";
+import { livePage } from "./pages/live/page";
+import type { Page, PageContext } from "./pages/page";
+import { ridePage } from "./pages/ride/page";
+import { ridesPage } from "./pages/rides";
+import { brand } from "./pages/sign-in";
+import { el, userText } from "./ui/dom";
+import { formatTime } from "./ui/format";
+import { describeProblem } from "./ui/problems";
+import { button } from "./ui/widgets";
+
+const TABS = { live: "Live", rides: "Rides", drivers: "Drivers", book: "New booking" };
+type Tab = keyof typeof TABS;
+
+interface Session {
+  api: Api;
+  fleet: Fleet;
+  operator: string;
+  /** Aborts at sign-out. */
+  signal: AbortSignal;
+  signOut: () => void;
+}
+
+function pageAt(hash: string, context: PageContext): [Tab, Page] {
+  const [, tab, id, query] = /^#\/(\w+)(?:\/([^?]+))?(?:\?(.*))?$/.exec(hash) ?? [];
+  const parameters = new URLSearchParams(query);
+  switch (tab) {
+    case "rides":
+      return [tab, id ? ridePage(context, id) : ridesPage(context, parameters.get("show") ?? "")];
+    case "drivers":
+      return [tab, driversPage(context, parameters.get("q") ?? "")];
+    case "book":
+      return [tab, bookPage(context, parameters.get("driver"))];
+    default:
+      return ["live", livePage(context)];
+  }
+}
+
+function describeTrouble({ error, since }: Trouble): string {
+  const isLost = error instanceof ApiError && error.isUnanswered;
+  const cause = isLost ? "The connection to Flagfall is lost." : describeProblem(error);
+  return `${cause} What you see may be from before ${formatTime(since)}. Trying again…`;
+}
+
+export function showShell({ api, fleet, operator, signal, signOut }: Session) {
+  const tabs = Object.entries(TABS).map(([tab, label]) => el("a", { href: `#/${tab}` }, label));
+  const bar = el(
+    "header",
+    { class: "bar" },
+    brand(),
+    el("nav", { "aria-label": "Main" }, tabs),
+    el("span", { class: "operator" }, userText(operator)),
+    button("Sign out", () => signOut()),
+  );
+  const warning = el("p", { class: "warning", role: "alert" });
+  const panel = el("div", { class: "panel", tabindex: -1 });
+  const mapFrame = el("div", { class: "map", role: "region", "aria-label": "Map" });
+  const dock = el("div", { class: "dock" });
+  const main = el("main", {}, panel, mapFrame, dock);
+  document.body.replaceChildren(bar, warning, main);
+
+  const polls = new Polls((trouble) => {
+    const text = trouble ? describeTrouble(trouble) : "";
+    // Setting the same text would have a screen reader say it again.
+    if (warning.textContent !== text) warning.textContent = text;
+  });
+  const map = new FleetMap(mapFrame, { api, fleet, polls, signal });
+
+  let visit = new AbortController();
+  const route = () => {
+    visit.abort();
+    visit = new AbortController();
+    map.reset();
+    const context = { api, fleet, polls, map, signal: AbortSignal.any([signal, visit.signal]) };
+    const [tab, page] = pageAt(location.hash, context);
+    document.title = `${page.title} · Flagfall`;
+    for (const link of tabs) link.ariaCurrent = link.hash === `#/${tab}` ? "page" : null;
+    main.className = page.layout;
+    panel.replaceChildren(page.panel);
+    dock.replaceChildren(page.dock ?? "");
+    panel.scrollTo(0, 0);
+    (page.focus ?? panel).focus();
+    map.fitFrame();
+  };
+  addEventListener("hashchange", route, { signal });
+  route();
+}

@@ -1,0 +1,31 @@
+// A modal form that does one thing.
+import { type Child, el } from "./dom";
+import { attempt } from "./problems";
+import { button, problemLine } from "./widgets";
+
+export interface Dialog {
+  title: string;
+  body: Child;
+  confirm: string;
+  /** If it throws, the dialog stays open and says why. */
+  action: () => Promise<void>;
+}
+
+export function openDialog(parent: HTMLElement, { title, body, confirm, action }: Dialog) {
+  const problem = problemLine();
+  const submit = el("button", { class: "primary" }, confirm);
+  const close = button("Close", () => dialog.close());
+  const form = el("form", {}, el("h2", {}, title), body, problem, el("footer", {}, close, submit));
+  const dialog = el("dialog", { "aria-label": title }, form);
+
+  form.addEventListener("submit", (event) => {
+    event.preventDefault();
+    void attempt(submit, problem, async () => {
+      await action();
+      dialog.close();
+    });
+  });
+  dialog.addEventListener("close", () => dialog.remove());
+  parent.append(dialog);
+  dialog.showModal();
+}

@@ -1,0 +1,37 @@
+// Times, distances and counts, in the browser's locale and time zone.
+import type { Duration, LatLng, Timestamp } from "../api/types";
+
+const TIME = new Intl.DateTimeFormat(undefined, { timeStyle: "medium", hourCycle: "h23" });
+const DATE = new Intl.DateTimeFormat(undefined, { day: "numeric", month: "short" });
+const COUNT = new Intl.NumberFormat();
+
+export const formatCount = (count = 0) => COUNT.format(count);
+
+export function counted(count: number, noun: string): string {
+  return `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+export const formatTime = (time: Timestamp | Date) => TIME.format(new Date(time));
+
+export const formatDateAndTime = (time: Timestamp) => `${DATE.format(new Date(time))}, ${formatTime(time)}`;
+
+export function formatSeconds(seconds: number): string {
+  const whole = Math.max(0, Math.round(seconds));
+  const minutes = Math.floor(whole / 60);
+  if (minutes === 0) return `${whole} s`;
+  if (minutes < 10 && whole % 60 !== 0) return `${minutes} min ${whole % 60} s`;
+  return minutes < 60 ? `${minutes} min` : `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
+}
+
+export function formatDuration(duration: Duration = "0s"): string {
+  const seconds = parseFloat(duration);
+  return seconds < 10 ? `${Number(seconds.toFixed(1))} s` : formatSeconds(seconds);
+}
+
+export function formatDistance(meters = 0): string {
+  return meters < 995 ? `${Math.round(meters / 10) * 10} m` : `${Number((meters / 1000).toFixed(1))} km`;
+}
+
+export function formatPoint({ latitude = 0, longitude = 0 }: LatLng): string {
+  return `${latitude.toFixed(5)}, ${longitude.toFixed(5)}`;
+}

@@ -1,0 +1,48 @@
+// Amounts are whole minor units, and never pass through a float.
+import type { Money } from "../api/types";
+
+// As in domain/money.c. The browser's own table differs from ISO 4217, such as for IQD and HUF.
+const WITHOUT_DECIMALS = "BIF CLP DJF GNF ISK JPY KMF KRW PYG RWF UGX VND VUV XAF XOF XPF".split(" ");
+const WITH_THREE_DECIMALS = "BHD IQD JOD KWD LYD OMR TND".split(" ");
+
+function decimalsOf(currency: string): number {
+  if (WITHOUT_DECIMALS.includes(currency)) return 0;
+  return WITH_THREE_DECIMALS.includes(currency) ? 3 : 2;
+}
+
+export function unitsOf(money: Money | undefined): bigint {
+  return BigInt(money?.minorUnits ?? 0);
+}
+
+export function subtract(from: Money, taken: Money | undefined): Money {
+  return { currencyCode: from.currencyCode, minorUnits: String(unitsOf(from) - unitsOf(taken)) };
+}
+
+/** As an operator would type it: "12.50". */
+export function plainAmount(money: Money): string {
+  const decimals = decimalsOf(money.currencyCode);
+  const digits = String(unitsOf(money)).padStart(decimals + 1, "0");
+  return decimals === 0 ? digits : `${digits.slice(0, -decimals)}.${digits.slice(-decimals)}`;
+}
+
+export function formatMoney(money: Money): string {
+  const decimals = decimalsOf(money.currencyCode);
+  return new Intl.NumberFormat(undefined, {
+    style: "currency",
+    currency: money.currencyCode,
+    minimumFractionDigits: decimals,
+    maximumFractionDigits: decimals,
+  }).format(plainAmount(money) as Intl.StringNumericLiteral);
+}
+
+/** Only a point marks decimals: "1,250" would be a thousand to some, and little over one to others. */
+export function parseMoney(text: string, currencyCode: string): Money {
+  const decimals = decimalsOf(currencyCode);
+  const [, whole, fraction = ""] = /^(\d{1,12})(?:\.(\d+))?$/.exec(text.trim()) ?? [];
+  if (whole === undefined || fraction.length > decimals) {
+    const example = plainAmount({ currencyCode, minorUnits: "1250" });
+    const precision = decimals === 0 ? "no decimals" : `at most ${decimals} decimals`;
+    throw new Error(`Write an amount of ${currencyCode} like ${example}, with ${precision}`);
+  }
+  return { currencyCode, minorUnits: String(BigInt(whole + fraction.padEnd(decimals, "0"))) };
+}

@@ -1,0 +1,35 @@
+// How rides, drivers and places are named and linked to, on every page.
+import { queryString } from "../api/http";
+import type { Driver, Place, Ride } from "../api/types";
+import { type Child, el, joined, userText } from "./dom";
+import { formatPoint } from "./format";
+import { badge } from "./widgets";
+import { toneOf, wordsFor } from "./words";
+
+export const rideAddress = (rideId: string) => `#/rides/${encodeURIComponent(rideId)}`;
+export const bookingAddress = (driverId: string) => `#/book${queryString({ driver: driverId })}`;
+
+/** An id begins with its time, so it is the end that tells rides apart. */
+export const shortId = (rideId: string) => rideId.slice(-8);
+
+export function rideLink(rideId: string) {
+  return el("a", { href: rideAddress(rideId), class: "id" }, shortId(rideId));
+}
+
+export function driverLink(driverId: string, label: Child = userText(driverId)) {
+  return el("a", { href: `#/drivers${queryString({ q: driverId })}` }, label);
+}
+
+export const driverName = (driver: Driver) => userText(driver.displayName ?? driver.driverId);
+
+export const driverAndPlate = (driver: Driver) => joined([driverName(driver), userText(driver.plate)]);
+
+export const riderName = (ride: Ride) => userText(ride.passenger?.name ?? ride.riderId);
+
+export const placeName = (place: Place) => userText(place.address) || formatPoint(place.location);
+
+export const codeBadge = (code: string) => badge(wordsFor(code), toneOf(code));
+
+export function rideBadges(ride: Ride): Child {
+  return [codeBadge(ride.state), !ride.ended && ride.attention && badge(wordsFor(ride.attention), "bad")];
+}

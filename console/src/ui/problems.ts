@@ -1,0 +1,33 @@
+// Failures, as an operator reads them.
+import { ApiError } from "../api/http";
+
+// For other reasons the server's own message is clear enough.
+const ADVICE: Record<string, string> = {
+  RIDE_CHANGED: "The ride changed while this was open, so nothing was done. Close this and look again.",
+  PAYMENT_CHANGED: "The payment changed while this was open, so nothing was done. Close this and look again.",
+  FARE_EXPIRED: "The quote has expired. Get a new one.",
+  IDEMPOTENCY_KEY_REUSED: "An earlier try went through, before the form was changed. Nothing more was done.",
+};
+
+export function describeProblem(error: unknown): string {
+  if (error instanceof ApiError && error.isUnanswered)
+    return "Flagfall did not answer. It is safe to try again.";
+  const advice = error instanceof ApiError ? ADVICE[error.reason] : undefined;
+  const message = error instanceof Error ? error.message : String(error);
+  return advice ?? message.charAt(0).toUpperCase() + message.slice(1).replace(/\.?$/, ".");
+}
+
+/** Runs what a button does, one press at a time, and shows any failure in the problem line. */
+export async function attempt(pressed: HTMLElement, problem: HTMLElement, action: () => Promise<void>) {
+  // A button that was really disabled would lose the keyboard's focus.
+  if (pressed.ariaDisabled === "true") return;
+  pressed.ariaDisabled = "true";
+  problem.textContent = "";
+  try {
+    await action();
+  } catch (error) {
+    problem.textContent = describeProblem(error);
+  } finally {
+    pressed.ariaDisabled = null;
+  }
+}

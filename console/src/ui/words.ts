@@ -1,0 +1,71 @@
+// The API's codes, in an operator's words. A code that reads well as it is has no row.
+import type { Tone } from "./widgets";
+
+const ENUM_PREFIX =
+  /^(RIDE_STATE|END_REASON|ATTENTION|AVAILABILITY|PAYMENT_(METHOD|STATE|STEP_KIND|STEP_STATE))_/;
+
+const WORDS: Record<string, string> = {
+  RIDE_STATE_REQUESTED: "Searching",
+  RIDE_STATE_ACCEPTED: "To pickup",
+  RIDE_STATE_ARRIVED: "At pickup",
+  RIDE_STATE_IN_PROGRESS: "On trip",
+  END_REASON_OPERATOR: "By an operator",
+  END_REASON_NO_SHOW: "No-show",
+  AVAILABILITY_AVAILABLE: "On duty",
+
+  // The kinds of a ride's events.
+  requested: "Booked",
+  arrived: "Arrived at the pickup",
+  started: "Trip started",
+  offer_undelivered: "Offer did not reach the phone",
+  abandoned: "Abandoned by the driver",
+  driver_silent: "Taken from a silent driver",
+  redispatched: "Sent back to dispatch",
+  operator_completed: "Completed by an operator",
+  operator_cancelled: "Cancelled by an operator",
+  no_show: "No-show",
+
+  // What became of a candidate.
+  REFUSED_EARLIER: "Refused this ride earlier",
+  LEASED: "Just claimed for an offer",
+  NOT_ROUTED: "Others had a better claim",
+  NO_ROUTE: "No road to the pickup",
+  UNREACHED_EARLIER: "An earlier offer did not arrive",
+  OUTRANKED: "Another car was better",
+  GIVEN_TO_OTHER_RIDE: "Given to another ride",
+  HELD_FOR_BATCH: "Chosen, waiting for the batch",
+  HELD_FOR_DROPOFF: "Chosen, waiting for a drop-off",
+  LEASE_LOST: "Another matcher claimed it first",
+  RIDE_MOVED_ON: "The ride had changed",
+  TIMED_OUT: "Did not answer",
+  UNDELIVERED: "Offer did not arrive",
+};
+
+const TONES: Record<string, Tone> = {
+  RIDE_STATE_REQUESTED: "waiting",
+  RIDE_STATE_OFFERED: "waiting",
+  RIDE_STATE_ACCEPTED: "active",
+  RIDE_STATE_ARRIVED: "active",
+  RIDE_STATE_IN_PROGRESS: "active",
+  RIDE_STATE_COMPLETED: "good",
+  RIDE_STATE_UNMATCHED: "bad",
+  AVAILABILITY_AVAILABLE: "good",
+  AVAILABILITY_PAUSED: "waiting",
+  PAYMENT_STATE_PENDING: "waiting",
+  PAYMENT_STATE_PAID: "good",
+  PAYMENT_STATE_FAILED: "bad",
+  PAYMENT_STEP_STATE_OPEN: "waiting",
+  PAYMENT_STEP_STATE_FAILED: "bad",
+  PAYMENT_STEP_STATE_IN_DOUBT: "bad",
+  OFFERED: "waiting",
+  ACCEPTED: "good",
+};
+
+export function wordsFor(code: string): string {
+  const plain = code.replace(ENUM_PREFIX, "").replaceAll("_", " ");
+  return WORDS[code] ?? plain.charAt(0).toUpperCase() + plain.slice(1).toLowerCase();
+}
+
+export function toneOf(code: string): Tone {
+  return TONES[code] ?? "plain";
+}
