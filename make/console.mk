@@ -11,6 +11,7 @@ build: console
 lint-quick: lint-console
 format: format-console
 test-integration: $(call installed,browser)
+bench: $(if $(filter console,$(NAME)),$(call installed,browser))
 
 console: $(CONSOLE)/index.html
 

@@ -1,0 +1,116 @@
+"""The console, in headless Chromium. CHROMIUM names the browser, if it is not `chromium` on PATH."""
+
+import contextlib
+import os
+import shutil
+import sys
+
+from support.programs import BUILD
+from support.waiting import PATIENCE_S
+
+sys.path.append(str(BUILD / "deps/browser"))
+from playwright.sync_api import expect, sync_playwright
+
+expect.set_options(timeout=PATIENCE_S * 1000)
+
+CHROMIUM = os.environ.get("CHROMIUM", "chromium")
+# Whatever a page or Chromium itself asks for, it can reach nothing but this machine.
+ONLY_LOOPBACK = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--no-proxy-server"]
+
+# The red, green, blue and alpha of the cars' canvas, at a point of the window.
+DOT_COLOR = """(canvas, {x, y}) => {
+    const {left, top} = canvas.getBoundingClientRect();
+    return [...canvas.getContext("2d").getImageData(x - left, y - top, 1, 1).data];
+}"""
+SHAPES_BY_COLOR = {"#19b47b": "free", "#27437a": "busy", "#ffffff": "stale", "#f5b82e": "waiting"}
+
+
+@contextlib.contextmanager
+def chromium():
+    path = shutil.which(CHROMIUM)
+    if not path:
+        raise FileNotFoundError(f"{CHROMIUM} is not on PATH. Install Chromium, or give its path in CHROMIUM")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=path, args=["--disable-gpu", *ONLY_LOOPBACK])
+        with contextlib.closing(browser):
+            yield browser
+
+
+class Console:
+    """One tab, with storage of its own. `faults` has its uncaught errors and its breaches of the CSP."""
+
+    def __init__(self, browser, stack, width=1280, height=800):
+        self.origin = stack.endpoints["http"].rstrip("/")
+        self.requests, self.faults = [], []
+        self._context = browser.new_context(viewport={"width": width, "height": height}, locale="en-US")
+        self._context.set_default_timeout(PATIENCE_S * 1000)
+        self._context.on("request", lambda request: self.requests.append(request.url))
+        self.page = self._context.new_page()
+        self.page.on("pageerror", lambda error: self.faults.append(error.stack))
+        self.page.on("console", self._on_message)
+
+    def _on_message(self, message):
+        if "Content Security Policy" in message.text:
+            self.faults.append(message.text)
+
+    def close(self):
+        self._context.close()
+
+    def visit(self, fragment=""):
+        self.page.goto(f"{self.origin}/console/#{fragment}")
+
+    def sign_in(self, token):
+        self.visit(f"token={token}")
+        expect(self.button("Sign out")).to_be_visible()
+
+    def open_ride(self, ride):
+        self.visit(f"/rides/{ride.ride_id}")
+        expect(self.page.get_by_text(ride.ride_id)).to_be_visible()
+
+    def button(self, name):
+        return self.page.get_by_role("button", name=name, exact=True)
+
+    def link(self, name):
+        return self.page.get_by_role("link", name=name, exact=True)
+
+    def field(self, label):
+        return self.page.get_by_role("textbox", name=label, exact=True)
+
+    def region(self, name):
+        return self.page.get_by_role("region", name=name, exact=True)
+
+    def group(self, name):
+        return self.page.get_by_role("group", name=name, exact=True)
+
+    def alert(self, text):
+        return self.page.get_by_role("alert").filter(has_text=text)
+
+    def type_trip(self, pickup, destination):
+        """Opens the booking form and fills in both ends, which also takes the map to them."""
+        self.link("New booking").click()
+        for end, point in {"Pickup": pickup, "Destination": destination}.items():
+            position = self.group(end).get_by_label("Position")
+            position.fill(f"{point.latitude:.6f}, {point.longitude:.6f}")
+            position.press("Tab")
+
+    def pin(self, end):
+        """Where its middle is in the window."""
+        box = self.region("Map").get_by_title(end).bounding_box()
+        return {"x": box["x"] + box["width"] / 2, "y": box["y"] + box["height"] / 2}
+
+    def shape_at(self, spot):
+        """What the map has drawn there, or None."""
+        *color, alpha = self.page.locator("canvas.dots").evaluate(DOT_COLOR, spot)
+        return SHAPES_BY_COLOR.get(f"#{bytes(color).hex()}") if alpha == 255 else None
+
+    @contextlib.contextmanager
+    def losing_one_answer(self, path):
+        """The call takes effect, and the page never hears so."""
+
+        def lose(route):
+            route.fetch()
+            route.abort()
+
+        self.page.route(f"**{path}", lose, times=1)
+        yield
+        expect(self.alert("did not answer")).to_be_visible()
