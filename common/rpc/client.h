@@ -12,8 +12,9 @@
 
 typedef struct rpc_client RpcClient;
 
-/* `target` is host:port, or any gRPC target: calls are spread over all of its addresses. `peer` is a literal
- * for messages, such as "the ride service". Each client has connections of its own. */
+/* `target` is host:port, or any gRPC target: calls are spread over all of its addresses. One that begins with
+ * "dns:" is resolved every 10 s, so addresses that are added get calls too. `peer` is a literal for messages,
+ * such as "the ride service". Each client has connections of its own. */
 struct rpc_client *rpc_client_new(const char *peer, const char *target);
 
 struct rpc_client_tls {
