@@ -1,0 +1,84 @@
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: http
+spec:
+  # A load balancer takes a while to send anything to a new pod.
+  minReadySeconds: 30
+  strategy:
+    rollingUpdate:
+      maxSurge: 1
+      maxUnavailable: 0
+  selector:
+    matchLabels:
+      app.kubernetes.io/component: http
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/component: http
+    spec:
+      terminationGracePeriodSeconds: 40
+      topologySpreadConstraints:
+        - topologyKey: kubernetes.io/hostname
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels:
+              app.kubernetes.io/component: http
+      containers:
+        - name: http
+          image: flagfall-http
+          ports:
+            - {name: http, containerPort: 8080}
+            - {name: metrics, containerPort: 9901}
+          # A guess: Envoy's costs have not been measured.
+          resources:
+            requests: {cpu: 250m, memory: 256Mi}
+            limits: {memory: 256Mi}
+          readinessProbe:
+            httpGet: {path: /healthz, port: http}
+            periodSeconds: 5
+            timeoutSeconds: 3
+          livenessProbe:
+            httpGet: {path: /healthz, port: http}
+            timeoutSeconds: 5
+            failureThreshold: 6
+          lifecycle:
+            # Envoy exits at once on SIGTERM, so the load balancer first gets time to stop sending calls.
+            preStop:
+              sleep: {seconds: 15}
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: http
+spec:
+  selector:
+    app.kubernetes.io/component: http
+  ports:
+    - {name: http, port: 8080, targetPort: http}
+---
+apiVersion: autoscaling/v2
+kind: HorizontalPodAutoscaler
+metadata:
+  name: http
+spec:
+  scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: http}
+  minReplicas: 2
+  maxReplicas: 10
+  metrics:
+    - type: Resource
+      resource:
+        name: cpu
+        target: {type: Utilization, averageUtilization: 70}
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: http
+spec:
+  maxUnavailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels:
+      app.kubernetes.io/component: http

@@ -1,0 +1,54 @@
+# One region, as an example on AWS. Copy this folder, and put in your own names and addresses.
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+namespace: flagfall-eu-west-1
+
+resources:
+  - ../../base
+  - load-balancers.yaml
+  - network.yaml
+
+images:
+  - {name: flagfall, newName: registry.example.com/flagfall, newTag: 0.1.0}
+  - {name: flagfall-http, newName: registry.example.com/flagfall-http, newTag: 0.1.0}
+
+configMapGenerator:
+  - name: every-service
+    behavior: merge
+    literals:
+      - FLAGFALL_JWT_AUDIENCE=flagfall-eu-west-1
+      - FLAGFALL_KAFKA_BROKERS=kafka-1.example.internal:9096,kafka-2.example.internal:9096
+      - FLAGFALL_KAFKA_TLS=true
+      - FLAGFALL_KAFKA_SASL=SCRAM-SHA-512
+      - FLAGFALL_KAFKA_USER=flagfall
+      - FLAGFALL_KAFKA_PASSWORD_FILE=/run/secrets/flagfall/kafka-password
+  - name: redis
+    behavior: merge
+    literals:
+      - FLAGFALL_REDIS_ADDRESS=redis.example.internal:6379
+      - FLAGFALL_REDIS_TLS=true
+      - FLAGFALL_REDIS_USER=flagfall
+      - FLAGFALL_REDIS_PASSWORD_FILE=/run/secrets/flagfall/redis-password
+  - name: ride
+    behavior: merge
+    literals:
+      - FLAGFALL_OSRM_URL=http://osrm.example.internal:5000
+  - name: matching
+    behavior: merge
+    literals:
+      - FLAGFALL_OSRM_URL=http://osrm.example.internal:5000
+  - name: trail-writer
+    behavior: merge
+    literals:
+      - FLAGFALL_TRAIL_DIR=s3://example-fleet/trails
+      - FLAGFALL_TRAIL_S3_REGION=eu-west-1
+      - FLAGFALL_TRAIL_S3_ACCESS_KEY=example
+
+# Each key of a Secret that is added here becomes a file in /run/secrets/flagfall.
+patches:
+  - target: {kind: Deployment, name: ride|location-gateway|matching|trail-writer}
+    patch: |-
+      - {op: add, path: /spec/template/spec/volumes/0/projected/sources/-, value: {secret: {name: kafka}}}
+  - target: {kind: Deployment, name: ride|location-gateway|matching}
+    patch: |-
+      - {op: add, path: /spec/template/spec/volumes/0/projected/sources/-, value: {secret: {name: redis}}}
