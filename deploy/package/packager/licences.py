@@ -45,7 +45,8 @@ def _conda_packages(tree: Tree, part: str) -> Iterator[Component]:
         # GCC's libraries install their licence. The others leave it in conda's cache of packages.
         installed = [tree.build / prefix / path for path in record["files"] if "share/licenses/" in path]
         cached = Path(record["extracted_package_dir"], "info/licenses")
-        if not installed and not cached.is_dir():
+        # Only a sanitized build has libsanitizer, which is GCC's but comes without the text.
+        if not installed and not cached.is_dir() and record["name"] != "libsanitizer":
             raise PackagingError(
                 f"the licence of {record['name']} is no longer in {cached}. "
                 f"Delete {(tree.build / prefix).resolve()}, and it will be installed again"
