@@ -6,6 +6,7 @@ import subprocess
 from fnmatch import fnmatch
 from pathlib import Path
 
+from packager.prefixes import POSTGRES_PROGRAMS
 from packager.tree import CHECKOUT, PackagingError, Tree, files_under, is_elf
 
 SERVICES = ("location-gateway", "matching", "ride", "trail-writer")
@@ -13,7 +14,7 @@ LIBRARIES = "deps/main/lib"
 MANUAL = ("docs", "examples", "proto/flagfall")
 
 POSTGRES = (
-    *("bin/postgres", "bin/initdb", "bin/psql", "bin/pg_dump", "bin/pg_restore"),
+    *(f"bin/{name}" for name in POSTGRES_PROGRAMS),
     *("lib/plpgsql.so", "lib/dict_snowball.so", "share/extension/plpgsql*"),
     *("share/postgres.bki", "share/*.sql", "share/*.sample", "share/sql_features.txt"),
     *("share/timezonesets", "share/tsearch_data"),
@@ -30,9 +31,11 @@ UNUSED_PYTHON = (
 
 JAVA = "deps/main/lib/jvm"
 KAFKA_MODULES = (
-    *("java.base", "java.logging", "java.management", "java.naming", "java.security.jgss"),
-    *("java.security.sasl", "java.xml", "jdk.management", "jdk.unsupported"),
+    *("java.base", "java.desktop", "java.logging", "java.management", "java.naming", "java.security.jgss"),
+    *("java.security.sasl", "java.sql", "java.xml", "jdk.management", "jdk.unsupported"),
 )
+# Kafka wants java.desktop only for java.beans. These would bring in X11, fonts and sound.
+DESKTOP_LIBRARIES = ("*awt*", "fontmanager", "javajpeg", "jsound", "lcms", "mlib_image", "splashscreen")
 
 
 def add_flagfall(tree: Tree) -> None:
@@ -56,6 +59,8 @@ def add_local_stack(tree: Tree) -> None:
 
 
 def add_manual(tree: Tree) -> None:
+    """With the messages' Python classes, which the examples import."""
+    tree.add(tree.find("python/flagfall"))
     for file in [CHECKOUT / "README.md", *(f for name in MANUAL for f in files_under(CHECKOUT / name))]:
         tree.copy(file, file.relative_to(CHECKOUT))
 
@@ -75,6 +80,9 @@ def _add_python(tree: Tree) -> None:
 def _add_java(tree: Tree) -> None:
     """Only the modules that Kafka needs."""
     options = [f"--add-modules={','.join(KAFKA_MODULES)}", "--generate-cds-archive", "--no-header-files"]
+    options += [
+        "--exclude-files=" + ",".join(f"/java.desktop/lib/lib{name}.so" for name in DESKTOP_LIBRARIES)
+    ]
     jlink = tree.build / JAVA / "bin/jlink"
     subprocess.check_output([jlink, *options, "--no-man-pages", "--output", tree.root / JAVA])
     (tree.root / JAVA / "lib/server/classes_nocoops.jsa").unlink()  # For heaps of over 32 GB.

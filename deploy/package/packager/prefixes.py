@@ -12,19 +12,22 @@ SYSTEM_PATHS = {
 }
 # The rest is optional, or found from the program's own path. It moves to where only root can put things.
 HOME = b"/opt/flagfall/deps/main"
+# PostgreSQL finds its files from its own path only if the prefix has the length that it was compiled with.
+POSTGRES_PROGRAMS = ("postgres", "initdb", "psql", "pg_dump", "pg_restore")
+FULL_LENGTH_HOME = HOME.ljust(255, b"/")
 
 
-def _moved(text: bytes, prefix: bytes) -> bytes:
+def _moved(text: bytes, prefix: bytes, home: bytes) -> bytes:
     for path, replacement in SYSTEM_PATHS.items():
         text = text.replace(prefix + path, replacement)
-    return text.replace(prefix, HOME)
+    return text.replace(prefix, home)
 
 
-def in_binary(data: bytes, prefix: bytes) -> bytes:
+def _in_binary(data: bytes, prefix: bytes, home: bytes) -> bytes:
     """Nothing may shift. There is room, because conda pads each such string to fit a prefix of 255 bytes."""
 
     def rewrite(string: re.Match[bytes]) -> bytes:
-        moved = _moved(string[0].rstrip(b"\0"), prefix)
+        moved = _moved(string[0].rstrip(b"\0"), prefix, home)
         assert len(moved) < len(string[0]), f"no room for {moved!r}"
         return moved.ljust(len(string[0]), b"\0")
 
@@ -33,8 +36,9 @@ def in_binary(data: bytes, prefix: bytes) -> bytes:
 
 def replace(file: Path, deps: Path) -> None:
     original = data = file.read_bytes()
+    home = FULL_LENGTH_HOME if file.name in POSTGRES_PROGRAMS else HOME
     for part in ("main", "s2"):
         prefix = bytes((deps / part).resolve())
-        data = in_binary(data, prefix) if b"\0" in data else _moved(data, prefix)
+        data = _in_binary(data, prefix, home) if b"\0" in data else _moved(data, prefix, home)
     if data != original:
         file.write_bytes(data)
