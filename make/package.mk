@@ -15,4 +15,4 @@ image-files: build $(call installed,package)
 	    >$(BUILD)/package/envoy.json
 
 # What the tests of a deployed stack run or import.
-test-tools: examples $(call installed,webhooks)
+test-tools: examples $(call installed,webhooks browser openapi)

@@ -75,6 +75,8 @@ def pytest_runtest_setup(item):
         return
     if STARTERS & set(item.fixturenames):
         pytest.skip("needs a stack of its own")
+    if "browser" in item.fixturenames:
+        pytest.skip("needs Chromium, which the tests confine to 127.0.0.1")
     if not {"world", "city"} & set(item.fixturenames):
         pytest.skip("does not use the deployed stack")
 

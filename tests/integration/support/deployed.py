@@ -69,7 +69,7 @@ class DeployedStack(Stack):
             {"trails": "TRAILS"},
             endpoints=_Known({name: name.upper() for name in ENDPOINTS}),
             jwt={"secret": _given("JWT_SECRET"), **claims},
-            processes=[_process(*service) for service in SERVICES.items()],
+            processes=[*(_process(*service) for service in SERVICES.items()), _Known({}, name="envoy")],
         )
 
     @property
