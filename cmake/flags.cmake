@@ -11,6 +11,9 @@ add_compile_definitions(_GNU_SOURCE FLAGFALL_VERSION="${PROJECT_VERSION}")
 add_compile_options(-g -fno-omit-frame-pointer -fstack-protector-strong
                     -Wall -Wextra -Werror -Wshadow -Wformat=2 -Wvla -Wundef
                     "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes>")
+# Assertions name their file. The programs are shipped, so that name should not say where they were built.
+add_compile_options(-fmacro-prefix-map=${CMAKE_SOURCE_DIR}/= -fmacro-prefix-map=${CMAKE_BINARY_DIR}/=
+                    -fmacro-prefix-map=${DEPS}/=)
 if(SANITIZE)
   add_compile_options(-O1 -fsanitize=${SANITIZE} -fno-sanitize-recover=all)
   add_link_options(-fsanitize=${SANITIZE})
