@@ -13,7 +13,7 @@ struct rider {
     struct street *street;
     struct world *world;
     struct trip trip;
-    char *token;
+    char *name, *token;
     char fare_id[UUID_SIZE], ride_id[UUID_SIZE];
     struct offer_wait wait;
 
@@ -33,12 +33,14 @@ struct rider *rider_new(struct street *street, const struct trip *trip) {
         .street = street,
         .world = street->world,
         .trip = *trip,
+        .name = g_strdup_printf("Rider %zu", ++street->riders_named),
         .token = auth_sign(street->world->auth, ROLE_RIDER, id, TOKEN_LIFETIME_S),
     };
     return rider;
 }
 
 void rider_free(struct rider *rider) {
+    g_free(rider->name);
     g_free(rider->token);
     g_free(rider);
 }
@@ -142,7 +144,10 @@ static void book(struct rider *rider) {
         offer_wait_begin(&rider->street->offers, &rider->wait, rider->trip.pickup, free_cars,
                          clock_steady_ms());
     }
+    Flagfall__V1__Passenger passenger = FLAGFALL__V1__PASSENGER__INIT;
+    passenger.name = rider->name;
     Flagfall__V1__RequestRideRequest request = FLAGFALL__V1__REQUEST_RIDE_REQUEST__INIT;
+    request.passenger = &passenger;
     request.fare_id = rider->fare_id;
     request.idempotency_key = rider->fare_id;
     call(rider, "RequestRide", rider->token, &request, on_booked);

@@ -13,6 +13,7 @@ struct street {
     struct world *world;
     struct offer_timer offers;
     const GPtrArray *drivers; /* Of struct driver: only to tell whether a car is in reach. */
+    size_t riders_named;
 };
 
 struct rider;

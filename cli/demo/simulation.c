@@ -115,7 +115,8 @@ enum err simulation_start(const struct simulation_plan *plan, struct simulation 
         .riders = g_ptr_array_new_with_free_func((GDestroyNotify)rider_free),
     };
     struct world *world = &simulation->world;
-    simulation->street = (struct street){world, offer_timer_make(&world->tally), simulation->drivers};
+    simulation->street = (struct street){
+        .world = world, .offers = offer_timer_make(&world->tally), .drivers = simulation->drivers};
     hire_drivers(simulation, plan->stands);
     loop_every(world->loop, TICK_MS, tick, simulation);
     *out = simulation;
