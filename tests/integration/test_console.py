@@ -174,6 +174,7 @@ def test_a_ride_is_booked_for_a_chosen_driver_and_followed_to_its_trail(open_con
     assert (ride.driver.driver_id, ride.passenger.name, nearest.offers) == (chosen.id, "By phone", [])
     assert pickup.distance_m(ride.pickup.location) < 30 > destination.distance_m(ride.destination.location)
     expect(console.region("Explanation").get_by_role("row", name=chosen.id)).to_contain_text("Accepted")
+    expect(console.region("Explanation")).to_contain_text("an operator chose the driver")
 
     chosen.advance(ride, "ARRIVE", "START")
     for _ in range(3):
@@ -198,6 +199,7 @@ def test_a_booking_whose_answer_is_lost_is_made_once(open_console, world, here):
     console.page.get_by_role("row", name=resting.id).get_by_role("link", name="Offer a ride").click()
     expect(console.page.get_by_role("radio", name=resting.id)).to_be_checked()
     console.operator.SetAvailability(driver_id=resting.id, availability=pb.AVAILABILITY_PAUSED)
+    expect(console.page.get_by_role("radio", name=resting.id)).to_have_accessible_name(re.compile("Paused$"))
     for end, text in {"Pickup": f"{here.latitude:.5f} {here.longitude:.5f}", "Destination": "95, 10"}.items():
         console.group(end).get_by_label("Position").fill(text)
     console.button("Get a quote").click()
@@ -221,7 +223,17 @@ def test_a_booking_whose_answer_is_lost_is_made_once(open_console, world, here):
     assert len(rider.ListRides().rides) == 1
 
 
-def test_cars_move_and_turn_busy_and_stale(open_console, world, here):
+RECORD_DRAWING = """() => {
+    const pen = document.querySelector("canvas.dots").getContext("2d");
+    window.drawnAt = new Set();
+    pen.drawImage = (sprite, x, y) => {
+        drawnAt.add(x);
+        CanvasRenderingContext2D.prototype.drawImage.call(pen, sprite, x, y);
+    };
+}"""
+
+
+def test_cars_glide_and_turn_busy_and_stale(open_console, world, here):
     there = here.moved(east_m=120)
     car = world.driver(here)
     console = open_console(world)
@@ -229,11 +241,16 @@ def test_cars_move_and_turn_busy_and_stale(open_console, world, here):
     start, end = console.pin("Pickup"), console.pin("Destination")
     wait_until(lambda: console.shape_at(start) == "free", "a free car")
 
+    console.page.emulate_media(reduced_motion="no-preference")
+    console.page.evaluate(RECORD_DRAWING)
     for step_m in range(20, 121, 20):
         car.move_to(here.moved(east_m=step_m))
         time.sleep(0.5)
     wait_until(lambda: console.shape_at(end) == "free", "the car to move")
     assert console.shape_at(start) is None
+    # A car that only jumped could have been drawn at no more than the 7 places that it reported.
+    wait_until(lambda: console.page.evaluate("drawnAt.size") > 7, "the car to glide")
+    expect(console.region("Map")).to_contain_text("No roads to show")
     legend = console.page.get_by_role("list", name="Cars in view")
     expect(legend).to_contain_text("1 free0 busy or paused0 stale")
 
@@ -270,7 +287,7 @@ def test_a_ride_is_resolved_only_as_the_operator_saw_it(open_console, world, her
     resolve("Complete the ride", "4.1")
     ended = console.operator.await_state(ride, pb.RIDE_STATE_COMPLETED)
     assert ended.final_price.minor_units == 410
-    expect(console.region("Timeline")).to_contain_text(f"by operator {console.operator.id}")
+    expect(console.region("Timeline")).to_contain_text(f"by {console.operator.id}")
     expect(console.button("Resolve…")).to_be_hidden()
 
     console.button("Promote…").click()
@@ -291,7 +308,7 @@ def test_a_ride_is_resolved_only_as_the_operator_saw_it(open_console, world, her
             console.operator.CancelRide(ride_id=ride.ride_id)
 
     console.visit(f"/rides/{uuid.uuid4()}")
-    expect(console.alert(re.compile("ride", re.IGNORECASE))).to_be_visible()
+    expect(console.alert("There is no ride with this id")).to_be_visible()
 
 
 def test_drivers_are_searched_and_paged(open_console, world):
@@ -365,7 +382,7 @@ def test_users_text_stays_text(open_console, world, here):
     console.button("Refund…").click()
     console.field("Note").fill(markup("refunded"))
     console.button("Refund").click()
-    shows(console.region("Timeline"), "resolved", "operator", f"rider {tag}", f"car {tag}")
+    shows(console.region("Timeline"), "resolved", "operator", f"car {tag}")
     shows(console.region("Payment"), "refunded", "operator")
     shows(page.get_by_role("banner"), "operator")
     console.link(markup("name")).click()
@@ -391,7 +408,6 @@ def test_a_new_fleet_gets_its_tiles_its_funnel_and_its_lists(open_console, offic
     assert "/2/2/1.svg" in office.tile_paths
     expect(console.group("First-offer acceptance")).to_contain_text("\N{EN DASH}0 of 0 offers")
 
-    lonely = stack.rider().book(far := place.moved(north_m=40_000), passengers=2)
     first, second = stack.drivers(place, place.moved(east_m=500))
     finished_ride(stack, place, driver=first)
     rider = stack.rider()
@@ -399,22 +415,24 @@ def test_a_new_fleet_gets_its_tiles_its_funnel_and_its_lists(open_console, offic
     first.decline(first.await_offer())
     second.accept(second.await_offer())
     rider.CancelRide(ride_id=ride.ride_id)
+    expect(console.page.get_by_role("list", name="Cars in view")).to_contain_text("2 free")
+    lonely = stack.rider().book(far := place.moved(north_m=40_000), passengers=2)
     console.operator.await_state(lonely, pb.RIDE_STATE_UNMATCHED)
 
     expect(console.group("Unmatched")).to_have_text("UnmatchedNo car in reach1")
     expect(console.group("Rides")).to_have_text("RidesRequested3Offered2Accepted2Completed1")
     expect(console.group("First-offer acceptance")).to_contain_text("50%1 of 2 offers")
     funnel = console.operator.GetFunnel()
-    shown_s = re.search(r"([\d.]+) s", console.group("Time to match").inner_text())[1]
+    shown_s = re.search(r"([\d.]+) s median", console.group("Time to match").inner_text())[1]
     assert float(shown_s) == pytest.approx(
         funnel.time_to_match.p50.ToMilliseconds() / 1000, abs=0.06, rel=0.06
     )
     expect(console.group("Lease conflicts")).to_contain_text(re.compile(r"0%0 of \d+ claims"))
-    expect(console.group("Position age")).to_contain_text(re.compile(r"\d sp90"))
+    expect(console.group("Position age")).to_contain_text(re.compile(r"\d s medianp90"))
 
     console.link("Rides").click()
     rows = console.page.locator("tbody tr")
-    expect(rows).to_contain_text(["Rider cancelled", "Completed", "No car in reach"])
+    expect(rows).to_contain_text(["No car in reach", "Rider cancelled", "Completed"])
     console.link("Unmatched").click()
     expect(rows).to_have_count(1)
     expect(rows).to_contain_text(f"{far.latitude:.5f}, {far.longitude:.5f}")

@@ -93,6 +93,7 @@ export interface RideEvent {
   kind: string;
   state: string;
   driverId?: string;
+  offerId?: string;
   actorRole?: string;
   actorId?: string;
   note?: string;

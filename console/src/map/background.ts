@@ -6,6 +6,7 @@ import { el } from "../ui/dom";
 import { RoadLayer } from "./roads";
 
 const ROAD_CREDIT = "© OpenStreetMap contributors";
+const NO_ROADS = "No roads to show: there is no router and no tile server";
 
 /** Leaflet's own control would take the credit for HTML. */
 function creditControl(text: string): L.Control {
@@ -21,7 +22,7 @@ export function addBackground(map: L.Map, api: Api, { tileUrl, tileAttribution, 
   } else if (hasRoads) {
     new RoadLayer(api).addTo(map);
   }
-  const credit = tileAttribution ?? (!tileUrl && hasRoads && ROAD_CREDIT);
+  const credit = tileUrl ? tileAttribution : hasRoads ? ROAD_CREDIT : NO_ROADS;
   if (credit) creditControl(credit).addTo(map);
   L.control.zoom({ position: "bottomright" }).addTo(map);
   L.control.scale({ imperial: false }).addTo(map);

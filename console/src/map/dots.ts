@@ -4,13 +4,21 @@ import L from "leaflet";
 import type { LatLng } from "../api/types";
 import { el } from "../ui/dom";
 import { toLeaflet } from "./points";
-import { penOf, type Shape, SPRITE_SIZE, spriteOf } from "./sprites";
+import { penOf, type Shape, spriteOf } from "./sprites";
 
 /** How far the canvas reaches beyond each edge of the view, as a share of it. */
 export const MARGIN = 0.25;
 const REACH_PX = 11;
+const FADED_ALPHA = 0.35;
+/** A car that jumped at each refresh could not be followed by eye. In a crowd none can, so a crowd jumps. */
+const GLIDE_MS = 1000;
+const MOST_GLIDING = 500;
+const REDUCED_MOTION = matchMedia("(prefers-reduced-motion)");
 
 export interface Dot<Subject> {
+  /** A dot glides from where the last one with its key was. */
+  key?: string;
+  isFaded?: boolean;
   location: LatLng;
   shape: Shape;
   headingDegrees?: number;
@@ -29,10 +37,15 @@ export class DotCanvas<Subject> {
   private northWest = L.latLng(0, 0);
   private drawnZoom = 0;
   private isMoving = false;
+  private nextFrame = 0;
 
   constructor(private readonly map: L.Map) {
     map.createPane("dots").append(this.canvas);
-    map.on("movestart", () => (this.isMoving = true));
+    map.on("movestart", () => {
+      this.isMoving = true;
+      cancelAnimationFrame(this.nextFrame);
+    });
+    map.on("unload", () => cancelAnimationFrame(this.nextFrame));
     map.on("moveend viewreset", () => {
       this.isMoving = false;
       this.draw();
@@ -44,7 +57,7 @@ export class DotCanvas<Subject> {
   /** Later dots cover earlier ones. */
   show(dots: Dot<Subject>[]) {
     this.dots = dots;
-    if (!this.isMoving) this.draw();
+    if (!this.isMoving) this.draw(this.drawn.length <= MOST_GLIDING ? this.placesByKey() : undefined);
   }
 
   /** The nearest dot within a pointer's reach. */
@@ -65,7 +78,12 @@ export class DotCanvas<Subject> {
     L.DomUtil.setTransform(this.canvas, corner, map.getZoomScale(zoom, this.drawnZoom));
   }
 
-  private draw() {
+  /** Where each dot with a key is on screen now. */
+  private placesByKey(): Map<string | undefined, L.Point> {
+    return new Map(this.drawn.filter(({ dot }) => dot.key).map(({ dot, at }) => [dot.key, at]));
+  }
+
+  private draw(origins?: Map<string | undefined, L.Point>) {
     const { map, canvas } = this;
     const size = map
       .getSize()
@@ -76,23 +94,48 @@ export class DotCanvas<Subject> {
     const covered = L.bounds(corner, corner.add(size));
     this.northWest = map.layerPointToLatLng(corner);
     this.drawnZoom = map.getZoom();
-    this.drawn = this.dots
-      .map((dot) => ({ dot, at: map.latLngToLayerPoint(toLeaflet(dot.location, center)) }))
-      .filter(({ at }) => covered.contains(at));
+    const moves = this.dots
+      .map((dot) => ({ dot, to: map.latLngToLayerPoint(toLeaflet(dot.location, center)) }))
+      .filter(({ to }) => covered.contains(to))
+      .map(({ dot, to }) => ({ dot, to, from: origins?.get(dot.key) ?? to }));
 
     L.DomUtil.setPosition(canvas, corner);
     canvas.style.width = `${size.x}px`;
-    canvas.width = Math.round(size.x * devicePixelRatio);
-    canvas.height = Math.round(size.y * devicePixelRatio);
-    const pen = penOf(canvas);
+    const { x: width, y: height } = size.multiplyBy(devicePixelRatio).round();
+    // Setting either allocates the canvas anew.
+    if (canvas.width !== width || canvas.height !== height) [canvas.width, canvas.height] = [width, height];
+
+    const glides =
+      moves.length <= MOST_GLIDING &&
+      !REDUCED_MOTION.matches &&
+      moves.some(({ from, to }) => !from.equals(to));
+    const startMs = performance.now();
+    const step = () => {
+      const share = glides ? Math.min((performance.now() - startMs) / GLIDE_MS, 1) : 1;
+      this.drawn = moves.map(({ dot, from, to }) => ({
+        dot,
+        at: from.add(to.subtract(from).multiplyBy(share)),
+      }));
+      this.paint(corner);
+      if (share < 1) this.nextFrame = requestAnimationFrame(step);
+    };
+    cancelAnimationFrame(this.nextFrame);
+    step();
+  }
+
+  private paint(corner: L.Point) {
+    const pen = penOf(this.canvas);
     const radius = radiusAt(this.drawnZoom, this.drawn.length);
     // On whole pixels, which spares the browser from resampling each sprite.
-    const pixel = (offset: number) => Math.round((offset - SPRITE_SIZE / 2) * devicePixelRatio);
+    const pixel = (offset: number) => Math.round(offset * devicePixelRatio);
+    pen.clearRect(0, 0, this.canvas.width, this.canvas.height);
     for (const { dot, at } of this.drawn) {
+      pen.globalAlpha = dot.isFaded ? FADED_ALPHA : 1;
+      const sprite = spriteOf(dot.shape, radius, dot.headingDegrees);
       pen.drawImage(
-        spriteOf(dot.shape, radius, dot.headingDegrees),
-        pixel(at.x - corner.x),
-        pixel(at.y - corner.y),
+        sprite,
+        pixel(at.x - corner.x) - sprite.width / 2,
+        pixel(at.y - corner.y) - sprite.height / 2,
       );
     }
   }

@@ -9,7 +9,7 @@ import { addBackground } from "./background";
 import { Callouts } from "./callouts";
 import { DotCanvas, MARGIN } from "./dots";
 import { Legend } from "./legend";
-import { fromLeaflet, toLeaflet } from "./points";
+import { distanceMeters, fromLeaflet, toLeaflet } from "./points";
 import { LEAST_ROAD_ZOOM } from "./roads";
 import { type Car, carOf, dotsOf, type Subject } from "./symbols";
 
@@ -29,6 +29,8 @@ interface MapContext {
 export interface MapState {
   rides?: Ride[];
   markedDriverId?: string;
+  /** Fades every car but the marked one, so that they do not hide a trail. */
+  fadesOthers?: boolean;
   /** Takes clicks on the map, even those on a car. */
   clickTarget?: { prompt: string; onClick: (point: LatLng) => void };
   onOffer?: (driverId: string) => void;
@@ -47,15 +49,23 @@ export class FleetMap {
   private clockOffsetMs = 0;
   /** Until a page or the operator has chosen a view, the map frames the first cars that it finds. */
   private hasChosenView = false;
+  private center: LatLng | undefined;
 
   constructor(
     private readonly frame: HTMLElement,
     private readonly context: MapContext,
   ) {
     const { api, fleet, polls, signal } = context;
+    this.center = fleet.center;
     const surface = el("div", { class: "surface" });
     frame.append(surface, this.legend.element, this.hint);
-    const options = { attributionControl: false, zoomControl: false, minZoom: 2, maxZoom: 19, zoomSnap: 0.5 };
+    const options = {
+      attributionControl: false,
+      zoomControl: false,
+      minZoom: 2,
+      maxZoom: 19,
+      zoomSnap: 0.25,
+    };
     const map = (this.leaflet = L.map(surface, options));
     map.setView(toLeaflet(fleet.center ?? { latitude: 25 }), fleet.center ? STREET_ZOOM - 1 : 2);
     addBackground(map, api, fleet);
@@ -157,13 +167,25 @@ export class FleetMap {
       this.fit(points, LEAST_ROAD_ZOOM);
     }
     this.render();
+    if (!this.hasChosenView) await this.findFleet();
+  }
+
+  /** No car is near, as when the console was opened before the first ride. Rides show where to look. */
+  private async findFleet() {
+    const { api, signal } = this.context;
+    const found = this.state.rides?.[0]?.pickup.location ?? (await api.getFleet()).center;
+    if (!found || signal.aborted || this.hasChosenView) return;
+    const isNear = this.center && distanceMeters(this.center, found) < FIRST_RADIUS_M;
+    if (isNear) return;
+    this.center = found;
+    this.leaflet.setView(toLeaflet(found), STREET_ZOOM - 1, { animate: false });
   }
 
   private render() {
-    const { rides, markedDriverId, clickTarget, onOffer } = this.state;
+    const { rides, markedDriverId, fadesOthers, clickTarget, onOffer } = this.state;
     const [view, center] = [this.leaflet.getBounds(), { longitude: this.leaflet.getCenter().lng }];
     const inView = this.cars.filter((car) => view.contains(toLeaflet(car.location, center)));
-    this.dots.show(dotsOf(this.cars, rides ?? [], markedDriverId));
+    this.dots.show(dotsOf(this.cars, rides ?? [], markedDriverId, fadesOthers));
     this.legend.show(inView, rides !== undefined);
     this.callouts.onOffer = onOffer;
     this.frame.classList.toggle("aiming", clickTarget !== undefined);
@@ -171,9 +193,8 @@ export class FleetMap {
   }
 
   private viewHint(): string {
-    const { hasRoads, tileUrl, center } = this.context.fleet;
-    if (!center && !this.hasChosenView)
-      return "There are no rides yet. Type a pickup in New booking to go there";
+    const { hasRoads, tileUrl } = this.context.fleet;
+    if (!this.center && !this.hasChosenView) return "There are no rides yet. The map will go to the first";
     if (this.searchLimit) return `Only ${this.searchLimit} are shown`;
     return hasRoads && !tileUrl && this.leaflet.getZoom() < LEAST_ROAD_ZOOM - 0.5
       ? "Zoom in to see roads"

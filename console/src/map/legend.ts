@@ -9,14 +9,18 @@ const CARS: [CarStatus, string][] = [
   ["busy", "busy or paused"],
   ["stale", "stale"],
 ];
-const RIDES: [Shape, string][] = [
-  ["waiting", "needs a car"],
-  ["assigned", "car coming"],
+/** Each with the radius of its sprite. A ring stands well clear of that. */
+const RIDES: [Shape, number, string][] = [
+  ["waiting", 4, "needs a car"],
+  ["assigned", 4.5, "car coming"],
+  ["attention", -1, "needs attention"],
 ];
 
 export class Legend {
   private readonly counts = new Map(CARS.map(([status]) => [status, el("b", {}, "0")]));
-  private readonly rideKeys = RIDES.map(([shape, label]) => el("li", {}, drawSprite(shape, 4.5), label));
+  private readonly rideKeys = RIDES.map(([shape, radius, label]) =>
+    el("li", {}, drawSprite(shape, radius), label),
+  );
   readonly element = el(
     "ul",
     { class: "legend", "aria-label": "Cars in view" },

@@ -30,7 +30,9 @@ export class RideMarks {
   }
 
   showRide(ride: Ride) {
-    this.map.update(this.signal, { markedDriverId: ride.ended ? undefined : ride.driver?.driverId });
+    const markedDriverId = ride.ended ? undefined : ride.driver?.driverId;
+    // While a ride has no driver, the other cars are what the operator wants to see.
+    this.map.update(this.signal, { markedDriverId, fadesOthers: ride.driver !== undefined });
     if (this.pins.getLayers().length > 0) return;
     const [pickup, destination] = this.endsOf(ride);
     this.pins.addLayer(pin("Pickup", pickup)).addLayer(pin("Destination", destination));

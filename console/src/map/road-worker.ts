@@ -21,9 +21,9 @@ interface Segment {
 
 // The tiles do not say what kind a road is, so its speed stands for that. Widths are in pixels, at zoom 15.
 const CLASSES = [
-  { fromKmh: 0, width: 2.2, edge: "#d5dae1", fill: "#ffffff" },
-  { fromKmh: 36, width: 3.8, edge: "#c5ccd6", fill: "#ffffff" },
-  { fromKmh: 56, width: 5, edge: "#d9c9a0", fill: "#fdf3d8" },
+  { fromKmh: 0, width: 2.2, edge: "#c9d0da", fill: "#ffffff" },
+  { fromKmh: 36, width: 3.8, edge: "#b4bdca", fill: "#ffffff" },
+  { fromKmh: 70, width: 5, edge: "#d9c9a0", fill: "#fdf3d8" },
 ];
 const LEAST_ZOOM_FOR_NAMES = 16;
 

@@ -2,7 +2,6 @@
 
 export type Shape = "free" | "busy" | "stale" | "waiting" | "assigned" | "attention" | "marked";
 
-export const SPRITE_SIZE = 32;
 const HEADINGS = 24;
 
 // Shapes differ as well as colours, for operators who cannot tell the colours apart.
@@ -38,11 +37,14 @@ function trace(pen: CanvasRenderingContext2D, shape: Shape, radius: number, hasH
 
 export function drawSprite(shape: Shape, radius: number, headingDegrees?: number): HTMLCanvasElement {
   const canvas = document.createElement("canvas");
-  canvas.width = canvas.height = Math.round(SPRITE_SIZE * devicePixelRatio);
+  // No larger than it must be, since copying it costs by its area.
+  const reach = Math.ceil(STYLES[shape].form === "ring" ? radius + 11 : 1.9 * radius + 1.5);
+  canvas.width = canvas.height = 2 * Math.round(reach * devicePixelRatio);
+  canvas.style.width = `${2 * reach}px`;
   const pen = penOf(canvas);
   const { fill = "transparent", stroke, width } = STYLES[shape];
+  pen.translate(canvas.width / 2, canvas.height / 2);
   pen.scale(devicePixelRatio, devicePixelRatio);
-  pen.translate(SPRITE_SIZE / 2, SPRITE_SIZE / 2);
   pen.rotate(((headingDegrees ?? 0) * Math.PI) / 180);
   trace(pen, shape, radius, headingDegrees !== undefined);
   pen.fillStyle = fill;

@@ -25,12 +25,14 @@ export function carOf(position: DriverPosition, searchMs: number): Car {
 }
 
 /** From the bottom up, so that what a dispatcher must act on is never covered. */
-export function dotsOf(cars: Car[], rides: Ride[], markedId: string | undefined): Dot<Subject>[] {
+export function dotsOf(cars: Car[], rides: Ride[], markedId?: string, fadesOthers = false): Dot<Subject>[] {
   const rideOfDriver = new Map(rides.map((ride) => [ride.driver?.driverId, ride]));
   const carDots = new Map<string | undefined, Dot<Subject>>();
   for (const car of cars) {
     const subject = { car, ride: rideOfDriver.get(car.driverId) };
     carDots.set(car.driverId, {
+      key: car.driverId,
+      isFaded: fadesOthers && car.driverId !== markedId,
       location: car.location,
       headingDegrees: car.headingDegrees,
       shape: car.status,

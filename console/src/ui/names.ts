@@ -24,7 +24,11 @@ export const driverName = (driver: Driver) => userText(driver.displayName ?? dri
 
 export const driverAndPlate = (driver: Driver) => joined([driverName(driver), userText(driver.plate)]);
 
-export const riderName = (ride: Ride) => userText(ride.passenger?.name ?? ride.riderId);
+/** The server makes up an id for a rider who has no account. */
+export const isGuest = (ride: Ride) => ride.riderId === `guest-${ride.rideId}`;
+
+export const riderName = (ride: Ride) =>
+  userText(ride.passenger?.name ?? (isGuest(ride) ? "Guest" : ride.riderId));
 
 export const placeName = (place: Place) => userText(place.address) || formatPoint(place.location);
 

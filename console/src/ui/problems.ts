@@ -5,6 +5,7 @@ import { ApiError } from "../api/http";
 const ADVICE: Record<string, string> = {
   RIDE_CHANGED: "The ride changed while this was open, so nothing was done. Close this and look again.",
   PAYMENT_CHANGED: "The payment changed while this was open, so nothing was done. Close this and look again.",
+  RIDE_NOT_FOUND: "There is no ride with this id.",
   FARE_EXPIRED: "The quote has expired. Get a new one.",
   IDEMPOTENCY_KEY_REUSED: "An earlier try went through, before the form was changed. Nothing more was done.",
 };

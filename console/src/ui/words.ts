@@ -23,6 +23,7 @@ const WORDS: Record<string, string> = {
   redispatched: "Sent back to dispatch",
   operator_completed: "Completed by an operator",
   operator_cancelled: "Cancelled by an operator",
+  attention_changed: "Attention flag set or cleared",
   no_show: "No-show",
 
   // What became of a candidate.

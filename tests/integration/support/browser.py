@@ -42,7 +42,10 @@ class Console:
     def __init__(self, browser, stack, width=1280, height=800):
         self.origin = stack.endpoints["http"].rstrip("/")
         self.requests, self.faults = [], []
-        self._context = browser.new_context(viewport={"width": width, "height": height}, locale="en-US")
+        # Gliding cars would take CPU from the tests that run beside this one.
+        self._context = browser.new_context(
+            viewport={"width": width, "height": height}, locale="en-US", reduced_motion="reduce"
+        )
         self._context.set_default_timeout(PATIENCE_S * 1000)
         self._context.on("request", lambda request: self.requests.append(request.url))
         self.page = self._context.new_page()

@@ -13,7 +13,7 @@ function figure(title: string, ...body: Child[]) {
   return el("div", { class: "figure", role: "group", "aria-label": title }, el("h3", {}, title), body);
 }
 
-function headline(title: string, value: string, ...details: (string | undefined)[]) {
+function headline(title: string, value: Child, ...details: (string | undefined)[]) {
   return figure(title, el("strong", {}, value), ...details.map((text) => text && el("small", {}, text)));
 }
 
@@ -21,7 +21,7 @@ function spread(title: string, percentiles: Percentiles | undefined, detail?: st
   if (!percentiles) return headline(title, NOTHING, detail);
   const { p50, p90, p99 } = percentiles;
   const tail = `p90 ${formatDuration(p90)} · p99 ${formatDuration(p99)}`;
-  return headline(title, formatDuration(p50), tail, detail);
+  return headline(title, [formatDuration(p50), " ", muted("median")], tail, detail);
 }
 
 function share(part = 0, whole = 0): string {
@@ -90,7 +90,7 @@ export function funnelSection({ api, polls, signal }: PageContext) {
   const poll = polls.every(REFRESH_MS, signal, async () => {
     const funnel = await api.getFunnel(period.value);
     const others = `${formatCount(funnel.waiting)} waiting, ${formatCount(funnel.cancelled)} cancelled`;
-    show(scope, `Rides requested since ${formatTime(funnel.startTime)}: ${others}. Large times are medians.`);
+    show(scope, `Rides requested since ${formatTime(funnel.startTime)}: ${others}`);
     show(figures, figuresOf(funnel));
   });
   period.addEventListener("change", () => poll.now());

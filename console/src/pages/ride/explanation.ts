@@ -1,5 +1,5 @@
 // The drivers that dispatch considered, round by round, and what became of each.
-import type { Candidate, DispatchRound, Ride } from "../../api/types";
+import type { Candidate, DispatchRound, Ride, RideEvent } from "../../api/types";
 import { el, joined } from "../../ui/dom";
 import { counted, formatDistance, formatDuration, formatTime } from "../../ui/format";
 import { codeBadge, driverLink } from "../../ui/names";
@@ -14,31 +14,36 @@ function rowOf({ driverId, pickupEta, outcome, offerId }: Candidate) {
   };
 }
 
-function roundOf(
-  { time, candidates = [], searchRadiusMeters }: DispatchRound,
-  index: number,
-  isLast: boolean,
-) {
+/** Those with no time, who were dropped before routing, come last. */
+const secondsAway = ({ pickupEta }: Candidate) => (pickupEta ? parseFloat(pickupEta) : Number.MAX_VALUE);
+
+function describeSearch({ candidates = [], searchRadiusMeters }: DispatchRound, events: RideEvent[]): string {
+  if (searchRadiusMeters)
+    return `${counted(candidates.length, "car")} considered within ${formatDistance(searchRadiusMeters)}`;
+  const offer = events.find(({ kind, offerId }) => kind === "offered" && offerId === candidates[0]?.offerId);
+  // A search is forgotten after some hours.
+  return offer?.actorRole === "operator" ? "an operator chose the driver" : "no search is on record";
+}
+
+function roundOf(round: DispatchRound, events: RideEvent[], index: number, isLast: boolean) {
+  const { time, candidates = [] } = round;
   const offered = candidates.filter((candidate) => candidate.offerId);
-  // A directed offer has no search, and a search is forgotten after some hours.
-  const search = searchRadiusMeters
-    ? `${counted(candidates.length, "car")} considered within ${formatDistance(searchRadiusMeters)}`
-    : "an offer with no search on record";
   const summary = el(
     "summary",
     {},
     el("b", {}, `Round ${index + 1}`),
-    muted(joined([formatTime(time), search])),
+    muted(joined([formatTime(time), describeSearch(round, events)])),
     offered.map(({ outcome }) => codeBadge(outcome)),
   );
-  const rows = [...offered, ...candidates.filter((candidate) => !candidate.offerId)].map(rowOf);
+  const others = candidates.filter((candidate) => !candidate.offerId);
+  const rows = [...offered, ...others.sort((one, other) => secondsAway(one) - secondsAway(other))].map(rowOf);
   const body =
     rows.length > 0 ? table(["Driver", "Time to pickup", "Outcome"], rows) : emptyNote("No car was near.");
   return el("details", { "data-key": `${time} ${index}`, open: isLast }, summary, body);
 }
 
-export function explanationOf(rounds: DispatchRound[], ride: Ride) {
+export function explanationOf(rounds: DispatchRound[], ride: Ride, events: RideEvent[]) {
   if (rounds.length === 0)
     return emptyNote(ride.ended ? "No search is on record." : "Dispatch has not looked yet.");
-  return rounds.map((round, index) => roundOf(round, index, index === rounds.length - 1)).reverse();
+  return rounds.map((round, index) => roundOf(round, events, index, index === rounds.length - 1)).reverse();
 }

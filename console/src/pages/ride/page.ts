@@ -37,11 +37,11 @@ export function ridePage(context: PageContext, rideId: string): Page {
   const dock = el("div");
 
   let explainedVersion: string | undefined;
-  async function showExplanation(ride: Ride) {
+  async function showExplanation(ride: Ride, events: RideEvent[]) {
     // Only a search adds rounds without a new version.
     if (ride.version === explainedVersion && ride.state !== "RIDE_STATE_REQUESTED") return;
     const { rounds = [] } = await api.explainRide(rideId);
-    show(explanation, explanationOf(rounds, ride));
+    show(explanation, explanationOf(rounds, ride, events));
     explainedVersion = ride.version;
   }
 
@@ -77,7 +77,7 @@ export function ridePage(context: PageContext, rideId: string): Page {
     const bill = unitsOf(ride.finalPrice) > 0 ? await api.getPayment(rideId) : undefined;
     if (signal.aborted) return;
     showRide(ride, events, bill);
-    await showExplanation(ride);
+    await showExplanation(ride, events);
   });
   return { title, layout: "wide", panel, dock };
 }

@@ -3,8 +3,8 @@ import type { Place, Ride } from "../../api/types";
 import { el, joined, userText } from "../../ui/dom";
 import { counted, formatDateAndTime, formatDistance, formatDuration } from "../../ui/format";
 import { formatMoney } from "../../ui/money";
-import { driverLink, driverName, placeName, riderName } from "../../ui/names";
-import { facts, muted } from "../../ui/widgets";
+import { driverLink, driverName, isGuest, placeName, riderName } from "../../ui/names";
+import { facts } from "../../ui/widgets";
 import { wordsFor } from "../../ui/words";
 
 const describePlace = (place: Place) => [
@@ -23,14 +23,13 @@ export function summaryOf(ride: Ride) {
     fare.estimated && "estimated",
   ];
   const rider = [
-    riderName(ride),
-    userText(passenger?.phone),
-    passenger?.name && muted(userText(ride.riderId)),
+    joined([riderName(ride), userText(passenger?.phone)]),
+    passenger?.name && el("small", {}, isGuest(ride) ? "Guest" : userText(ride.riderId)),
   ];
   return facts([
     ["Pickup", describePlace(ride.pickup)],
     ["Destination", describePlace(ride.destination)],
-    ["Passenger", joined(rider)],
+    ["Passenger", rider],
     ["Driver", driver && joined([driverLink(driver.driverId, driverName(driver)), userText(driver.plate)])],
     ["Quote", joined(quote)],
     ["Booked", formatDateAndTime(ride.createTime)],

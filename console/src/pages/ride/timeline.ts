@@ -8,10 +8,10 @@ import { toneOf, wordsFor } from "../../ui/words";
 
 function entryOf(event: RideEvent) {
   // A driver is named already, and a matcher's id means nothing to an operator.
-  const namesActor = event.actorRole === "operator" || event.actorRole === "rider";
   const people = joined([
     event.driverId && driverLink(event.driverId),
-    namesActor && [`by ${event.actorRole ?? ""} `, userText(event.actorId)],
+    event.actorRole === "operator" && ["by ", userText(event.actorId)],
+    event.actorRole === "rider" && "by the rider",
   ]);
   return el(
     "li",

@@ -12,8 +12,9 @@ const REFRESH_MS = 4000;
 /** An ended ride's trail is whole within a minute. Reading it is dear, so the page then stops asking. */
 const SETTLED_AFTER_MS = 120_000;
 
-function describeTrail({ points = [], stretches, promoteTime }: Trail, ride: Ride): string {
+function describeTrail({ points = [], stretches, promoteTime }: Trail, ride: Ride, mayGrow: boolean): string {
   if (points.length === 0) {
+    if (!mayGrow || (ride.ended && !ride.driver)) return "This ride has no trail.";
     return ride.driver ? "No point is stored yet." : "A trail begins when a driver accepts.";
   }
   const meters = stretches?.reduce((sum, stretch) => sum + (stretch.distanceMeters ?? 0), 0);
@@ -23,6 +24,7 @@ function describeTrail({ points = [], stretches, promoteTime }: Trail, ride: Rid
     stretches?.some((stretch) => !stretch.snapped)
       ? "Some of it fits no road, and is drawn as reported."
       : "",
+    mayGrow ? "The last few points may still be on their way." : "",
     promoteTime ? `Every ping is kept, since ${formatDateAndTime(promoteTime)}.` : "",
   ].join(" ");
 }
@@ -68,7 +70,7 @@ export class TrailView {
     try {
       const trail = await context.api.getTrail(ride.rideId, this.snap.checked);
       this.marks.showTrail(trail, ride);
-      show(this.text, describeTrail(trail, ride));
+      show(this.text, describeTrail(trail, ride, !this.isSettled));
       show(this.problem);
     } catch (error) {
       // The rest of the page is sound without it, so this is said here and not across the top.
