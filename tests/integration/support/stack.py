@@ -37,7 +37,7 @@ class Stack:
     """A `name` is one of the keys of `pids` in the status, and replicas count from 0."""
 
     def __init__(self, folder, flags=(), settings=None, without=(), owner_pid=None):
-        self._folder = folder
+        self._path = folder
         self.settings = TIMERS | (settings or {})
         self.without = list(without)
         self.status = {}
@@ -51,7 +51,7 @@ class Stack:
 
     @property
     def folder(self):
-        return Path(self._folder)
+        return Path(self._path)
 
     def up(self):
         """Starts whatever is dead, with the `settings` and `without` of now, and waits until all is ready."""
