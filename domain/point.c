@@ -23,3 +23,8 @@ struct point point_blurred(struct point point) {
     return (struct point){round(point.lat_deg * lines_per_deg) / lines_per_deg,
                           round(point.lng_deg * lines_per_deg) / lines_per_deg};
 }
+
+float heading_blurred(float heading_deg) {
+    const float step_deg = 30;
+    return fmodf(roundf(heading_deg / step_deg) * step_deg, 360);
+}

@@ -14,3 +14,5 @@ bool point_is_valid(struct point point);
 double point_distance_m(struct point from, struct point to);
 /* The nearest corner of a fixed grid, whose lines are at most 56 m apart. */
 struct point point_blurred(struct point point);
+/* The nearest hour of a clock's face, from 0 to 330. NAN stays NAN. */
+float heading_blurred(float heading_deg);

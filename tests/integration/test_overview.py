@@ -225,12 +225,21 @@ def test_a_rider_sees_free_cars_but_not_whose_they_are(world, here):
     wait_until(lambda: len(cars()) == 2, "two free cars")
     for car, driver in zip(cars(), (near, van), strict=True):
         assert 0 < driver.position.distance_m(car.location) < 40
-        assert driver.id.encode() not in car.SerializeToString()
+        assert [field.name for field, _ in car.ListFields()] == ["location"]
     assert cars(vehicle_type="xl")[:] == cars()[1:]
     with refused("INVALID_ARGUMENT", naming="vehicle_type"):
         cars(vehicle_type="zeppelin")
     with refused("INVALID_ARGUMENT", naming="center"):
         rider.ListNearbyCars()
+
+    # An exact heading would tell a waiting car from the others.
+    near.pinging = False
+
+    def heading_after_a_ping():
+        near.ping(heading_degrees={"value": 137.28431})
+        return cars()[0].heading_degrees.value
+
+    assert wait_until(heading_after_a_ping, "a heading") == 150
 
     world.drivers(*(here.moved(east_m=-100 * step) for step in range(1, 10)))
     assert len(cars()) == 10

@@ -43,8 +43,17 @@ START_TEST(a_car_is_available_for_two_ping_intervals) {
 }
 END_TEST
 
+START_TEST(a_blurred_heading_is_one_of_twelve) {
+    ck_assert_float_eq(heading_blurred(134.9F), 120);
+    ck_assert_float_eq(heading_blurred(137.3F), 150);
+    ck_assert_float_eq(heading_blurred(352.5F), 0);
+    ck_assert_float_nan(heading_blurred(NAN));
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     add_row_test(tests, only_real_places_are_valid, points);
     add_row_test(tests, distance_follows_the_great_circle, distances);
     tcase_add_test(tests, a_car_is_available_for_two_ping_intervals);
+    tcase_add_test(tests, a_blurred_heading_is_one_of_twelve);
 }

@@ -1,4 +1,4 @@
-/* ListNearbyCars. Any rider may ask about any place, so the answer must not let one follow a driver. */
+/* ListNearbyCars. Any rider may ask about any place, so nothing in the answer may single out a driver. */
 #include "common/base/clock.h"
 #include "common/geoindex/search.h"
 #include "common/wire/values.h"
@@ -25,7 +25,7 @@ static bool is_wished(const struct car *car, void *context) {
 static Flagfall__V1__NearbyCar *view_car(struct arena *arena, const struct car *car) {
     Flagfall__V1__NearbyCar *message = wire_new(arena, &flagfall__v1__nearby_car__descriptor);
     message->location = wire_lat_lng(arena, point_blurred(car->position));
-    message->heading_degrees = wire_float(arena, car->heading_deg);
+    message->heading_degrees = wire_float(arena, heading_blurred(car->heading_deg));
     return message;
 }
 
