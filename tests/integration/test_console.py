@@ -515,9 +515,17 @@ def test_refunds_are_exact_and_made_once_and_an_outage_is_shown(open_console, of
     for amount, complaint in [("1,250", "like 1.250"), ("13", "left"), ("0.0005", "at most 3 decimals")]:
         refund(console, amount)
         expect(console.alert(complaint)).to_be_visible()
+    # While the page cannot see the first refund, a new dialog is still a retry of it.
+    console.page.route("**/payment", lambda route: route.abort())
     with console.losing_one_answer(":refund"):
         refund(console, "1.005")
-    console.button("Refund").click()
+    console.button("Close").click()
+    console.button("Refund…").click()
+    refund(console, "1.005")
     expect(console.page.get_by_role("dialog")).to_be_hidden()
+    console.page.unroute("**/payment")
     expect(console.region("Payment")).to_contain_text("RefundedKWD 1.005")
     assert at_rest(stack, ride).refunded.minor_units == 1005
+    console.button("Refund…").click()
+    refund(console, "1.005")
+    expect(console.region("Payment")).to_contain_text("RefundedKWD 2.010")

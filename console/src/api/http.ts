@@ -26,7 +26,7 @@ export function reasonOf(error: unknown): string {
   return error instanceof ApiError ? error.reason : "";
 }
 
-/** Names the rides that one form books, or the refunds that one dialog makes, so that a repeat is harmless. */
+/** Names the ride that one form books, so that a repeat is harmless. */
 export function newIdempotencyKey(): string {
   // randomUUID is missing from pages that are served without TLS.
   return `console-${crypto.getRandomValues(new Uint32Array(4)).join("-")}`;

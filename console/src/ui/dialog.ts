@@ -14,7 +14,11 @@ export interface Dialog {
 export function openDialog(parent: HTMLElement, { title, body, confirm, action }: Dialog) {
   const problem = problemLine();
   const submit = el("button", { class: "primary" }, confirm);
-  const close = button("Close", () => dialog.close());
+  // It stays open while it works, or nobody would hear of a failure.
+  const isWorking = () => submit.ariaDisabled === "true";
+  const close = button("Close", () => {
+    if (!isWorking()) dialog.close();
+  });
   const form = el("form", {}, el("h2", {}, title), body, problem, el("footer", {}, close, submit));
   const dialog = el("dialog", { "aria-label": title }, form);
 
@@ -24,6 +28,9 @@ export function openDialog(parent: HTMLElement, { title, body, confirm, action }
       await action();
       dialog.close();
     });
+  });
+  dialog.addEventListener("cancel", (event) => {
+    if (isWorking()) event.preventDefault();
   });
   dialog.addEventListener("close", () => dialog.remove());
   parent.append(dialog);

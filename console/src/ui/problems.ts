@@ -7,7 +7,7 @@ const ADVICE: Record<string, string> = {
   PAYMENT_CHANGED: "The payment changed while this was open, so nothing was done. Close this and look again.",
   RIDE_NOT_FOUND: "There is no ride with this id.",
   FARE_EXPIRED: "The quote has expired. Get a new one.",
-  IDEMPOTENCY_KEY_REUSED: "An earlier try went through, before the form was changed. Nothing more was done.",
+  IDEMPOTENCY_KEY_REUSED: "An earlier try went through, with other values. Nothing more was done.",
 };
 
 export function describeProblem(error: unknown): string {

@@ -1,6 +1,5 @@
 // What an operator can do to a ride. Each dialog carries what makes its call safe to repeat.
 import type { Api } from "../../api/api";
-import { newIdempotencyKey } from "../../api/http";
 import type { Payment, Ride } from "../../api/types";
 import type { Dialog } from "../../ui/dialog";
 import { el } from "../../ui/dom";
@@ -58,7 +57,8 @@ export function refundDialog(api: Api, payment: Payment, done: Done): Dialog {
     textInput({ inputmode: "decimal", required: true, value: plainAmount(left) }),
     textInput(),
   ];
-  const idempotencyKey = newIdempotencyKey();
+  // One refund for each state of the payment that the operator has seen, in however many dialogs or tabs.
+  const idempotencyKey = `console-${payment.rideId}-${payment.steps?.length ?? 0}`;
   const terms = `Up to ${formatMoney(left)} can go back to the rider. The driver keeps their share.`;
   return {
     title: "Refund",
