@@ -52,7 +52,8 @@ USER 10001:10001
 EXPOSE 8080 9901
 # The image's own entrypoint expects to start as root.
 ENTRYPOINT ["envoy", "--disable-hot-restart"]
-CMD ["--config-path", "/etc/envoy/envoy.json", "--log-level", "warn"]
+# By default it would start a thread for each core of the host.
+CMD ["--config-path", "/etc/envoy/envoy.json", "--log-level", "warn", "--concurrency", "2"]
 
 # Last, so that it is the default.
 FROM base AS flagfall

@@ -5,9 +5,11 @@ import json
 import re
 from pathlib import Path
 
-from envoy_config import clusters, statistics
-from envoy_config.listener import OVERLOAD_MANAGER, Front, listener
+from envoy_config import clusters, overload, statistics
+from envoy_config.listener import Front, listener
 from envoy_config.message import Message
+
+SMALLEST_HEAP_MIB = 128
 
 
 def host_and_port(text: str) -> str:
@@ -35,7 +37,10 @@ def parse_arguments() -> argparse.Namespace:
     add("--gateway", type=host_and_port, default="location-gateway:7401", help="the location gateways")
     add("--ca-file", help="the CA of the services' certificates, which turns on TLS to them")
     add("--server-name", help="the name in those certificates, if it is not the host that is called")
+    add("--heap-mib", type=int, default=overload.USUAL_HEAP_MIB, help="over this, it closes connections")
     given = parser.parse_args()
+    if given.heap_mib < SMALLEST_HEAP_MIB:
+        parser.error(f"--heap-mib must be at least {SMALLEST_HEAP_MIB}")
     if given.server_name and not given.ca_file:
         parser.error("--server-name needs --ca-file")
     return given
@@ -49,7 +54,7 @@ def bootstrap(given: argparse.Namespace) -> Message:
     ]
     return {
         "admin": statistics.admin(given.metrics_listen),
-        "overload_manager": OVERLOAD_MANAGER,
+        "overload_manager": overload.manager(given.heap_mib),
         "static_resources": {
             "listeners": [listener(front)],
             "clusters": [clusters.cluster(upstream) for upstream in upstreams],

@@ -1,7 +1,9 @@
 """Envoy as configure_envoy.py sets it up for a deployment, before a stand-in that shows what it passes on."""
 
+import contextlib
 import gzip
 import json
+import select
 import socket
 import subprocess
 import sys
@@ -19,6 +21,7 @@ from support.programs import ROOT, run
 from support.rest import Rest
 
 CONFIGURE = ROOT / "deploy/local/configure_envoy.py"
+HEAP_MIB = 128
 SILENCE_S = 70  # Past every time limit that Envoy has.
 NOW = {"seconds": 1_773_126_000, "nanos": 123_000_000}
 PLACE = {"latitude": 40.123456789012, "longitude": -73.123456789012}
@@ -73,16 +76,15 @@ def envoy(tmp_path_factory):
     # No gateway is there.
     listen, metrics, gateway = (f"127.0.0.1:{ports.choose()}" for _ in range(3))
     flags = ["--listen", listen, "--metrics-listen", metrics, "--gateway", gateway, "--installed-at", "share"]
-    flags += ["--ride", f"localhost:{ride.add_insecure_port('127.0.0.1:0')}"]
+    flags += ["--ride", f"localhost:{ride.add_insecure_port('127.0.0.1:0')}", "--heap-mib", str(HEAP_MIB)]
     (folder / "envoy.json").write_text(run(sys.executable, CONFIGURE, BUILD / "share", *flags).stdout)
     command = [BUILD / "deps/envoy/envoy/_bin/envoy", "-c", "envoy.json", "-l", "warn", "--concurrency", "1"]
     ride.start()
     with subprocess.Popen([*command, "--disable-hot-restart"], cwd=folder) as process:
         try:
             wait_until(lambda: is_listening(listen), "Envoy to listen")
-            yield SimpleNamespace(
-                api=Rest(listen, "a-token", timeout_s=2 * SILENCE_S), metrics=Rest(metrics), calls=calls
-            )
+            api = Rest(listen, "a-token", timeout_s=2 * SILENCE_S)
+            yield SimpleNamespace(api=api, address=listen, metrics=Rest(metrics), calls=calls)
         finally:
             process.kill()
             ride.stop(None)
@@ -111,6 +113,28 @@ def test_a_service_that_is_away_is_unavailable_while_envoy_stays_healthy(envoy):
     assert envoy.api.get("/healthz").status == 200
 
 
+def test_unfinished_uploads_cannot_fill_its_memory(envoy):
+    host, port = envoy.address.split(":")
+    body = b" " * (3 << 20)
+    head = f"POST /v1/fares HTTP/1.1\r\nHost: {host}\r\nContent-Length: {len(body) + 2}\r\n\r\n".encode()
+    with contextlib.ExitStack() as held:
+        uploads = [held.enter_context(socket.create_connection((host, port), 30)) for _ in range(HEAP_MIB)]
+        for upload in uploads:
+            upload.sendall(head)
+        for upload in uploads:
+            with contextlib.suppress(ConnectionError):
+                upload.sendall(body)
+            time.sleep(0.02)  # Envoy looks at its heap only ten times a second.
+        # No request is whole, so a connection is readable only once it has been closed.
+        wait_until(lambda: select.select(uploads, [], [], 0)[0], "an upload to be cut off", 10)
+
+    def has_recovered():
+        with contextlib.suppress(ConnectionError):
+            return envoy.api.get("/healthz").status == 200
+
+    wait_until(has_recovered, "Envoy to recover")
+
+
 @pytest.mark.long
 def test_a_silent_call_times_out_but_a_silent_watch_does_not(envoy):
     with envoy.api.open("GET", "/v1/rides/1:watch") as watch:
@@ -130,6 +154,7 @@ def test_the_metrics_port_can_change_nothing(envoy):
     [
         ([ROOT], "has no api.pb"),
         ([BUILD / "share", "--ride", "ride"], '"ride" is not HOST:PORT'),
+        ([BUILD / "share", "--heap-mib", "0"], "--heap-mib must be at least"),
         ([BUILD / "share", "--server-name", "ride"], "--server-name needs --ca-file"),
     ],
 )

@@ -2,6 +2,8 @@ apiVersion: apps/v1
 kind: Deployment
 metadata:
   name: http
+  labels:
+    app.kubernetes.io/component: http
 spec:
   # A load balancer takes a while to send anything to a new pod.
   minReadySeconds: 30
@@ -31,10 +33,10 @@ spec:
           ports:
             - {name: http, containerPort: 8080}
             - {name: metrics, containerPort: 9901}
-          # A guess: Envoy's costs have not been measured.
+          # Envoy closes connections once its heap has 640 MiB. The CPU is a guess.
           resources:
-            requests: {cpu: 250m, memory: 256Mi}
-            limits: {memory: 256Mi}
+            requests: {cpu: 250m, memory: 1Gi}
+            limits: {memory: 1Gi}
           readinessProbe:
             httpGet: {path: /healthz, port: http}
             periodSeconds: 5

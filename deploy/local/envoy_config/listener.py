@@ -36,16 +36,6 @@ NOT_FOUND = {
 }
 # The services read none of these, and gRPC resets a call for their size, their encoding or their names.
 UNWANTED_HEADERS = r"cookie|.*-bin|[^:]*[^:\w.-].*"
-MAX_CONNECTIONS = 50_000
-OVERLOAD_MANAGER = {
-    "resource_monitors": [
-        extension(
-            "envoy.resource_monitors.global_downstream_max_connections",
-            "resource_monitors.downstream_connections.v3.DownstreamConnectionsConfig",
-            max_active_downstream_connections=MAX_CONNECTIONS,
-        )
-    ]
-}
 
 
 @dataclass(frozen=True)

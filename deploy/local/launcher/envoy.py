@@ -4,8 +4,8 @@ import json
 from collections.abc import Iterable
 from pathlib import Path
 
-from envoy_config import clusters
-from envoy_config.listener import OVERLOAD_MANAGER, Front, listener
+from envoy_config import clusters, overload
+from envoy_config.listener import Front, listener
 from envoy_config.message import Message, packed
 from launcher import probes
 from launcher.failure import Failure
@@ -23,7 +23,7 @@ BOOTSTRAP = {
         "lds_config": {"path_config_source": {"path": f"./{LISTENERS}"}},
         "cds_config": {"path_config_source": {"path": f"./{CLUSTERS}"}},
     },
-    "overload_manager": OVERLOAD_MANAGER,
+    "overload_manager": overload.manager(),
     "stats_config": {"stats_matcher": {"reject_all": True}},
 }
 
