@@ -2,6 +2,8 @@ apiVersion: apps/v1
 kind: Deployment
 metadata:
   name: location-gateway
+  labels:
+    app.kubernetes.io/component: location-gateway
 spec:
   # A load balancer takes a while to send anything to a new pod.
   minReadySeconds: 30

@@ -2,6 +2,8 @@ apiVersion: apps/v1
 kind: Deployment
 metadata:
   name: matching
+  labels:
+    app.kubernetes.io/component: matching
 spec:
   strategy:
     rollingUpdate:

@@ -2,6 +2,8 @@ apiVersion: apps/v1
 kind: Deployment
 metadata:
   name: ride
+  labels:
+    app.kubernetes.io/component: ride
 spec:
   # Callers find replicas by DNS, whose answers can be 30 s old. A rollout must not outrun them.
   minReadySeconds: 30

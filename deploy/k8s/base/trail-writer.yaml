@@ -2,6 +2,8 @@ apiVersion: apps/v1
 kind: Deployment
 metadata:
   name: trail-writer
+  labels:
+    app.kubernetes.io/component: trail-writer
 spec:
   # One is enough for a large fleet, so there is no autoscaler. The second takes over, and answers GetTrail.
   replicas: 2

@@ -33,6 +33,9 @@ configMapGenerator:
     behavior: merge
     literals:
       - FLAGFALL_OSRM_URL=http://osrm.example.internal:5000
+      - FLAGFALL_TARIFF_FILE=/etc/flagfall/tariff.json
+  - name: ride-files
+    files: [tariff.json]
   - name: matching
     behavior: merge
     literals:
@@ -52,3 +55,10 @@ patches:
   - target: {kind: Deployment, name: ride|location-gateway|matching}
     patch: |-
       - {op: add, path: /spec/template/spec/volumes/0/projected/sources/-, value: {secret: {name: redis}}}
+  # And each of ride-files becomes one in /etc/flagfall.
+  - target: {kind: Deployment, name: ride}
+    patch: |-
+      - {op: add, path: /spec/template/spec/volumes/-, value: {name: files, configMap: {name: ride-files}}}
+      - op: add
+        path: /spec/template/spec/containers/0/volumeMounts/-
+        value: {name: files, mountPath: /etc/flagfall, readOnly: true}
