@@ -49,6 +49,7 @@ export class FleetMap {
   private clockOffsetMs = 0;
   /** Until a page or the operator has chosen a view, the map frames the first cars that it finds. */
   private hasChosenView = false;
+  private isAsFitted = false;
   private center: LatLng | undefined;
 
   constructor(
@@ -76,6 +77,7 @@ export class FleetMap {
     map.on("moveend", () => this.poll.now());
     map.on("mousemove", ({ layerPoint, latlng }) => this.callouts.hover(this.dots.at(layerPoint), latlng));
     map.on("mouseout movestart", () => this.callouts.hover(undefined, map.getCenter()));
+    map.on("movestart", () => (this.isAsFitted = false));
     map.on("click", (event) => this.onClick(event));
     for (const gesture of ["pointerdown", "wheel", "keydown"]) {
       surface.addEventListener(gesture, () => (this.hasChosenView = true), { capture: true, passive: true });
@@ -127,6 +129,12 @@ export class FleetMap {
     this.leaflet.setView(bounds.getCenter(), Math.max(leastZoom, Math.min(zoom, STREET_ZOOM + 1)), {
       animate: false,
     });
+    this.isAsFitted = true;
+  }
+
+  /** Fits again if a point is out of sight, unless the operator has moved the map since the last fit. */
+  keepInView(points: L.LatLng[]) {
+    if (this.isAsFitted && !this.leaflet.getBounds().contains(L.latLngBounds(points))) this.fit(points);
   }
 
   /** Moves the map only if the point cannot be seen well. */

@@ -19,7 +19,6 @@ function legsOf(points: TrailPoint[], startTime: string | undefined): [TrailPoin
 export class RideMarks {
   private readonly pins: L.LayerGroup;
   private readonly lines: L.LayerGroup;
-  private hasFitTrail = false;
 
   constructor(
     private readonly map: FleetMap,
@@ -58,9 +57,7 @@ export class RideMarks {
         L.circleMarker(place(point), { ...style, radius: 3, weight: 1.5, fillColor: "#fff", fillOpacity: 1 }),
       );
     }
-    // Only the first answer, which comes as the page opens. Later the operator may be looking elsewhere.
-    if (!this.hasFitTrail && points.length > 0) this.map.fit([...this.endsOf(ride), ...points.map(place)]);
-    this.hasFitTrail = true;
+    this.map.keepInView([...this.endsOf(ride), ...points.map(place)]);
   }
 
   private endsOf({ pickup, destination }: Ride): [L.LatLng, L.LatLng] {
