@@ -32,7 +32,10 @@ pytestmark = pytest.mark.long
 def package(tmp_path_factory):
     if re.search(r"^SANITIZE:\w+=.", (BUILD / "CMakeCache.txt").read_text(), re.MULTILINE):
         pytest.skip("a sanitized build is not shipped")
-    made = run("make", "--silent", "package", f"BUILD={BUILD}", cwd=ROOT, timeout=1800)
+    # Under "make test-long" this is a nested make, whose last line would name its folder.
+    made = run(
+        "make", "--silent", "--no-print-directory", "package", f"BUILD={BUILD}", cwd=ROOT, timeout=1800
+    )
     archive = Path(made.stdout.splitlines()[-1])
     assert re.fullmatch(r"flagfall-[\d.]+\.tar\.gz", archive.name) and archive.parent == BUILD.resolve()
     folder = tmp_path_factory.mktemp("package") / "my fleet, é"
