@@ -41,7 +41,7 @@ test-unit: build unit-programs
 ANALYTICS_TESTS := tests/integration/test_analytics.py
 KAFKA_CLASSES := $(DEPS)/kafka/classes.jsa
 test-integration: examples $(call installed,seaweedfs webhooks) $(KAFKA_CLASSES)
-	$(TOOLS)/python -m pytest --numprocesses 5 --dist loadfile --no-loadscope-reorder \
+	$(TOOLS)/python -m pytest --numprocesses 5 --no-loadscope-reorder \
 	    --ignore $(ANALYTICS_TESTS) -m "$(MARKS)" $(PYTEST_FLAGS)
 
 # A stack leaves this when it stops. Without it, each of the tests' first stacks would make its own.

@@ -25,24 +25,26 @@ A test takes a stack, and makes its own users:
 |               | share one within a file where you can: `start_module_stack` is for a module's fixture.    |
 
 Stacks have the short timers of support.stack.TIMERS. The run fails if a service leaves a sanitizer's report,
-or exits with any status but 0 unless the test killed it. A file's tests run in order, on one worker.
+or exits with any status but 0 unless the test killed it. The tests of a file, or of a folder here, run in
+order on one worker.
 
 With FLAGFALL_TEST_* variables, `world` or `city` is a deployed stack, and no stack is started. Tests that use
 neither are skipped, as is one that reaches for the stack's folder, logs or processes.
 See docs/code/testing.md.
 """
 
-import os
 import signal
 
 import pytest
+from xdist.scheduler import LoadScopeScheduling
 
 pytest.register_assert_rewrite("support")
 
 from support import Point, Stack, deployed, shared  # noqa: E402
 from support.stack import StackFaults  # noqa: E402
+from support.starter import StackStarter, stack_starter  # noqa: E402
 
-STARTERS = {"start_stack", "start_module_stack"}
+STARTERS = {"start_stack", "start_module_stack", "start_package_stack"}
 
 
 def pytest_configure(config):
@@ -64,10 +66,24 @@ def pytest_sessionfinish(session):
         session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
 
+def unit_of(nodeid):
+    """The file or the folder in tests/integration that has the test."""
+    return nodeid.partition("::")[0].split("/")[2]
+
+
+class ByUnit(LoadScopeScheduling):
+    def _split_scope(self, nodeid):
+        return unit_of(nodeid)
+
+
+def pytest_xdist_make_scheduler(config, log):
+    return ByUnit(config, log)
+
+
 def pytest_collection_modifyitems(items):
     """Files that start stacks of their own take longest, so they go first."""
-    slow = {item.path for item in items if STARTERS & set(item.fixturenames)}
-    items.sort(key=lambda item: item.path not in slow)
+    slow = {unit_of(item.nodeid) for item in items if STARTERS & set(item.fixturenames)}
+    items.sort(key=lambda item: unit_of(item.nodeid) not in slow)
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -113,47 +129,5 @@ def city():
         stack.clear_streets()
 
 
-class StackStarter:
-    """start_stack(OFFER_WINDOW_MS=500, replicas=2, without=["matching"], router="osrm", map=path)
-
-    Names in capitals are settings, without their FLAGFALL_. The router is "none" unless there is a map.
-    Give a `folder` to have the launcher start from nothing, or from what you have put there.
-    """
-
-    def __init__(self, tmp_path_factory):
-        self._tmp_path_factory = tmp_path_factory
-        self.started = []
-
-    def __call__(
-        self, *, router=None, map=None, replicas=1, redis_cluster=False, without=(), folder=None, **settings
-    ):
-        flags = ["--router", router or ("osrm" if map else "none"), "--replicas", str(replicas)]
-        flags += ["--map", os.fspath(map)] if map else []
-        flags += ["--redis-cluster"] if redis_cluster else []
-        folder = folder or shared.with_server_files(self._tmp_path_factory.mktemp("stack"))
-        stack = Stack(folder, flags, settings, without)
-        self.started.append(stack)
-        stack.up()
-        return stack
-
-    def stop_all(self):
-        # Every stack goes down, even if one of them raises.
-        if self.started:
-            try:
-                self.started.pop().down()
-            finally:
-                self.stop_all()
-
-
-@pytest.fixture
-def start_stack(tmp_path_factory):
-    starter = StackStarter(tmp_path_factory)
-    yield starter
-    starter.stop_all()
-
-
-@pytest.fixture(scope="module")
-def start_module_stack(tmp_path_factory):
-    starter = StackStarter(tmp_path_factory)
-    yield starter
-    starter.stop_all()
+start_stack = pytest.fixture(stack_starter, name="start_stack")
+start_module_stack = pytest.fixture(stack_starter, scope="module", name="start_module_stack")
