@@ -16,8 +16,14 @@ bool billing_was_at_pickup(const struct ride *ride, struct track track) {
     return ride->was_at_pickup || track_stay_ms(track, ride_pickup(ride), PICKUP_RADIUS_M) >= 0;
 }
 
+/* A trip with stops can come back past its pickup, so there only the fixes up to its start can mark that. */
+double billing_driven_m(const struct ride *ride, struct track track) {
+    bool may_return = ride->fare.stops.count > 0 && ride->start_ms != 0;
+    return track_distance_since_m(track, ride_pickup(ride), may_return ? ride->start_ms : INT64_MAX);
+}
+
 int64_t billing_part_driven(const struct ride *ride, struct track track) {
-    double driven_m = track_distance_since_m(track, ride_pickup(ride));
+    double driven_m = billing_driven_m(ride, track);
     if (!billing_was_at_pickup(ride, track) || driven_m < RIDE_LEAST_TRIP_M) {
         return 0;
     }
@@ -29,13 +35,26 @@ static bool reached_destination(const struct ride *ride, struct track track) {
     /* Where the two places are close, one parked car is near both. */
     double apart_m = point_distance_m(ride_pickup(ride), ride->fare.destination);
     bool had_to_move = apart_m > PICKUP_RADIUS_M + DESTINATION_RADIUS_M;
-    bool has_moved = had_to_move || track_distance_since_m(track, ride_pickup(ride)) >= apart_m / 3;
+    bool has_moved = had_to_move || billing_driven_m(ride, track) >= apart_m / 3;
     return has_moved && track.count > 0 &&
            point_distance_m(track_last(track).position, ride->fare.destination) <= DESTINATION_RADIUS_M;
 }
 
+/* By the fixes, whatever the driver pressed. Those that an earlier driver reached are not in this track. */
+static bool visited_stops(const struct ride *ride, struct track track) {
+    const struct stop_times *reached = &ride->stops_reached;
+    for (size_t i = 0; i < ride->fare.stops.count; i++) {
+        bool was_earlier = i < reached->count && reached->ms[i] < ride->accept_ms;
+        if (!was_earlier && track_stay_ms(track, ride->fare.stops.items[i], DESTINATION_RADIUS_M) < 0) {
+            return false;
+        }
+    }
+    return true;
+}
+
 static int64_t trip_price(const struct ride *ride, struct track track) {
-    if (billing_was_at_pickup(ride, track) && reached_destination(ride, track)) {
+    if (billing_was_at_pickup(ride, track) && visited_stops(ride, track) &&
+        reached_destination(ride, track)) {
         return ride->fare.price;
     }
     int64_t part = billing_part_driven(ride, track);
@@ -58,14 +77,29 @@ static int64_t no_show_price(const struct ride *ride, struct track track, int64_
     return fee_if(stay_ms >= MAX(wait_ms - WAIT_SLACK_MS, 0), ride->fare.no_show_fee);
 }
 
+/* The track of a ride that was queued begins when the ride before it ends. */
+static int64_t on_the_way_ms(const struct ride *ride, struct track track, int64_t now_ms) {
+    bool was_queued = ride->offered_plan_version != 0 && track.count > 0;
+    return now_ms - MAX(ride->accept_ms, was_queued ? track.fixes[0].seen_ms : 0);
+}
+
+static bool is_past_free_cancellation(const struct ride *ride, struct track track, int64_t now_ms) {
+    return ride->accept_ms != 0 && !ride->is_queued &&
+           on_the_way_ms(ride, track, now_ms) >= ride->fare.free_cancellation_ms;
+}
+
+bool billing_is_late_to_cancel(const struct ride *ride, struct track track, int64_t now_ms) {
+    return ride->fare.cancellation_fee > 0 &&
+           (ride->arrive_ms != 0 || is_past_free_cancellation(ride, track, now_ms));
+}
+
 static int64_t cancellation_price(const struct ride *ride, struct track track) {
-    int64_t on_the_way_ms = ride->end_ms - ride->accept_ms;
-    bool is_late = ride->accept_ms != 0 && on_the_way_ms >= ride->fare.free_cancellation_ms;
-    if (!is_late && ride->arrive_ms == 0) {
+    if (!billing_is_late_to_cancel(ride, track, ride->end_ms)) {
         return 0;
     }
-    bool was_coming =
-        on_the_way_ms < SETTING_OFF_MS || track_approach_m(track, ride_pickup(ride)) >= RIDE_LEAST_TRIP_M;
+    bool is_late = is_past_free_cancellation(ride, track, ride->end_ms);
+    bool was_coming = on_the_way_ms(ride, track, ride->end_ms) < SETTING_OFF_MS ||
+                      track_approach_m(track, ride_pickup(ride)) >= RIDE_LEAST_TRIP_M;
     return fee_if(billing_was_at_pickup(ride, track) || (is_late && was_coming), ride->fare.cancellation_fee);
 }
 

@@ -2,19 +2,24 @@
 #pragma once
 
 #include "common/base/err.h"
-
-#include <stdbool.h>
-#include <stdint.h>
+#include "domain/ride/fields.h"
 
 /* A driver as the register has them. */
 struct driver_standing {
     bool is_registered, is_suspended, is_paused, is_off_duty;
-    bool holds_offer, holds_ride;
+    bool holds_offer;
+    int64_t rides_held, max_rides;
     const char *vehicle_type;
     int64_t seats;
+    struct texts features;
 };
 
-/* Fails with ERR_WRONG_STATE and the reason DRIVER_UNAVAILABLE. Of several causes, the message names the one
- * that will last longest. */
-MUST_USE enum err directed_offer_check(const struct driver_standing *driver, const char *vehicle_type,
-                                       int64_t passengers);
+/* These fail with ERR_WRONG_STATE and the reason DRIVER_UNAVAILABLE. Of several causes, the message names the
+ * one that will last longest. */
+
+/* Whether the ride can be kept for them, whatever they are doing now. */
+MUST_USE enum err directed_offer_check_fit(const struct driver_standing *driver, const struct fare *fare);
+/* That, and whether they are at work. */
+MUST_USE enum err directed_offer_check_duty(const struct driver_standing *driver, const struct fare *fare);
+/* That, and whether they can be asked now. */
+MUST_USE enum err directed_offer_check(const struct driver_standing *driver, const struct fare *fare);

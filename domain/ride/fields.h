@@ -22,6 +22,7 @@ enum ride_state {
     RIDE_COMPLETED,
     RIDE_CANCELLED,
     RIDE_UNMATCHED,
+    RIDE_SCHEDULED, /* It comes first in a ride's life, so states are never compared by number. */
     RIDE_STATE_COUNT,
 };
 
@@ -44,6 +45,9 @@ enum ride_attention {
     ATTENTION_NOT_MOVING,
     ATTENTION_NOT_STARTED,
     ATTENTION_BILL_HELD,
+    ATTENTION_ALARM, /* Only ever shown: an alarm is stored in fields of its own. */
+    ATTENTION_PICKUP_AT_RISK,
+    ATTENTION_PICKUP_CODE_LOCKED,
 };
 
 enum payment_method { PAY_NONE, PAY_CASH, PAY_CARD, PAY_ACCOUNT };
@@ -58,6 +62,27 @@ extern const char *const ride_payment_method_names[];
 /* The `final_price` of a ride that has not ended, or whose bill is held. */
 enum { NO_BILL = -1 };
 
+enum {
+    RIDE_MAX_STOPS = 8,
+    RIDE_STOP_MS = 120000, /* How long a car is expected to stand at one. */
+};
+
+struct texts {
+    char **items;
+    size_t count;
+};
+
+struct points {
+    struct point *items;
+    size_t count;
+};
+
+/* When each of the first `count` stops was reached. */
+struct stop_times {
+    int64_t ms[RIDE_MAX_STOPS];
+    size_t count;
+};
+
 /* clang-format off */
 
 /* A quote. The table `rides` has a copy. */
@@ -65,6 +90,9 @@ enum { NO_BILL = -1 };
     SHOWN(char *,       fare_id,              UUID,   fare_id,          fare_id) \
     KEPT (struct point, pickup,               POINT,  pickup) \
     KEPT (struct point, destination,          POINT,  destination) \
+    KEPT (struct points, stops,               POINTS, stops) \
+    SHOWN(int64_t,      pickup_ms,            TIME,   pickup_time,      pickup_time) \
+    KEPT (struct texts, needs,                TEXTS,  needs) \
     SHOWN(char *,       vehicle_type,         TEXT,   vehicle_type,     vehicle_type) \
     SHOWN(int64_t,      passengers,           NUMBER, passengers,       passengers) \
     KEPT (char *,       currency,             TEXT,   currency) \
@@ -83,7 +111,9 @@ enum { NO_BILL = -1 };
     KEPT (char *, pickup_address,      TEXT, pickup_address) \
     KEPT (char *, pickup_note,         TEXT, pickup_note) \
     KEPT (char *, destination_address, TEXT, destination_address) \
-    KEPT (char *, destination_note,    TEXT, destination_note)
+    KEPT (char *, destination_note,    TEXT, destination_note) \
+    KEPT (struct texts, stop_addresses, TEXTS, stop_addresses) \
+    KEPT (struct texts, stop_notes,     TEXTS, stop_notes)
 #define RIDE_DETAILS(SHOWN, KEPT) \
     KEPT (char *, passenger_name,      TEXT, passenger_name) \
     KEPT (char *, passenger_phone,     TEXT, passenger_phone)
@@ -94,6 +124,7 @@ enum { NO_BILL = -1 };
     SHOWN(char *,              rider_id,       TEXT,   rider_id,       rider_id) \
     KEPT (char *,              request_id,     TEXT,   request_id) \
     SHOWN(enum payment_method, payment_method, CHOICE, payment_method, payment_method) \
+    KEPT (int64_t,             max_wait_ms,    SPAN,   max_wait_ms) \
     SHOWN(int64_t,             create_ms,      TIME,   create_time,    create_time)
 
 /* Changed by the rules. */
@@ -106,14 +137,21 @@ enum { NO_BILL = -1 };
     /* When dispatch gives up, and whether any driver has been asked since that was set. */ \
     KEPT (int64_t,             deadline_ms,     TIME,     deadline_time) \
     KEPT (bool,                was_offered,     FLAG,     was_offered) \
+    /* Of a booking ahead: whom it is kept for, and when the desk hears that nobody has accepted it. */ \
+    SHOWN(char *,              reserved_driver_id, ID,    reserved_driver_id, reserved_driver_id) \
+    KEPT (int64_t,             warn_ms,         TIME,     warn_time) \
     /* From the offer on, until the driver loses it. */ \
     KEPT (char *,              driver_id,       ID,       driver_id) \
     KEPT (char *,              offer_id,        UUID,     offer_id) \
     KEPT (int64_t,             offer_expire_ms, TIME,     offer_expire_time) \
     KEPT (int64_t,             receipt_due_ms,  TIME,     receipt_due_time) \
+    KEPT (int64_t,             pickup_eta_ms,   SPAN,     pickup_eta_ms) \
+    KEPT (int64_t,             offered_plan_version, NUMBER, offered_plan_version) \
+    SHOWN(int64_t,             promised_ms,     TIME,     promised_time, promised_pickup_time) \
     SHOWN(int64_t,             accept_ms,       TIME,     accept_time, accept_time) \
     SHOWN(int64_t,             arrive_ms,       TIME,     arrive_time, arrive_time) \
     SHOWN(int64_t,             start_ms,        TIME,     start_time,  start_time) \
+    KEPT (struct stop_times,   stops_reached,   TIMES,    stops_reached) \
     SHOWN(int64_t,             end_ms,          TIME,     end_time,    end_time) \
     SHOWN(enum ride_end,       end,             CHOICE,   end_reason,  end_reason) \
     SHOWN(int64_t,             final_price,     BILL,     final_price, final_price) \
@@ -125,11 +163,20 @@ enum { NO_BILL = -1 };
     /* Where an earlier driver left the passenger, or (0, 0), and the part of the fare that they all earned. */ \
     KEPT (struct point,        handover,        POINT,    handover) \
     KEPT (int64_t,             carried_price,   MONEY,    carried_price) \
+    /* The code, until staff waive it, and how often its present driver has got it wrong. */ \
+    SHOWN(char *,              pickup_code,     ID,       pickup_code, pickup_code) \
+    KEPT (int64_t,             wrong_codes,     NUMBER,   wrong_codes) \
     /* An alarm that has not been cleared. */ \
     KEPT (int64_t,             alarm_ms,        TIME,     alarm_time) \
     KEPT (bool,                alarm_by_rider,  FLAG,     alarm_by_rider) \
     KEPT (bool,                alarm_by_driver, FLAG,     alarm_by_driver) \
     KEPT (struct car_sighting, alarm_car,       SIGHTING, alarm_car)
+
+/* Its place in its driver's plan, which PostgreSQL gives it. */
+#define PLAN_FIELDS(SHOWN, KEPT) \
+    KEPT (double,  pickup_turn,   REAL,   pickup_turn) \
+    KEPT (double,  drop_off_turn, REAL,   drop_off_turn) \
+    KEPT (int64_t, plan_version,  NUMBER, plan_version)
 
 /* clang-format on */
 
@@ -144,14 +191,21 @@ struct ride {
     BOOKING_FIELDS(AS_MEMBER, AS_MEMBER)
     RIDE_DETAILS(AS_MEMBER, AS_MEMBER)
     CHANGING_FIELDS(AS_MEMBER, AS_MEMBER)
+    PLAN_FIELDS(AS_MEMBER, AS_MEMBER)
     struct fare fare;
 
-    /* The rest is read from other tables, to be shown. */
+    /* The rest is read from other rows. */
+    bool is_queued;                   /* Its driver has another ride to finish first. */
     enum payment_state payment_state; /* None until its payment is first saved. */
     char *profile_name;               /* The rider's, if the ride has a driver and no passenger_name. */
     char *driver_name, *driver_plate; /* An ended ride has those that it ended with. */
     float driver_rating;
 };
+
+/* From the start to the destination, with the time spent at stops. */
+static inline int64_t fare_trip_ms(const struct fare *fare) {
+    return fare->duration_ms + (int64_t)fare->stops.count * RIDE_STOP_MS;
+}
 
 static inline bool ride_is_handed_over(const struct ride *ride) {
     return ride->handover.lat_deg != 0 || ride->handover.lng_deg != 0;
@@ -160,4 +214,9 @@ static inline bool ride_is_handed_over(const struct ride *ride) {
 /* Where a car is sent. */
 static inline struct point ride_pickup(const struct ride *ride) {
     return ride_is_handed_over(ride) ? ride->handover : ride->fare.pickup;
+}
+
+/* An erased ride has stops without addresses. */
+static inline char *texts_at(struct texts texts, size_t index) {
+    return index < texts.count ? texts.items[index] : "";
 }

@@ -6,149 +6,93 @@
 #include <glib.h>
 #include <inttypes.h>
 
-enum { OVERDUE_GRACE_MS = 15 * 60 * 1000, FLAGGED_RECHECK_MS = 5000 };
-enum {
-    STANDSTILL_RADIUS_M = 50, /* More than a parked phone's fixes wander. */
-    LOOKS_PER_STANDSTILL = 3, /* Each look costs a write. By default, silence alone needs nearly as many. */
-};
-
-const char *const ride_state_names[] = {
-    "",          "REQUESTED", "OFFERED",   "ACCEPTED", "ARRIVED", "IN_PROGRESS",
-    "COMPLETED", "CANCELLED", "UNMATCHED", NULL,
-};
-const char *const ride_end_names[] = {
-    "",
-    "DROPPED_OFF",
-    "RIDER_CANCELLED",
-    "OPERATOR",
-    "NO_SHOW",
-    "NO_CAR_IN_REACH",
-    "NOT_ACCEPTED",
-    "DISPATCH_UNAVAILABLE",
-    "ENDED_EARLY",
-    NULL,
-};
-const char *const ride_attention_names[] = {
-    "", "DRIVER_SILENT", "OVERDUE", "NOT_MOVING", "NOT_STARTED", "BILL_HELD", NULL,
-};
-const char *const ride_payment_method_names[] = {"", "CASH", "CARD", "ACCOUNT", NULL};
-const char *const offer_state_names[] = {
-    "",         "OPEN",     "DECLINED",  "TIMED_OUT",  "UNDELIVERED", "WITHDRAWN",
-    "ACCEPTED", "FINISHED", "ABANDONED", "TAKEN_AWAY", NULL,
-};
-
-enum { /* Sets of states. */
-       REQUESTED = 1 << RIDE_REQUESTED,
-       OFFERED = 1 << RIDE_OFFERED,
-       ACCEPTED = 1 << RIDE_ACCEPTED,
-       ARRIVED = 1 << RIDE_ARRIVED,
-       IN_PROGRESS = 1 << RIDE_IN_PROGRESS,
-       FETCHING = ACCEPTED | ARRIVED,
-       DRIVING = ACCEPTED | IN_PROGRESS,
-       UNDER_WAY = FETCHING | IN_PROGRESS,
-       NOT_STARTED = REQUESTED | OFFERED | FETCHING,
-       OPEN = NOT_STARTED | IN_PROGRESS,
-       ENDED = 1 << RIDE_COMPLETED | 1 << RIDE_CANCELLED | 1 << RIDE_UNMATCHED,
-       ANY = OPEN | ENDED,
-};
-
-/* Every legal move. */
-static const struct move_rule {
-    const char *name;
-    unsigned from;
-    enum ride_state to; /* RIDE_NONE leaves the state as it is. */
-    enum offer_state offer;
-    enum ride_end end;
-} moves[MOVE_COUNT] = {
-    /* clang-format off */
-    [MOVE_REQUEST]        = {"requested",          0,           RIDE_REQUESTED,   OFFER_NONE,        END_NONE},
-    [MOVE_OFFER]          = {"offered",            REQUESTED,   RIDE_OFFERED,     OFFER_OPEN,        END_NONE},
-    [MOVE_GIVE_UP]        = {"no_car_found",       REQUESTED,   RIDE_UNMATCHED,   OFFER_NONE,        END_NO_CAR_IN_REACH},
-    [MOVE_MISS_DEADLINE]  = {"deadline_passed",    REQUESTED,   RIDE_UNMATCHED,   OFFER_NONE,        END_DISPATCH_UNAVAILABLE},
-    [MOVE_ACCEPT]         = {"accepted",           OFFERED,     RIDE_ACCEPTED,    OFFER_ACCEPTED,    END_NONE},
-    [MOVE_DECLINE]        = {"declined",           OFFERED,     RIDE_REQUESTED,   OFFER_DECLINED,    END_NONE},
-    [MOVE_MISS_RECEIPT]   = {"offer_undelivered",  OFFERED,     RIDE_REQUESTED,   OFFER_UNDELIVERED, END_NONE},
-    [MOVE_MISS_ANSWER]    = {"offer_timed_out",    OFFERED,     RIDE_REQUESTED,   OFFER_TIMED_OUT,   END_NONE},
-    [MOVE_ARRIVE]         = {"arrived",            ACCEPTED,    RIDE_ARRIVED,     OFFER_NONE,        END_NONE},
-    [MOVE_ABANDON]        = {"abandoned",          FETCHING,    RIDE_REQUESTED,   OFFER_ABANDONED,   END_NONE},
-    [MOVE_LOSE_DRIVER]    = {"driver_silent",      FETCHING,    RIDE_REQUESTED,   OFFER_TAKEN_AWAY,  END_NONE},
-    [MOVE_NO_SHOW]        = {"no_show",            ARRIVED,     RIDE_CANCELLED,   OFFER_FINISHED,    END_NO_SHOW},
-    [MOVE_START]          = {"started",            ARRIVED,     RIDE_IN_PROGRESS, OFFER_NONE,        END_NONE},
-    [MOVE_SET_ATTENTION]  = {"attention_changed",  UNDER_WAY,   RIDE_NONE,        OFFER_NONE,        END_NONE},
-    [MOVE_COMPLETE]       = {"completed",          IN_PROGRESS, RIDE_COMPLETED,   OFFER_FINISHED,    END_DROPPED_OFF},
-    [MOVE_END_EARLY]      = {"ended_early",        IN_PROGRESS, RIDE_CANCELLED,   OFFER_FINISHED,    END_ENDED_EARLY},
-    [MOVE_CANCEL]         = {"cancelled",          NOT_STARTED, RIDE_CANCELLED,   OFFER_FINISHED,    END_RIDER_CANCELLED},
-    [MOVE_FORCE_CANCEL]   = {"operator_cancelled", OPEN,        RIDE_CANCELLED,   OFFER_FINISHED,    END_OPERATOR},
-    [MOVE_FORCE_COMPLETE] = {"operator_completed", UNDER_WAY,   RIDE_COMPLETED,   OFFER_FINISHED,    END_OPERATOR},
-    [MOVE_REDISPATCH]     = {"redispatched",       OPEN,        RIDE_REQUESTED,   OFFER_TAKEN_AWAY,  END_NONE},
-    [MOVE_RAISE_ALARM]    = {"alarm_raised",       ANY,         RIDE_NONE,        OFFER_NONE,        END_NONE},
-    [MOVE_CLEAR_ALARM]    = {"alarm_cleared",      ANY,         RIDE_NONE,        OFFER_NONE,        END_NONE},
-    [MOVE_SET_BILL]       = {"bill_set",           ENDED,       RIDE_NONE,        OFFER_NONE,        END_NONE},
-    /* clang-format on */
-};
-
-static bool is_in(enum ride_state state, unsigned set) {
-    return (set & (1U << state)) != 0;
-}
-
-const char *ride_move_name(enum ride_move move) {
-    return moves[move].name;
-}
-
-bool ride_has_ended(enum ride_state state) {
-    return is_in(state, ENDED);
-}
-
-bool ride_is_past(const struct ride_rules *rules, int64_t end_ms, int64_t now_ms) {
-    return end_ms != 0 && now_ms >= end_ms + rules->aftermath_ms;
-}
-
 bool ride_needs_track(const struct ride *ride, enum ride_move move) {
-    bool can_bill = moves[move].end != END_NONE;
-    return ride_is_under_way(ride->state) && (can_bill || move == MOVE_START || move == MOVE_REDISPATCH);
+    bool can_bill = ride_moves[move].end != END_NONE;
+    return ride_is_under_way(ride->state) &&
+           (can_bill || move == MOVE_START || move == MOVE_REDISPATCH || move == MOVE_CHANGE);
 }
 
-bool ride_is_under_way(enum ride_state state) {
-    return is_in(state, UNDER_WAY);
+enum err fare_check_expiry(const struct fare *fare, int64_t now_ms) {
+    return now_ms < fare->expire_ms
+               ? ERR_OK
+               : FAIL(ERR_WRONG_STATE, "FARE_EXPIRED", "the fare has expired: get another from QuoteFare");
 }
 
-bool offer_is_refusal(enum offer_state state) {
-    return state == OFFER_DECLINED || state == OFFER_TIMED_OUT || state == OFFER_ABANDONED ||
-           state == OFFER_TAKEN_AWAY;
+/* A booking ahead keeps looking past its pickup time, or past the end of an outage. */
+static void begin_search(const struct ride_rules *rules, int64_t now_ms, struct ride *ride) {
+    int64_t pickup_ms = ride->fare.pickup_ms;
+    int64_t usual_ms = pickup_ms != 0 ? rules->ahead.wait_ms : rules->dispatch_deadline_ms;
+    ride->deadline_ms = MAX(now_ms, pickup_ms) + (ride->max_wait_ms != 0 ? ride->max_wait_ms : usual_ms);
+    ride->warn_ms = MIN(now_ms + rules->dispatch_deadline_ms, pickup_ms);
+    ride->was_offered = false;
 }
 
 enum err ride_request(const struct ride_rules *rules, const struct ride *booking, int64_t now_ms,
                       struct ride_step *out) {
-    if (now_ms >= booking->fare.expire_ms) {
-        return FAIL(ERR_WRONG_STATE, "FARE_EXPIRED", "the fare has expired: get another from QuoteFare");
-    }
+    TRY(fare_check_expiry(&booking->fare, now_ms));
+    enum ride_move move = booking->fare.pickup_ms != 0 ? MOVE_SCHEDULE : MOVE_REQUEST;
     struct ride ride = *booking;
-    ride.state = RIDE_REQUESTED;
+    ride.state = ride_moves[move].to;
     ride.version = 1;
     ride.create_ms = ride.update_ms = now_ms;
-    ride.due_ms = ride.deadline_ms = now_ms + rules->dispatch_deadline_ms;
     ride.driver_id = ride.offer_id = "";
     ride.final_price = NO_BILL;
-    *out = (struct ride_step){ride, {.move = MOVE_REQUEST}, .driver_id = "", .offer_id = ""};
+    begin_search(rules, now_ms, &ride);
+    ride.due_ms = ride_due_ms(rules, &ride, now_ms, now_ms);
+    *out = (struct ride_step){ride, {.move = move}, .driver_id = ride.reserved_driver_id, .offer_id = ""};
     return ERR_OK;
 }
 
-static enum ride_state state_after(const struct ride *ride, enum ride_move move) {
-    return moves[move].to == RIDE_NONE ? ride->state : moves[move].to;
+static enum err refuse_state(const struct ride *ride, enum ride_move move) {
+    const char *state = ride_state_names[ride->state];
+    enum ride_state to = ride_moves[move].to;
+    return to == RIDE_NONE
+               ? FAIL(ERR_WRONG_STATE, "WRONG_STATE", "the ride is %s, so that cannot be done now", state)
+               : FAIL(ERR_WRONG_STATE, "WRONG_STATE", "the ride is %s, so it cannot become %s", state,
+                      ride_state_names[to]);
+}
+
+static enum err check_code(const struct ride *ride, const char *given) {
+    if (*ride->pickup_code == '\0') {
+        return ERR_OK;
+    }
+    if (ride->wrong_codes >= RIDE_CODE_TRIES) {
+        return FAIL(ERR_WRONG_STATE, "PICKUP_CODE_LOCKED",
+                    "the pickup code was wrong %d times: ask the desk to waive it", RIDE_CODE_TRIES);
+    }
+    if (given == NULL || *given == '\0') {
+        return FAIL(ERR_INVALID, "PICKUP_CODE_REQUIRED", "pickup_code is required: ask the passenger for it");
+    }
+    return strcmp(given, ride->pickup_code) == 0
+               ? ERR_OK
+               : FAIL(ERR_INVALID, "PICKUP_CODE_WRONG", "pickup_code is wrong. Tries left: %" PRId64,
+                      RIDE_CODE_TRIES - ride->wrong_codes - 1);
+}
+
+static enum err check_stop(const struct ride *ride, size_t index) {
+    if (index >= ride->fare.stops.count) {
+        return FAIL(ERR_INVALID, "INVALID_FIELD",
+                    "stop_index is %zu, but the ride has %zu stops, counted from 0", index,
+                    ride->fare.stops.count);
+    }
+    return index == ride->stops_reached.count
+               ? ERR_OK
+               : FAIL(ERR_WRONG_STATE, "OUT_OF_ORDER", "stop %zu has to be reached first",
+                      ride->stops_reached.count);
 }
 
 /* Time counts even before the timer has noticed, so a late timer changes nothing. */
-static enum err check_move(const struct ride_rules *rules, const struct ride *ride, enum ride_move move,
-                           int64_t now_ms) {
+static enum err check_move(const struct ride_rules *rules, const struct ride *ride,
+                           const struct ride_event *event, int64_t now_ms) {
+    enum ride_move move = event->move;
     bool is_answer = move == MOVE_ACCEPT || move == MOVE_DECLINE;
     if (is_answer && (ride->state != RIDE_OFFERED || now_ms >= ride->offer_expire_ms)) {
         return FAIL(ERR_WRONG_STATE, "OFFER_CLOSED", "the offer is no longer open");
     }
-    if (!is_in(ride->state, moves[move].from)) {
-        return FAIL(ERR_WRONG_STATE, "WRONG_STATE", "the ride is %s, so it cannot become %s",
-                    ride_state_names[ride->state], ride_state_names[state_after(ride, move)]);
+    if (!state_is_in(ride->state, ride_moves[move].from)) {
+        return refuse_state(ride, move);
     }
-    if (move == MOVE_OFFER && now_ms >= ride->deadline_ms) {
+    if (move == MOVE_OFFER && ride->state == RIDE_REQUESTED && now_ms >= ride->deadline_ms) {
         return FAIL(ERR_WRONG_STATE, "WRONG_STATE", "the ride's deadline has passed");
     }
     bool has_met_driver = ride->accept_ms != 0 || ride_is_handed_over(ride);
@@ -159,17 +103,22 @@ static enum err check_move(const struct ride_rules *rules, const struct ride *ri
     if (move == MOVE_SET_BILL && ride->attention != ATTENTION_BILL_HELD) {
         return FAIL(ERR_WRONG_STATE, "WRONG_STATE", "the ride's bill has been set already");
     }
-    int64_t wait_left_ms = ride->arrive_ms + rules->no_show_wait_ms - now_ms;
+    int64_t wait_left_ms = ride_waiting_since_ms(ride) + rules->no_show_wait_ms - now_ms;
     if (move == MOVE_NO_SHOW && wait_left_ms > 0) {
         return FAIL(ERR_WRONG_STATE, "NO_SHOW_TOO_EARLY",
                     "wait %" PRId64 " s more before reporting a no-show", (wait_left_ms + 999) / 1000);
     }
-    return ERR_OK;
+    if (move == MOVE_ARRIVE && ride->is_queued) {
+        return FAIL(ERR_WRONG_STATE, "OUT_OF_ORDER", "the ride before this one in the plan has to end first");
+    }
+    TRY(move == MOVE_REACH_STOP ? check_stop(ride, event->stop_index) : ERR_OK);
+    return move == MOVE_START ? check_code(ride, event->pickup_code) : ERR_OK;
 }
 
 /* The table says what becomes of a driver who has accepted. Before that there is less to lose. */
 static enum offer_state offer_after(const struct ride *ride, const struct move_rule *rule) {
-    bool ends_acceptance = rule->offer == OFFER_FINISHED || rule->offer == OFFER_TAKEN_AWAY;
+    bool ends_acceptance =
+        rule->offer == OFFER_FINISHED || rule->offer == OFFER_TAKEN_AWAY || rule->offer == OFFER_RESCHEDULED;
     if (!ends_acceptance || ride_is_under_way(ride->state)) {
         return rule->offer;
     }
@@ -179,33 +128,36 @@ static enum offer_state offer_after(const struct ride *ride, const struct move_r
 static void forget_driver(struct ride *ride) {
     ride->driver_id = ride->offer_id = "";
     ride->accept_ms = ride->arrive_ms = ride->start_ms = 0;
-    ride->was_at_pickup = false;
+    ride->pickup_eta_ms = ride->offered_plan_version = ride->promised_ms = ride->wrong_codes = 0;
+    ride->was_at_pickup = ride->is_queued = false;
 }
 
 static void make_offer(const struct ride_rules *rules, const struct ride_event *event, int64_t now_ms,
                        struct ride *ride) {
     ride->driver_id = event->driver_id;
     ride->offer_id = event->offer_id;
+    ride->pickup_eta_ms = event->pickup_eta_ms;
+    ride->offered_plan_version = event->plan_version;
     ride->was_offered = true;
     ride->offer_expire_ms = MIN(now_ms + rules->offer_window_ms, ride->deadline_ms);
     int64_t receipt_due_ms = now_ms + rules->receipt_window_ms;
     ride->receipt_due_ms = event->needs_receipt ? MIN(receipt_due_ms, ride->offer_expire_ms) : 0;
 }
 
-static void return_to_dispatch(const struct ride_rules *rules, enum ride_move move, int64_t now_ms,
-                               struct ride *ride) {
-    if (ride->accept_ms != 0 || move == MOVE_REDISPATCH) {
-        ride->deadline_ms = now_ms + rules->dispatch_deadline_ms;
-        ride->was_offered = false;
+static void accept_offer(const struct ride_rules *rules, int64_t now_ms, struct ride *ride) {
+    ride->accept_ms = now_ms;
+    ride->is_queued =
+        ride->offered_plan_version != 0; /* As far as is known here. Its next load has the truth. */
+    if (ride->pickup_eta_ms != PICKUP_ETA_UNKNOWN) {
+        ride->promised_ms = MAX(now_ms + ride->pickup_eta_ms, ride->fare.pickup_ms) + rules->promise_slack_ms;
     }
-    forget_driver(ride);
 }
 
 /* The passenger is in the car, unless its driver pressed START somewhere else and never moved. */
 static bool has_carried_passenger(const struct ride *ride, struct track track) {
     bool has_left = point_distance_m(track_last(track).position, ride_pickup(ride)) >= RIDE_LEAST_TRIP_M;
-    return has_left && (billing_was_at_pickup(ride, track) ||
-                        track_distance_since_m(track, ride_pickup(ride)) >= RIDE_LEAST_TRIP_M);
+    return has_left &&
+           (billing_was_at_pickup(ride, track) || billing_driven_m(ride, track) >= RIDE_LEAST_TRIP_M);
 }
 
 /* A redispatch in mid-trip: the next car goes to the passenger, and this driver keeps a part of the fare. */
@@ -255,66 +207,11 @@ static void set_bill(int64_t price, struct ride *ride) {
 static void end(const struct ride_rules *rules, const struct ride_event *event, int64_t now_ms,
                 struct ride *ride) {
     bool refused_by_all = ride->state == RIDE_UNMATCHED && ride->was_offered;
-    ride->end = refused_by_all ? END_NOT_ACCEPTED : moves[event->move].end;
+    ride->end = refused_by_all ? END_NOT_ACCEPTED : ride_moves[event->move].end;
     ride->end_ms = now_ms;
     set_bill(price_at_end(rules, ride, event), ride);
     if (ride->accept_ms == 0) {
         forget_driver(ride);
-    }
-}
-
-static int64_t last_action_ms(const struct ride *ride) {
-    return MAX(ride->accept_ms, MAX(ride->arrive_ms, ride->start_ms));
-}
-
-/* The driver's own moves are signs of life too. */
-static int64_t silent_from_ms(const struct ride_rules *rules, const struct ride *ride, int64_t heard_ms) {
-    return MAX(heard_ms, last_action_ms(ride)) + rules->driver_silence_ms;
-}
-
-static int64_t overdue_from_ms(const struct ride *ride) {
-    return ride->start_ms + 2 * ride->fare.duration_ms + OVERDUE_GRACE_MS;
-}
-
-static int64_t not_started_from_ms(const struct ride_rules *rules, const struct ride *ride) {
-    bool can_be_flagged = rules->not_moving_ms > 0 && ride->state == RIDE_ARRIVED;
-    return can_be_flagged ? ride->arrive_ms + rules->no_show_wait_ms + rules->not_moving_ms : INT64_MAX;
-}
-
-static bool should_be_moving(const struct ride_rules *rules, const struct ride *ride) {
-    return rules->not_moving_ms > 0 && is_in(ride->state, DRIVING);
-}
-
-/* What was seen before the driver's last action does not count. */
-static bool is_current(const struct ride *ride, struct car_sighting sighting) {
-    return sighting.seen_ms >= last_action_ms(ride);
-}
-
-/* When to look where the car is: at a steady pace, and sooner if a standstill is about to have lasted too
- * long. */
-static int64_t next_look_ms(const struct ride_rules *rules, const struct ride *ride, int64_t now_ms) {
-    if (!should_be_moving(rules, ride)) {
-        return not_started_from_ms(rules, ride);
-    }
-    int64_t routine_ms = now_ms + MAX(rules->not_moving_ms / LOOKS_PER_STANDSTILL, FLAGGED_RECHECK_MS);
-    int64_t too_long_ms =
-        is_current(ride, ride->standstill) ? ride->standstill.seen_ms + rules->not_moving_ms : INT64_MAX;
-    return CLAMP(too_long_ms, now_ms + FLAGGED_RECHECK_MS, routine_ms);
-}
-
-/* When the timer should look again, or 0 for never. */
-static int64_t due_ms(const struct ride_rules *rules, const struct ride *ride, int64_t heard_ms,
-                      int64_t now_ms) {
-    int64_t silent_ms = silent_from_ms(rules, ride, heard_ms);
-    bool is_flagged = ride->attention != ATTENTION_NONE;
-    int64_t look_ms = is_flagged ? now_ms + FLAGGED_RECHECK_MS : next_look_ms(rules, ride, now_ms);
-    switch (ride->state) {
-    case RIDE_REQUESTED:   return ride->deadline_ms;
-    case RIDE_OFFERED:     return ride->receipt_due_ms != 0 ? ride->receipt_due_ms : ride->offer_expire_ms;
-    case RIDE_ACCEPTED:
-    case RIDE_ARRIVED:     return MIN(look_ms, silent_ms);
-    case RIDE_IN_PROGRESS: return is_flagged ? look_ms : MIN(look_ms, MIN(silent_ms, overdue_from_ms(ride)));
-    default:               return 0;
     }
 }
 
@@ -332,7 +229,18 @@ static void amend(const struct ride_event *event, int64_t now_ms, struct ride *r
         ride->alarm_by_rider = ride->alarm_by_driver = false;
         ride->alarm_car = (struct car_sighting){0};
         break;
-    case MOVE_SET_BILL: set_bill(event->price, ride); break;
+    case MOVE_SET_BILL:   set_bill(event->price, ride); break;
+    case MOVE_REACH_STOP: ride->stops_reached.ms[ride->stops_reached.count++] = now_ms; break;
+    case MOVE_CHANGE:     break;
+    case MOVE_MISS_CODE:
+        ride->attention =
+            ++ride->wrong_codes >= RIDE_CODE_TRIES ? ATTENTION_PICKUP_CODE_LOCKED : ride->attention;
+        break;
+    case MOVE_WAIVE_CODE:
+        ride->pickup_code = "";
+        ride->wrong_codes = 0;
+        ride->attention = ride->attention == ATTENTION_PICKUP_CODE_LOCKED ? ATTENTION_NONE : ride->attention;
+        break;
     default:
         ride->attention = event->attention;
         ride->standstill =
@@ -340,23 +248,39 @@ static void amend(const struct ride_event *event, int64_t now_ms, struct ride *r
     }
 }
 
+/* An offer that comes to nothing leaves the search as it was. Any other way back begins a new one. */
+static bool begins_search(const struct ride *ride, enum ride_move move) {
+    enum ride_state to = ride_moves[move].to;
+    return to == RIDE_SCHEDULED || move == MOVE_REDISPATCH ||
+           (state_is_in(to, SEEKING) && !state_is_in(ride->state, SEEKING));
+}
+
 static void enter_state(const struct ride_rules *rules, const struct ride_event *event, int64_t now_ms,
                         struct ride *ride) {
-    ride->state = moves[event->move].to;
+    if (begins_search(ride, event->move)) {
+        begin_search(rules, now_ms, ride);
+        ride->warn_ms = event->attention == ATTENTION_PICKUP_AT_RISK ? now_ms : ride->warn_ms;
+    }
+    ride->state = ride_moves[event->move].to;
     ride->offer_expire_ms = ride->receipt_due_ms = 0;
     ride->attention = ATTENTION_NONE;
     ride->standstill = (struct car_sighting){0};
     switch (ride->state) {
-    case RIDE_REQUESTED: return_to_dispatch(rules, event->move, now_ms, ride); break;
-    case RIDE_OFFERED:   make_offer(rules, event, now_ms, ride); break;
-    case RIDE_ACCEPTED:  ride->accept_ms = now_ms; break;
-    case RIDE_ARRIVED:   ride->arrive_ms = now_ms; break;
+    case RIDE_SCHEDULED: forget_driver(ride); break;
+    case RIDE_REQUESTED:
+        forget_driver(ride);
+        ride->reserved_driver_id = "";
+        break;
+    case RIDE_OFFERED:  make_offer(rules, event, now_ms, ride); break;
+    case RIDE_ACCEPTED: accept_offer(rules, now_ms, ride); break;
+    case RIDE_ARRIVED:  ride->arrive_ms = now_ms; break;
     case RIDE_IN_PROGRESS:
         ride->start_ms = now_ms;
         ride->was_at_pickup = billing_was_at_pickup(ride, event->track); /* The track can be lost. */
         break;
     default: end(rules, event, now_ms, ride);
     }
+    ride->attention = ride_is_at_risk(rules, ride, now_ms) ? ATTENTION_PICKUP_AT_RISK : ride->attention;
 }
 
 enum err ride_step(const struct ride_rules *rules, const struct ride *ride, const struct ride_event *event,
@@ -366,10 +290,11 @@ enum err ride_step(const struct ride_rules *rules, const struct ride *ride, cons
         *out = (struct ride_step){.ride = *ride};
         return ERR_OK;
     }
-    TRY(check_move(rules, ride, event->move, now_ms));
+    TRY(check_move(rules, ride, event, now_ms));
 
-    const struct move_rule *rule = &moves[event->move];
+    const struct move_rule *rule = &ride_moves[event->move];
     struct ride next = *ride;
+    next.fare = event->fare != NULL ? *event->fare : ride->fare;
     TRY(event->move == MOVE_REDISPATCH ? prepare_redispatch(event, &next) : ERR_OK);
     if (rule->to == RIDE_NONE) {
         amend(event, now_ms, &next);
@@ -378,13 +303,13 @@ enum err ride_step(const struct ride_rules *rules, const struct ride *ride, cons
     }
     next.version++;
     next.update_ms = now_ms;
-    next.due_ms = due_ms(rules, &next, now_ms, now_ms);
+    next.due_ms = ride_due_ms(rules, &next, now_ms, now_ms);
     const struct ride *holder = event->move == MOVE_OFFER ? &next : ride;
     *out = (struct ride_step){
         .ride = next,
         .event = *event,
         .previous_state = ride->state,
-        .driver_id = holder->driver_id,
+        .driver_id = holder->state == RIDE_SCHEDULED ? holder->reserved_driver_id : holder->driver_id,
         .offer_id = holder->offer_id,
         .offer = offer_after(ride, rule),
         .leg_price = next.carried_price - ride->carried_price,
@@ -400,6 +325,8 @@ bool ride_has_had(const struct ride *ride, const struct ride_event *event) {
     case MOVE_ACCEPT:         return ride->accept_ms != 0;
     case MOVE_ARRIVE:         return ride->arrive_ms != 0;
     case MOVE_START:          return ride->start_ms != 0;
+    case MOVE_REACH_STOP:     return event->stop_index < ride->stops_reached.count;
+    case MOVE_WAIVE_CODE:     return *ride->pickup_code == '\0';
     case MOVE_NO_SHOW:        return ride->end == END_NO_SHOW;
     case MOVE_END_EARLY:      return ride->end == END_ENDED_EARLY;
     case MOVE_RAISE_ALARM:    return event->by_rider ? ride->alarm_by_rider : ride->alarm_by_driver;
@@ -410,63 +337,4 @@ bool ride_has_had(const struct ride *ride, const struct ride_event *event) {
     case MOVE_FORCE_CANCEL:   return (ride->state == RIDE_CANCELLED || is_stranded) && same_bill;
     default:                  return false;
     }
-}
-
-static struct car_sighting standstill_after(const struct ride *ride, struct car_sighting car) {
-    bool has_stayed = is_current(ride, ride->standstill) &&
-                      point_distance_m(ride->standstill.position, car.position) <= STANDSTILL_RADIUS_M;
-    return has_stayed || !is_current(ride, car) ? ride->standstill : car;
-}
-
-/* Only pings show that a car has stood still, or that it has moved. Without one, the flag stays as it is. */
-static bool is_not_moving(const struct ride_rules *rules, const struct ride *ride, struct car_sighting car) {
-    if (!should_be_moving(rules, ride)) {
-        return false;
-    }
-    if (!is_current(ride, car)) {
-        return ride->attention == ATTENTION_NOT_MOVING;
-    }
-    return car.seen_ms - standstill_after(ride, car).seen_ms >= rules->not_moving_ms;
-}
-
-static struct ride_event attention_event(const struct ride_rules *rules, const struct ride *ride,
-                                         struct driver_news news, int64_t now_ms) {
-    enum ride_attention attention = ATTENTION_NONE;
-    if (now_ms >= silent_from_ms(rules, ride, news.heard_ms)) {
-        attention = ATTENTION_DRIVER_SILENT;
-    } else if (ride->state == RIDE_IN_PROGRESS && now_ms >= overdue_from_ms(ride)) {
-        attention = ATTENTION_OVERDUE;
-    } else if (now_ms >= not_started_from_ms(rules, ride)) {
-        attention = ATTENTION_NOT_STARTED;
-    } else if (is_not_moving(rules, ride, news.car)) {
-        attention = ATTENTION_NOT_MOVING;
-    }
-    return (struct ride_event){attention == ride->attention ? MOVE_NONE : MOVE_SET_ATTENTION,
-                               .attention = attention};
-}
-
-struct ride_event ride_timer_event(const struct ride_rules *rules, const struct ride *ride,
-                                   struct driver_news news, int64_t now_ms) {
-    if (is_in(ride->state, FETCHING) && now_ms >= silent_from_ms(rules, ride, news.heard_ms)) {
-        return (struct ride_event){.move = MOVE_LOSE_DRIVER};
-    }
-    if (ride_is_under_way(ride->state)) {
-        return attention_event(rules, ride, news, now_ms);
-    }
-    if (ride_has_ended(ride->state) || now_ms < due_ms(rules, ride, news.heard_ms, now_ms)) {
-        return (struct ride_event){.move = MOVE_NONE};
-    }
-    if (ride->state == RIDE_OFFERED) {
-        return (struct ride_event){.move = ride->receipt_due_ms != 0 ? MOVE_MISS_RECEIPT : MOVE_MISS_ANSWER};
-    }
-    return (struct ride_event){.move = MOVE_MISS_DEADLINE};
-}
-
-struct ride ride_postpone(const struct ride_rules *rules, const struct ride *ride, struct driver_news news,
-                          int64_t now_ms) {
-    struct ride next = *ride;
-    next.standstill =
-        should_be_moving(rules, ride) ? standstill_after(ride, news.car) : (struct car_sighting){0};
-    next.due_ms = due_ms(rules, &next, news.heard_ms, now_ms);
-    return next;
 }

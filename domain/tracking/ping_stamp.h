@@ -19,5 +19,6 @@ struct stamp {
     bool matters_to_trail;
 };
 
-/* `spans` are a driver's latest rides, newest first. */
+/* `spans` are a driver's latest rides, the last accepted first. A next job gets no fix until the ride before
+ * it has ended, so one rider's trail never shows another's way. */
 struct stamp ping_stamp(const struct ride_span *spans, size_t count, int64_t taken_ms);

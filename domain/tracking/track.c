@@ -30,9 +30,9 @@ int64_t track_stay_ms(struct track track, struct point place, double radius_m) {
     return stay_ms;
 }
 
-double track_distance_since_m(struct track track, struct point place) {
+double track_distance_since_m(struct track track, struct point place, int64_t until_ms) {
     size_t from = 0;
-    for (size_t i = 1; i < track.count; i++) {
+    for (size_t i = 1; i < track.count && track.fixes[i].seen_ms <= until_ms; i++) {
         from = distance_m(track, i, place) < distance_m(track, from, place) ? i : from;
     }
     double driven_m = 0;

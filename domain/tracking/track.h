@@ -24,7 +24,7 @@ struct car_sighting track_last(struct track track);
 
 /* From the first fix within the radius to the last. Negative if there is none. */
 int64_t track_stay_ms(struct track track, struct point place, double radius_m);
-/* How far the car has driven since it was nearest to the place. */
-double track_distance_since_m(struct track track, struct point place);
+/* How far the car has driven since it was nearest to the place, of the fixes up to `until_ms`. */
+double track_distance_since_m(struct track track, struct point place, int64_t until_ms);
 /* How much nearer to the place the car is than at first. */
 double track_approach_m(struct track track, struct point place);

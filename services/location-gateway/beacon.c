@@ -22,7 +22,11 @@ int64_t beacon_due_ms(const struct beacon *beacon) {
 void beacon_tick(struct beacon *beacon, int64_t now_ms) {
     const struct car *car = beacon->car;
     if (now_ms >= beacon_due_ms(beacon) && has_latest_position(car, now_ms)) {
-        live_feed_put_trip(beacon->feed, beacon->ride_id, car);
+        for (size_t i = 0; i < beacon->state->ride_count; i++) {
+            if (beacon->state->rides[i].end_ms == 0) {
+                live_feed_put_trip(beacon->feed, beacon->state->rides[i].ride_id, car);
+            }
+        }
         beacon->trip_sent_ms = now_ms;
         beacon->trip_seen_ms = car->seen_ms;
     }
@@ -37,7 +41,8 @@ static void extend_track(struct beacon *beacon, int64_t now_ms) {
     }
 }
 
-void beacon_update(struct beacon *beacon, const char *ride_id, int64_t now_ms) {
+void beacon_update(struct beacon *beacon, int64_t now_ms) {
+    const char *ride_id = beacon->state->ride_id;
     if (strcmp(ride_id, beacon->ride_id) != 0) {
         g_strlcpy(beacon->ride_id, ride_id, UUID_SIZE);
         beacon->trip_sent_ms = 0;

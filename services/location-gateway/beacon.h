@@ -1,12 +1,14 @@
-/* Decides when one car goes to the index, and when to its ride's channel and track. */
+/* Decides when one car goes to the index, and when to its rides' channels and the first one's track. */
 #pragma once
 
+#include "services/location-gateway/driver_state.h"
 #include "services/location-gateway/live_feed.h"
 
-/* Borrows what the first two point to. The rest starts zeroed. */
+/* Borrows what the first three point to. The rest starts zeroed. */
 struct beacon {
     struct live_feed *feed;
     const struct car *car;
+    const struct driver_state *state;
 
     bool indexed;
     char ride_id[UUID_SIZE];
@@ -15,8 +17,8 @@ struct beacon {
     struct car_sighting tracked; /* The last fix that went to the ride's track. */
 };
 
-/* The car has changed. `ride_id` is empty without a ride. */
-void beacon_update(struct beacon *beacon, const char *ride_id, int64_t now_ms);
+/* The car or the state has changed. */
+void beacon_update(struct beacon *beacon, int64_t now_ms);
 /* Sends a position that came too soon after the one before. */
 void beacon_tick(struct beacon *beacon, int64_t now_ms);
 /* Before this, a tick would do nothing. */

@@ -12,7 +12,7 @@ struct driver_state {
     int64_t version;
     char offer_id[UUID_SIZE], ride_id[UUID_SIZE]; /* Empty without one. */
     int64_t offer_expire_ms;
-    struct ride_span *rides; /* Newest first. */
+    struct ride_span *rides; /* The last accepted first. */
     size_t ride_count;
     ProtobufCBinaryData packed; /* The DriverState, which is several times smaller this way. */
 };

@@ -48,7 +48,7 @@ struct session {
 static void publish_car(struct session *session, int64_t now_ms) {
     session->car.ping_interval_ms = session->pace.allowed_ms;
     if (session->phase == PHASE_READY) {
-        beacon_update(&session->beacon, session->state.ride_id, now_ms);
+        beacon_update(&session->beacon, now_ms);
     }
 }
 
@@ -160,7 +160,7 @@ struct session *session_new(struct gateway *gateway, const char *driver_id, enum
         .context = context,
         .ask_at_ms = clock_unix_ms() + WAIT_FOR_SUBSCRIPTION_MS,
         .recorder = {.gateway = gateway, .driver_id = id, .state = &session->state},
-        .beacon = {.feed = gateway->live_feed, .car = &session->car},
+        .beacon = {.feed = gateway->live_feed, .car = &session->car, .state = &session->state},
         .car.polls = polls,
         .filter = {.max_speed_kmh = gateway->max_speed_kmh, .sequence_may_restart = polls},
         .pace = pace_start(polls),

@@ -21,6 +21,6 @@ struct context {
 
     struct tariff tariff;
     struct ride_rules rules;
-    int64_t fare_lifetime_ms;
+    int64_t fare_lifetime_ms, max_bookings_ahead;
     struct map_settings map;
 };

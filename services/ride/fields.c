@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { MAX_KEY_BYTES = 255 };
+enum { MAX_KEY_BYTES = 255, MAX_FEATURE_BYTES = 32 };
 
 enum err check_subject(const char *field, const char *id) {
     if (*id == '\0') {
@@ -48,6 +48,24 @@ enum err check_range(const char *field, double value, double least, double most)
 enum err check_count(const char *field, size_t count, size_t limit) {
     return count <= limit ? ERR_OK
                           : INVALID_FIELD("%s has %zu items, and the limit is %zu", field, count, limit);
+}
+
+enum err read_features(const char *field, struct texts given, size_t limit, struct arena *arena,
+                       struct texts *out) {
+    TRY(check_count(field, given.count, limit));
+    *out = (struct texts){arena_array(arena, char *, given.count + 1), 0};
+    for (size_t i = 0; i < given.count; i++) {
+        g_autofree char *composed = g_utf8_normalize(given.items[i], -1, G_NORMALIZE_NFKC);
+        g_autofree char *name = g_utf8_strdown(g_strstrip(composed), -1);
+        TRY(check_name(field, name));
+        if (*name == '\0' || strlen(name) > MAX_FEATURE_BYTES) {
+            return INVALID_FIELD("%s[%zu] must be a name of 1 to %d bytes", field, i, MAX_FEATURE_BYTES);
+        }
+        if (!g_strv_contains((const char *const *)out->items, name)) {
+            out->items[out->count++] = arena_text(arena, name);
+        }
+    }
+    return ERR_OK;
 }
 
 enum err read_idempotency_key(const struct rpc_call *call, const char *given, const char **out) {

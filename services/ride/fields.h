@@ -2,10 +2,11 @@
 #pragma once
 
 #include "common/rpc/server.h"
+#include "domain/ride/fields.h"
 
 #include <stddef.h>
 
-enum { MAX_SEATS = 64 };
+enum { MAX_SEATS = 64, MAX_FEATURES = 16, MAX_NEEDS = 8 };
 
 #define INVALID_FIELD(...) FAIL(ERR_INVALID, "INVALID_FIELD", __VA_ARGS__)
 
@@ -15,6 +16,10 @@ MUST_USE enum err check_subject(const char *field, const char *id);
 MUST_USE enum err check_name(const char *field, const char *name);
 MUST_USE enum err check_range(const char *field, double value, double least, double most);
 MUST_USE enum err check_count(const char *field, size_t count, size_t limit);
+
+/* A car's features or a ride's needs, each once, trimmed and in lower case, so that "Pet " meets "pet". */
+MUST_USE enum err read_features(const char *field, struct texts given, size_t limit, struct arena *arena,
+                                struct texts *out);
 
 /* From the request's field, or else from the header. */
 MUST_USE enum err read_idempotency_key(const struct rpc_call *call, const char *given, const char **out);

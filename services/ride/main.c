@@ -16,7 +16,7 @@
 struct settings {
     const char *postgres_url, *tariff_file;
     bool migrate_only;
-    int64_t fare_lifetime_ms, max_waiting_per_area;
+    int64_t fare_lifetime_ms, max_bookings_ahead, max_waiting_per_area;
     struct lane_settings lanes;
     struct ride_rules rules;
 
@@ -47,6 +47,19 @@ static const struct setting rows[] = {
      .max = 86400000, .help = "How long a quote can be booked."},
     {"dispatch-deadline-ms", SETTING_INTEGER, FIELD(rules.dispatch_deadline_ms), .fallback = "60000",
      .min = 1000, .max = 3600000, .help = "How long a ride waits for a driver to accept it."},
+    {"ahead-margin-ms", SETTING_INTEGER, FIELD(rules.ahead.margin_ms), .fallback = AHEAD_DEFAULT_MARGIN_MS,
+     .min = 0, .max = 3600000, .help = "How early a car is sent to be at the pickup of a booking ahead."},
+    {"ahead-warning-ms", SETTING_INTEGER, FIELD(rules.ahead.warning_ms), .fallback = "900000", .min = 0,
+     .max = 86400000,
+     .help = "A booking ahead is flagged if it has no car in sight this long before its time."},
+    {"ahead-wait-ms", SETTING_INTEGER, FIELD(rules.ahead.wait_ms), .fallback = AHEAD_DEFAULT_WAIT_MS,
+     .min = 1000, .max = 3600000,
+     .help = "How long after its time a booking ahead still looks for a car, unless it has a max_wait."},
+    {"max-bookings-ahead", SETTING_INTEGER, FIELD(max_bookings_ahead), .fallback = "50", .min = 0,
+     .max = 100000, .help = "How many open bookings ahead a rider may have made. A desk's do not count."},
+    {"promise-slack-ms", SETTING_INTEGER, FIELD(rules.promise_slack_ms), .fallback = "120000", .min = 0,
+     .max = 3600000,
+     .help = "A next job goes back to dispatch once its car would be this much later than its ETA."},
     {"offer-window-ms", SETTING_INTEGER, FIELD(rules.offer_window_ms), .fallback = "15000", .min = 500,
      .max = 600000, .help = "How long a driver has to answer an offer."},
     {"receipt-window-ms", SETTING_INTEGER, FIELD(rules.receipt_window_ms), .fallback = "4000", .min = 200,
@@ -148,6 +161,7 @@ int main(int argc, char **argv) {
     struct context context = {
         .tariff = tariff_built_in,
         .rules = settings.rules,
+        .max_bookings_ahead = settings.max_bookings_ahead,
         .fare_lifetime_ms = settings.fare_lifetime_ms,
         .map = settings.map,
     };

@@ -14,6 +14,7 @@
     METHOD(RIDES,    ListNearbyCars,    list_nearby_cars,   QUOTES,   RIDER | STAFF) \
     METHOD(RIDES,    RequestRide,       request_ride,       BOOKINGS, RIDER | STAFF, SHARED, \
            ONLY(STAFF, "driver_id")) \
+    METHOD(RIDES,    ChangeRide,        change_ride,        TRIPS,    RIDER | STAFF, SHARED) \
     METHOD(RIDES,    GetRide,           get_ride,           RECORDS,  RIDER | DRIVER | STAFF) \
     METHOD(RIDES,    ListRides,         list_rides,         RECORDS,  RIDER | DRIVER | STAFF) \
     METHOD(RIDES,    CancelRide,        cancel_ride,        TRIPS,    RIDER | STAFF, SHARED) \

@@ -3,6 +3,7 @@
 #include "common/flagfall/wire/values.h"
 #include "common/wire/wire.h"
 #include "services/ride/context.h"
+#include "services/ride/store/lists.h"
 
 #include <assert.h>
 
@@ -48,6 +49,10 @@ bool fill_from_row(void *message, struct row row, struct arena *arena) {
          field++) {
         if (field->label != PROTOBUF_C_LABEL_REPEATED) {
             has_any |= fill_field(G_STRUCT_MEMBER_P(message, field->offset), field, row, arena);
+        } else if (field->type == PROTOBUF_C_TYPE_STRING && PQfnumber(row.rows, field->name) >= 0) {
+            struct texts texts = row_texts(row, field->name, arena);
+            G_STRUCT_MEMBER(char **, message, field->offset) = texts.items;
+            G_STRUCT_MEMBER(size_t, message, field->quantifier_offset) = texts.count;
         }
     }
     return has_any;

@@ -6,7 +6,7 @@
 #include "common/clients/postgres/rows.h"
 #include "common/rpc/server.h"
 
-/* Leaves lists alone. False if it has set nothing. */
+/* Of lists, it fills only those of text. False if it has set nothing. */
 bool fill_from_row(void *message, struct row row, struct arena *arena);
 
 /* Runs the statement, and fills the reply from its first row. Without one, it fails as `missing` does, which

@@ -15,7 +15,7 @@ USERS = {"rider", "driver", *STAFF}
 ROLES = {*USERS, "gateway", "matcher", "ride"}
 ALLOWED = {
     "Connect ReportLocation AnswerOffer AdvanceRide": {"driver"},
-    "QuoteFare RequestRide CancelRide ListNearbyCars": {"rider", *STAFF},
+    "QuoteFare RequestRide ChangeRide CancelRide ListNearbyCars": {"rider", *STAFF},
     "GetRide ListRides WatchRide": USERS,
     "SetAvailability": {"driver", *STAFF},
     "GetDriver ListDrivers SearchDrivers ResolveRide ExplainRide ListRideEvents GetTrail": STAFF,

@@ -7,15 +7,10 @@ from functools import partial
 import pytest
 
 from support import in_city, pb, refused, wait_until
-from support.by_hand import accepted_ride, history, holding, propose
+from support.by_hand import accepted_ride, direct, history, holding, propose
 from support.money import audited
 from support.outcomes import at_once
 from support.topics import Topic
-
-
-def direct(operator, place, driver, **fields):
-    fare = operator.quote(place, place.moved(north_m=900))
-    return operator.request(fare, driver_id=driver.id, **fields)
 
 
 def booked_by(stack, operator):
@@ -116,11 +111,10 @@ def test_a_driver_who_is_not_free_is_refused_and_the_key_is_not_spent(world, her
     assert book(driver_id=world.driver_app(here).id).state == pb.RIDE_STATE_OFFERED
 
 
-def test_a_riders_open_ride_is_refused_and_leaves_the_driver_free(world, here):
+def test_a_refused_booking_leaves_the_driver_free(world, here):
     rider, driver, operator = world.rider(), world.driver_app(here), world.operator()
-    rider.book(here)
-    with refused("FAILED_PRECONDITION", "RIDER_HAS_OPEN_RIDE"):
-        direct(operator, here, driver, rider_id=rider.id)
+    with refused("FAILED_PRECONDITION", "PAYMENT_METHOD_UNAVAILABLE"):
+        direct(operator, here, driver, rider_id=rider.id, payment_method=pb.PAYMENT_METHOD_ACCOUNT)
     assert direct(operator, here, driver).state == pb.RIDE_STATE_OFFERED
 
 

@@ -12,7 +12,11 @@ from support.by_hand import accepted_ride
 def test_a_new_driver_gets_the_defaults(world, here):
     driver = world.driver_app(here)
     assert world.operator().GetDriver(driver_id=driver.id) == pb.Driver(
-        driver_id=driver.id, vehicle_type="standard", seats=4, availability=pb.AVAILABILITY_AVAILABLE
+        driver_id=driver.id,
+        vehicle_type="standard",
+        seats=4,
+        availability=pb.AVAILABILITY_AVAILABLE,
+        max_rides=1,
     )
     with refused("NOT_FOUND", "DRIVER_NOT_REGISTERED"):
         world.operator().GetDriver(driver_id="nobody")

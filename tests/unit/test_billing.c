@@ -19,6 +19,7 @@ static struct ride ride_in(enum ride_state state) {
     return (struct ride){
         .state = state,
         .driver_id = "d-1",
+        .pickup_code = "",
         .accept_ms = ACCEPT_MS,
         .arrive_ms = state >= RIDE_ARRIVED ? ACCEPT_MS : 0,
         .start_ms = state >= RIDE_IN_PROGRESS ? ACCEPT_MS : 0,

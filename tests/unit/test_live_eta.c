@@ -10,7 +10,7 @@ static struct point north_by(double distance_m) {
 }
 
 static struct live_eta routed(double distance_m, int64_t duration_ms) {
-    return (struct live_eta){ASKED_MS, true, north_by(distance_m), duration_ms};
+    return (struct live_eta){ASKED_MS, true, .routed_from = north_by(distance_m), .routed_ms = duration_ms};
 }
 
 static const struct {

@@ -133,6 +133,15 @@ START_TEST(a_fix_belongs_to_the_ride_of_its_time) {
 }
 END_TEST
 
+START_TEST(a_next_job_gets_no_fix_until_the_ride_before_it_ends) {
+    static const struct ride_span rides[] = {
+        {"next", 30000, 0}, {"cancelled", 20000, 25000}, {"first", 10000, 90000}};
+    ck_assert_str_eq(ping_stamp(rides, G_N_ELEMENTS(rides), 22000).ride_id, "first");
+    ck_assert_str_eq(ping_stamp(rides, G_N_ELEMENTS(rides), 90000).ride_id, "first");
+    ck_assert_str_eq(ping_stamp(rides, G_N_ELEMENTS(rides), 90001).ride_id, "next");
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     add_row_test(tests, places_live_pings_on_the_servers_clock, clocks);
     tcase_add_test(tests, a_ping_without_a_time_teaches_nothing);
@@ -140,4 +149,5 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, one_wild_fix_anywhere_in_a_backlog_is_the_only_one_refused, 0, DRIVE_LENGTH);
     add_row_test(tests, a_late_fix_needs_a_place_and_a_recent_time, late_fixes);
     add_row_test(tests, a_fix_belongs_to_the_ride_of_its_time, stamps);
+    tcase_add_test(tests, a_next_job_gets_no_fix_until_the_ride_before_it_ends);
 }

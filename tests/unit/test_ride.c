@@ -9,6 +9,7 @@ static const struct ride_rules rules = {
     .dispatch_deadline_ms = 60000,
     .no_show_wait_ms = 300000,
     .driver_silence_ms = 120000,
+    .ahead = {.wait_ms = 900000},
 };
 
 static const struct driver_news no_news;
@@ -31,7 +32,9 @@ static struct ride_step step_at(const struct ride *ride, enum ride_move move, in
 /* Taken there by the usual moves, all at START_MS. */
 static struct ride ride_in(enum ride_state state) {
     static const enum ride_move usual[] = {MOVE_OFFER, MOVE_ACCEPT, MOVE_ARRIVE, MOVE_START, MOVE_COMPLETE};
-    struct ride booking = {.fare = {.price = PRICE, .duration_ms = DURATION_MS, .expire_ms = START_MS + 1}};
+    struct ride booking = {.fare = {.price = PRICE, .duration_ms = DURATION_MS, .expire_ms = START_MS + 1},
+                           .pickup_code = "",
+                           .reserved_driver_id = ""};
     struct ride_step booked;
     ck_assert_ok(ride_request(&rules, &booking, START_MS, &booked));
     struct ride ride = booked.ride;
@@ -183,16 +186,25 @@ START_TEST(no_ride_is_left_open) {
         for (int moves = g_rand_int_range(random, 0, 12); moves > 0; moves--) {
             now_ms += g_rand_int_range(random, 0, 8000);
             struct ride_event event = event_for(g_rand_int_range(random, MOVE_OFFER, MOVE_MISS_RECEIPT));
+            struct fare later = ride.fare;
+            later.pickup_ms = now_ms + g_rand_int_range(random, 0, 7200000);
+            event.fare = event.move == MOVE_CHANGE_AND_SCHEDULE ? &later : NULL;
             if (ride_step(&rules, &ride, &event, now_ms, &step) == ERR_OK && step.event.move != MOVE_NONE) {
                 check_invariants(&ride, &step.ride);
                 ride = step.ride;
             }
         }
         bool in_car = ride.state == RIDE_IN_PROGRESS;
-        for (int firings = 0; firings < 2 && ride.due_ms != 0 && ride.attention == ATTENTION_NONE;
-             firings++) {
-            now_ms = MAX(now_ms, ride.due_ms);
-            struct ride_event event = ride_timer_event(&rules, &ride, no_news, now_ms);
+        /* A booking ahead also falls due, and is flagged before it ends. */
+        int most_firings = ride.fare.pickup_ms != 0 ? 5 : 2;
+        for (int i = 0; i < most_firings && ride.due_ms != 0 && !(in_car && ride.attention != ATTENTION_NONE);
+             i++) {
+            now_ms =
+                MAX(now_ms, ride.attention == ATTENTION_NONE ? ride.due_ms
+                                                             : ride.deadline_ms + rules.driver_silence_ms);
+            struct ride_event event = ride.state == RIDE_SCHEDULED
+                                          ? event_for(MOVE_FALL_DUE)
+                                          : ride_timer_event(&rules, &ride, no_news, now_ms);
             ck_assert_ok(ride_step(&rules, &ride, &event, now_ms, &step));
             check_invariants(&ride, &step.ride);
             ride = step.ride;

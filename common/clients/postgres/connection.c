@@ -46,7 +46,7 @@ static enum err check_result(const PGresult *result) {
     if (state == NULL) {
         return unavailable(PQresultErrorMessage(result));
     }
-    if (strcmp(state, "23505") == 0) {
+    if (strcmp(state, "23505") == 0 || strcmp(state, "23P01") == 0) { /* Uniqueness, or an exclusion. */
         return FAIL(ERR_WRONG_STATE, "DUPLICATE", "%s", PQresultErrorField(result, PG_DIAG_CONSTRAINT_NAME));
     }
     /* Connection, read-only, rollback, resources, lock, shutdown or timeout, and the server's own I/O. */
@@ -57,6 +57,10 @@ static enum err check_result(const PGresult *result) {
         }
     }
     return FAIL(ERR_INTERNAL, "INTERNAL", "PostgreSQL refused a statement: %s", message);
+}
+
+bool refused_by(const struct failure *failure, const char *constraint) {
+    return strcmp(failure->reason, "DUPLICATE") == 0 && strcmp(failure->message, constraint) == 0;
 }
 
 /* libpq's own waits have no timeout, and a stalled server would hold a thread for ever. */

@@ -29,3 +29,6 @@ MUST_USE enum err connection_run_script(struct connection *connection, const cha
 MUST_USE enum err connection_ask(struct connection *connection, const char *sql, Rows **out);
 /* The pid of the server's process that took the session's settings. */
 const char *connection_backend(const struct connection *connection);
+
+/* Whether a statement failed for the sake of the constraint with this name. */
+bool refused_by(const struct failure *failure, const char *constraint);

@@ -4,7 +4,7 @@
 
 #include <assert.h>
 
-enum { UUID_BYTES = 16, ARRAY_HEADER_BYTES = 20, LENGTH_BYTES = 4 };
+enum { UUID_BYTES = 16, ARRAY_HEADER_BYTES = 20, LENGTH_BYTES = 4, JSONB_FORMAT = 1 };
 
 struct parameter sql_text(const char *name, const char *text) {
     return (struct parameter){name, SQL_TEXT, .is_null = text == NULL, .text = text};
@@ -37,6 +37,10 @@ struct parameter sql_boolean(const char *name, bool boolean) {
 
 struct parameter sql_bytes(const char *name, ProtobufCBinaryData bytes) {
     return (struct parameter){name, SQL_BYTES, .is_null = bytes.data == NULL, .bytes = bytes};
+}
+
+struct parameter sql_json(const char *name, const char *text) {
+    return (struct parameter){name, SQL_JSONB, .is_null = text == NULL, .text = text};
 }
 
 struct parameter sql_array(struct arena *arena, const char *name, char *const *items, size_t count) {
@@ -77,6 +81,7 @@ static size_t size_of(const struct parameter *parameter) {
     }
     switch (parameter->type) {
     case SQL_TEXT:    return strlen(parameter->text);
+    case SQL_JSONB:   return 1 + strlen(parameter->text);
     case SQL_BYTES:   return parameter->bytes.len;
     case SQL_UUID:    return UUID_BYTES;
     case SQL_BOOLEAN: return 1;
@@ -100,6 +105,7 @@ static char *put_uuid(char *at, const char *text) {
 static char *put_value(char *at, const struct parameter *parameter, size_t size) {
     switch (parameter->type) {
     case SQL_TEXT:  return mempcpy(at, parameter->text, size);
+    case SQL_JSONB: return mempcpy(put_number(at, JSONB_FORMAT, 1), parameter->text, size - 1);
     case SQL_BYTES: return mempcpy(at, parameter->bytes.data, size);
     case SQL_UUID:  return put_uuid(at, parameter->text);
     default:        return put_number(at, (uint64_t)parameter->integer, size); /* A double's bits too. */
@@ -138,6 +144,7 @@ static Oid array_type(enum sql_type element) {
     case SQL_DOUBLE:  return 1022;
     case SQL_TIME:    return 1185;
     case SQL_UUID:    return 2951;
+    case SQL_JSONB:   return 3807;
     case SQL_UNKNOWN: break;
     }
     return SQL_UNKNOWN;

@@ -20,6 +20,7 @@ enum sql_type {
     SQL_DOUBLE = 701,
     SQL_TIME = 1184,
     SQL_UUID = 2950,
+    SQL_JSONB = 3802,
 };
 /* PostgreSQL counts microseconds from the year 2000. */
 #define SQL_EPOCH_UNIX_MS INT64_C(946684800000)
@@ -50,13 +51,14 @@ struct parameter sql_integer(const char *name, int64_t integer);
 struct parameter sql_real(const char *name, double real);
 struct parameter sql_boolean(const char *name, bool boolean);
 struct parameter sql_bytes(const char *name, ProtobufCBinaryData bytes);
+struct parameter sql_json(const char *name, const char *text);
 struct parameter sql_array(struct arena *arena, const char *name, char *const *items, size_t count);
 /* NULL unless `present`. */
 struct parameter sql_if(bool present, struct parameter parameter);
 
 size_t parameters_count(const struct parameter *parameters);
 
-enum { MAX_PARAMETERS = 96 };
+enum { MAX_PARAMETERS = 128 };
 
 /* A statement's parameters, as libpq takes them. */
 struct encoded_parameters {

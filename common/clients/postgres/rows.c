@@ -57,6 +57,12 @@ const char *row_text(struct row row, const char *column) {
     return (const char *)cell.bytes;
 }
 
+const char *row_json(struct row row, const char *column) {
+    struct cell cell = cell_at(row, column);
+    assert(cell.type == SQL_JSONB);
+    return cell.size == 0 ? "" : (const char *)cell.bytes + 1; /* After the number of its format. */
+}
+
 ProtobufCBinaryData row_bytes(struct row row, const char *column) {
     struct cell cell = cell_at(row, column);
     return (ProtobufCBinaryData){cell.size, cell.bytes};

@@ -17,6 +17,7 @@ struct row rows_at(const Rows *rows, int index);
 bool row_is_null(struct row row, const char *column);
 /* NULL reads as "", 0 or false. The rows own the text and the bytes. */
 const char *row_text(struct row row, const char *column);
+const char *row_json(struct row row, const char *column);
 ProtobufCBinaryData row_bytes(struct row row, const char *column);
 char *row_copy(struct row row, const char *column, struct arena *arena); /* Of text, or of a uuid. */
 int64_t row_integer(struct row row, const char *column);

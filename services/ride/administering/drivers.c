@@ -4,13 +4,17 @@
 #include "services/ride/methods.h"
 #include "services/ride/paging.h"
 #include "services/ride/replies.h"
+#include "services/ride/store/refusals.h"
+#include "services/ride/store/rides.h"
 #include "services/ride/store/snapshots.h"
 
 #include <flagfall/v1/fleet_service.pb-c.h>
 #include <flagfall/v1/ride_service.pb-c.h>
 
 #define AVAILABILITY(name) FLAGFALL__V1__AVAILABILITY__AVAILABILITY_##name
-#define DRIVER_COLUMNS "driver_id, vehicle_type, seats, rating, display_name, plate, suspended, availability"
+#define DRIVER_COLUMNS                                                                                       \
+    "driver_id, vehicle_type, seats, rating, display_name, plate, suspended, availability, features, "       \
+    "max_rides"
 
 enum { DEFAULT_SEATS = 4 };
 
@@ -37,7 +41,9 @@ enum err handle_list_drivers(struct rpc_call *call) {
         "  SELECT " DRIVER_COLUMNS " FROM drivers WHERE driver_id > @after"
         "  AND strpos(lower(concat_ws(chr(10), driver_id, display_name, plate)), lower(@query)) > 0"
         "  ORDER BY driver_id LIMIT @limit) AS page"
-        " LEFT JOIN rides ON rides.driver_id = page.driver_id AND end_time IS NULL ORDER BY page.driver_id";
+        " LEFT JOIN LATERAL (SELECT ride_id, state FROM rides WHERE holder(driver_id, end_time) = "
+        "page.driver_id"
+        "  ORDER BY pickup_turn LIMIT 1) AS first ON true ORDER BY page.driver_id";
     const Flagfall__V1__ListDriversRequest *request = call->request;
     int page_size = 0;
     TRY(page_read_size(request->page_size, USUAL_PAGE_SIZE, MAX_PAGE_SIZE, &page_size));
@@ -65,6 +71,8 @@ static enum err choose_fields(const Flagfall__V1__PutDriverRequest *request, str
             *driver->plate != '\0' ? "plate" : "",
             driver->suspended ? "suspended" : "",
             driver->availability != AVAILABILITY(UNSPECIFIED) ? "availability" : "",
+            driver->n_features != 0 ? "features" : "",
+            driver->max_rides != 0 ? "max_rides" : "",
         };
         out->n_paths = G_N_ELEMENTS(set);
         out->paths = memcpy(arena_alloc(arena, sizeof set), (void *)set, sizeof set);
@@ -97,7 +105,7 @@ static enum err check_availability(const char *field, Flagfall__V1__Availability
 
 /* The driver as it is to be written: checked, and with defaults for what is unset or outside the mask. */
 static enum err complete_driver(const struct tariff *tariff, const Flagfall__V1__Driver *given,
-                                const FieldMask *mask, Flagfall__V1__Driver *out) {
+                                const FieldMask *mask, struct arena *arena, Flagfall__V1__Driver *out) {
     const struct rate *rate = NULL;
     TRY(tariff_find(tariff, has(mask, "vehicle_type") ? given->vehicle_type : "", "driver.vehicle_type",
                     &rate));
@@ -111,7 +119,13 @@ static enum err complete_driver(const struct tariff *tariff, const Flagfall__V1_
     out->availability = has(mask, "availability") && given->availability != AVAILABILITY(UNSPECIFIED)
                             ? given->availability
                             : AVAILABILITY(AVAILABLE);
+    out->max_rides = has(mask, "max_rides") ? MAX(given->max_rides, 1) : 1;
+    struct texts features = {given->features, has(mask, "features") ? given->n_features : 0};
+    TRY(read_features("driver.features", features, MAX_FEATURES, arena, &features));
+    out->features = features.items;
+    out->n_features = features.count;
 
+    TRY(check_range("driver.max_rides", out->max_rides, 1, PLAN_MAX_RIDES));
     TRY(check_subject("driver.driver_id", out->driver_id));
     TRY(check_name("driver.display_name", out->display_name));
     TRY(check_name("driver.plate", out->plate));
@@ -129,10 +143,12 @@ static enum err write_driver(struct rpc_call *call, const Flagfall__V1__Driver *
     /* clang-format off */
     static const char sql[] =
         "INSERT INTO drivers (" DRIVER_COLUMNS ")"
-        "VALUES (@driver_id, @vehicle_type, @seats, @rating, @display_name, @plate, @suspended, @availability)"
+        "VALUES (@driver_id, @vehicle_type, @seats, @rating, @display_name, @plate, @suspended, @availability,"
+        "  @features, @max_rides)"
         "ON CONFLICT (driver_id) DO UPDATE SET "
         SET_IF_CHOSEN(vehicle_type) SET_IF_CHOSEN(seats) SET_IF_CHOSEN(rating) SET_IF_CHOSEN(display_name)
-        SET_IF_CHOSEN(plate) SET_IF_CHOSEN(suspended) SET_IF_CHOSEN(availability)
+        SET_IF_CHOSEN(plate) SET_IF_CHOSEN(suspended) SET_IF_CHOSEN(availability) SET_IF_CHOSEN(features)
+        SET_IF_CHOSEN(max_rides)
         "version = drivers.version + 1 RETURNING " DRIVER_COLUMNS;
     /* clang-format on */
     const struct parameter parameters[] = {
@@ -144,10 +160,13 @@ static enum err write_driver(struct rpc_call *call, const Flagfall__V1__Driver *
         sql_text("plate", driver->plate),
         sql_boolean("suspended", driver->suspended),
         sql_text("availability", availability_names[driver->availability]),
+        sql_texts(call->arena, "features", (struct texts){driver->features, driver->n_features}),
+        sql_integer("max_rides", driver->max_rides),
         sql_array(call->arena, "fields", mask->paths, mask->n_paths),
         {0},
     };
-    return reply_with_row(call, sql, parameters, NULL);
+    struct failure outcome = failure_capture(reply_with_row(call, sql, parameters, NULL));
+    return refusal_of_driver(&outcome);
 }
 
 enum err handle_put_driver(struct rpc_call *call) {
@@ -159,7 +178,7 @@ enum err handle_put_driver(struct rpc_call *call) {
     FieldMask mask = GOOGLE__PROTOBUF__FIELD_MASK__INIT;
     Flagfall__V1__Driver driver = FLAGFALL__V1__DRIVER__INIT;
     TRY(choose_fields(request, call->arena, &mask));
-    TRY(complete_driver(&context->tariff, request->driver, &mask, &driver));
+    TRY(complete_driver(&context->tariff, request->driver, &mask, call->arena, &driver));
     TRY(write_driver(call, &driver, &mask));
     return snapshot_refresh(context->db, context->redis, driver.driver_id);
 }

@@ -24,13 +24,17 @@ static const char of_person_sql[] = SELECT_RIDES_TO_DO
     "AND role = @role AND subject = @id AND ride_id > @after ORDER BY ride_id LIMIT @limit";
 static const char of_ride_sql[] = SELECT_RIDES_TO_DO "AND ride_id = @ride_id LIMIT 1";
 
-/* Where the car was goes with either person. The ride's two ends are the rider's, and go only with them. */
+/* Where the car was goes with either person. The ride's own places and needs are the rider's, and go only with them. */
 #define RIDERS(column) column " = CASE WHEN of_rider THEN coarse(" column ") ELSE " column " END,"
 static const char coarsen_sql[] =
     "WITH done AS (UPDATE ride_erasures SET is_done = true WHERE ride_id = ANY (@ride_ids) RETURNING *),"
     "ride AS (UPDATE rides SET "
        RIDERS("pickup_latitude") RIDERS("pickup_longitude")
        RIDERS("destination_latitude") RIDERS("destination_longitude")
+    "  stops = CASE WHEN of_rider THEN (SELECT jsonb_agg(jsonb_build_array("
+    "    coarse((point->0)::float8), coarse((point->1)::float8)) ORDER BY place)"
+    "    FROM jsonb_array_elements(stops) WITH ORDINALITY AS stop (point, place)) ELSE stops END,"
+    "  needs = CASE WHEN NOT of_rider THEN needs END,"
     "  handover_latitude = coarse(handover_latitude), handover_longitude = coarse(handover_longitude),"
     "  stop_latitude = NULL, stop_longitude = NULL, stop_time = NULL,"
     "  alarm_car_latitude = NULL, alarm_car_longitude = NULL, alarm_car_time = NULL"

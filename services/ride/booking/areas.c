@@ -47,7 +47,7 @@ void areas_count_booking(struct areas *areas, const char *area) {
 
 static int64_t recount(void *context) {
     static const char sql[] = "SELECT area, count(*) AS waiting FROM rides"
-                              " WHERE accept_time IS NULL AND end_time IS NULL GROUP BY area";
+                              " WHERE state IN ('REQUESTED', 'OFFERED') GROUP BY area";
     struct areas *areas = context;
     g_autoptr(Rows) rows = NULL;
     if (db_run(areas->db, sql, NO_PARAMETERS, &rows) != ERR_OK) {

@@ -1,8 +1,10 @@
 /* RequestRide: a rider, or staff on the phone, books a quoted fare. */
 #include "common/base/clock.h"
+#include "common/flagfall/wire/values.h"
 #include "common/runtime/log.h"
 #include "services/ride/booking/areas.h"
-#include "services/ride/booking/directing.h"
+#include "services/ride/booking/limits.h"
+#include "services/ride/dispatching/directing.h"
 #include "services/ride/fields.h"
 #include "services/ride/methods.h"
 #include "services/ride/store/announce.h"
@@ -13,6 +15,25 @@
 #include "services/ride/store/views.h"
 
 #include <flagfall/v1/ride_service.pb-c.h>
+#include <openssl/rand.h>
+
+enum { LONGEST_WAIT_S = 3600, PICKUP_CODES = 10000 };
+
+static enum err read_max_wait(const Google__Protobuf__Duration *wait, int64_t *out) {
+    *out = wire_duration_ms(wait);
+    return wait == NULL ? ERR_OK
+                        : check_range("max_wait, in seconds,", (double)wait->seconds + wait->nanos / 1e9, 1,
+                                      LONGEST_WAIT_S);
+}
+
+static enum err make_pickup_code(struct arena *arena, char **out) {
+    uint32_t number = 0;
+    if (RAND_bytes((unsigned char *)&number, sizeof number) != 1) {
+        return FAIL(ERR_INTERNAL, "INTERNAL", "OpenSSL has no random numbers");
+    }
+    *out = arena_printf(arena, "%04u", number % PICKUP_CODES);
+    return ERR_OK;
+}
 
 /* What the request itself says of the ride. */
 static enum err read_booking(struct rpc_call *call, struct ride *out) {
@@ -29,8 +50,12 @@ static enum err read_booking(struct rpc_call *call, struct ride *out) {
         .payment_method = MAX((enum payment_method)request->payment_method, PAY_CASH),
         .passenger_name = request->passenger == NULL ? "" : request->passenger->name,
         .passenger_phone = request->passenger == NULL ? "" : request->passenger->phone,
+        .pickup_code = "",
+        .reserved_driver_id = "",
     };
     uuid_make(out->ride_id);
+    TRY(read_max_wait(request->max_wait, &out->max_wait_ms));
+    TRY(request->use_pickup_code ? make_pickup_code(call->arena, &out->pickup_code) : ERR_OK);
     TRY(check_name("passenger.name", out->passenger_name));
     TRY(check_name("passenger.phone", out->passenger_phone));
     TRY(*request->driver_id != '\0' ? check_subject("driver_id", request->driver_id) : ERR_OK);
@@ -55,11 +80,14 @@ static enum err book(struct rpc_call *call, const char *key, struct ride *ride) 
         return FAIL(ERR_WRONG_STATE, "PAYMENT_METHOD_UNAVAILABLE",
                     "payment_method is card, but this deployment cannot charge cards");
     }
+    bool is_ahead = ride->fare.pickup_ms != 0;
+    ride->reserved_driver_id = is_ahead ? request->driver_id : "";
     const char *area = events_area(call->arena, ride);
-    TRY(areas_check_room(context->areas, area));
+    TRY(is_ahead ? limits_check_ahead(context, &call->caller, ride, &ride->fare)
+                 : areas_check_room(context->areas, area));
     struct ride_event offer = {.move = MOVE_NONE};
-    if (*request->driver_id != '\0') {
-        TRY(directing_make_offer(context, request->driver_id, &ride->fare, call->arena, &offer));
+    if (*request->driver_id != '\0' && !is_ahead) {
+        TRY(directing_make_offer(context, request->driver_id, ride, call->arena, &offer));
     }
 
     /* Decide. A chosen driver's offer is the ride's second version. */
@@ -72,7 +100,9 @@ static enum err book(struct rpc_call *call, const char *key, struct ride *ride) 
     /* Save both at once, so that no matcher gets in first and a refusal leaves nothing behind. */
     TRY(store_save(context->db, versions, count));
 
-    areas_count_booking(context->areas, area);
+    if (!is_ahead) {
+        areas_count_booking(context->areas, area);
+    }
     announce(context, &versions[0]);
     announce(context, &versions[1]);
     *ride = versions[1].step.ride;
@@ -84,13 +114,9 @@ static enum err find_earlier(struct rpc_call *call, const char *key, struct fail
                              struct ride *out) {
     const struct context *context = call->context;
     const Flagfall__V1__RequestRideRequest *request = call->request;
-    enum err err = store_load_by_key(context->db, &call->caller, key, call->arena, out);
+    enum err err = store_load_by_key(context->db, &call->caller, key, request->fare_id, call->arena, out);
     if (err != ERR_OK) {
         return err == ERR_NOT_FOUND ? failure_raise(&refusal) : err;
-    }
-    if (g_ascii_strcasecmp(out->fare.fare_id, request->fare_id) != 0) {
-        return FAIL(ERR_INVALID, "IDEMPOTENCY_KEY_REUSED",
-                    "idempotency_key was already used with another fare_id");
     }
     log_info("booking repeated", LOG_TEXT("request_id", call->request_id), LOG_TEXT("ride_id", out->ride_id),
              LOG_TEXT("first_request_id", out->request_id));

@@ -1,6 +1,7 @@
 /* QuoteFare: the price of a route, fixed for a few minutes. */
 #include "common/base/clock.h"
 #include "common/flagfall/wire/values.h"
+#include "services/ride/booking/limits.h"
 #include "services/ride/context.h"
 #include "services/ride/fields.h"
 #include "services/ride/methods.h"
@@ -10,7 +11,27 @@
 #include <flagfall/v1/ride_service.pb-c.h>
 #include <math.h>
 
-static enum err read_places(const Flagfall__V1__QuoteFareRequest *request, struct fare *out) {
+enum { MAX_DAYS_AHEAD = 366 };
+
+static enum err read_stops(const Flagfall__V1__QuoteFareRequest *request, struct arena *arena,
+                           struct fare *out) {
+    size_t count = request->n_stops;
+    TRY(check_count("stops", count, RIDE_MAX_STOPS));
+    out->stops = (struct points){arena_array(arena, struct point, count), count};
+    out->stop_addresses = (struct texts){arena_array(arena, char *, count), count};
+    out->stop_notes = (struct texts){arena_array(arena, char *, count), count};
+    for (size_t i = 0; i < count; i++) {
+        const Flagfall__V1__Place *stop = request->stops[i];
+        out->stop_addresses.items[i] = stop->address;
+        out->stop_notes.items[i] = stop->note;
+        TRY(wire_read_point(stop->location, arena_printf(arena, "stops[%zu].location", i),
+                            &out->stops.items[i]));
+    }
+    return ERR_OK;
+}
+
+static enum err read_places(const Flagfall__V1__QuoteFareRequest *request, struct arena *arena,
+                            struct fare *out) {
     const Flagfall__V1__Place *pickup = request->pickup, *destination = request->destination;
     if (pickup == NULL || destination == NULL) {
         return INVALID_FIELD("%s.location is required", pickup == NULL ? "pickup" : "destination");
@@ -20,7 +41,53 @@ static enum err read_places(const Flagfall__V1__QuoteFareRequest *request, struc
     out->destination_address = destination->address;
     out->destination_note = destination->note;
     TRY(wire_read_point(pickup->location, "pickup.location", &out->pickup));
-    return wire_read_point(destination->location, "destination.location", &out->destination);
+    TRY(wire_read_point(destination->location, "destination.location", &out->destination));
+    return read_stops(request, arena, out);
+}
+
+static enum err read_pickup_time(const Google__Protobuf__Timestamp *time, int64_t now_ms, int64_t *out) {
+    *out = wire_timestamp_ms(time);
+    if (time != NULL &&
+        time->seconds > now_ms / 1000 + MAX_DAYS_AHEAD * (G_TIME_SPAN_DAY / G_TIME_SPAN_SECOND)) {
+        return INVALID_FIELD("pickup_time is more than a year ahead");
+    }
+    return time == NULL || *out >= now_ms
+               ? ERR_OK
+               : INVALID_FIELD("pickup_time is in the past: leave it out for a ride now");
+}
+
+/* The router knows only a leg's two ends, as a pickup and a destination. */
+static enum err blame_stop(size_t leg, size_t stop_count) {
+    bool is_from_stop = leg > 0 && strcmp(err_reason(), "PICKUP_OFF_MAP") == 0;
+    bool is_to_stop = leg < stop_count && strcmp(err_reason(), "DESTINATION_OFF_MAP") == 0;
+    if (is_from_stop || is_to_stop) {
+        return FAIL(ERR_INVALID, "STOP_OFF_MAP", "stops[%zu] is off the map", is_to_stop ? leg : leg - 1);
+    }
+    if (stop_count > 0 && strcmp(err_reason(), "NO_ROUTE") == 0) {
+        return FAIL(ERR_INVALID, "NO_ROUTE", "no road leads %s stops[%zu]",
+                    leg < stop_count ? "to" : "on from", MIN(leg, stop_count - 1));
+    }
+    return ERR_INVALID;
+}
+
+/* Leg by leg, in the traffic of the hour at which it sets off. */
+static enum err find_route(struct router *router, const struct fare *fare, int64_t start_ms,
+                           struct route *out) {
+    *out = (struct route){0};
+    struct point from = fare->pickup;
+    for (size_t i = 0; i <= fare->stops.count; i++) {
+        struct point to = i < fare->stops.count ? fare->stops.items[i] : fare->destination;
+        struct route leg;
+        if (router_route(router, from, to, &leg, NULL) != ERR_OK) {
+            return blame_stop(i, fare->stops.count);
+        }
+        out->travel.distance_m += leg.travel.distance_m;
+        out->travel.duration_s +=
+            leg.travel.duration_s * corrections_of_drive(router_corrections(router), from, to, start_ms);
+        out->estimated |= leg.estimated;
+        from = to;
+    }
+    return ERR_OK;
 }
 
 enum err handle_quote_fare(struct rpc_call *call) {
@@ -28,18 +95,20 @@ enum err handle_quote_fare(struct rpc_call *call) {
     const Flagfall__V1__QuoteFareRequest *request = call->request;
     struct fare fare = {.passengers = MAX(request->passengers, 1), .currency = context->tariff.currency};
     const struct rate *rate = NULL;
-    TRY(read_places(request, &fare));
+    int64_t now_ms = clock_unix_ms();
+    TRY(read_places(request, call->arena, &fare));
+    TRY(read_pickup_time(request->pickup_time, now_ms, &fare.pickup_ms));
+    TRY(read_features("needs", (struct texts){request->needs, request->n_needs}, MAX_NEEDS, call->arena,
+                      &fare.needs));
     TRY(tariff_find(&context->tariff, request->vehicle_type, "vehicle_type", &rate));
     TRY(check_range("passengers", request->passengers, 0, MAX_SEATS));
+    fare.vehicle_type = arena_text(call->arena, rate->vehicle_type);
+    TRY(limits_check_needs(context->db, &fare));
 
     struct route route;
-    TRY(router_route(context->router, fare.pickup, fare.destination, &route, NULL));
-    int64_t now_ms = clock_unix_ms();
-    route.travel.duration_s *=
-        corrections_of_drive(router_corrections(context->router), fare.pickup, fare.destination, now_ms);
+    TRY(find_route(context->router, &fare, MAX(fare.pickup_ms, now_ms), &route));
     fare.fare_id = arena_alloc(call->arena, UUID_SIZE);
     uuid_make(fare.fare_id);
-    fare.vehicle_type = arena_text(call->arena, rate->vehicle_type);
     fare.price = rate_price(rate, route.travel);
     fare.cancellation_fee = rate->terms.cancellation_fee;
     fare.free_cancellation_ms = rate->terms.free_cancellation_ms;

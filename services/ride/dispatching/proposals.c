@@ -71,8 +71,12 @@ enum err handle_propose_offers(struct rpc_call *call) {
         const Flagfall__Internal__V1__ProposeOfferRequest *proposal = request->proposals[i];
         TRY(check_subject("driver_id", proposal->driver_id));
         TRY(uuid_is_valid(proposal->offer_id) ? ERR_OK : INVALID_FIELD("offer_id must be a UUID"));
-        struct ride_event offer = {MOVE_OFFER, proposal->driver_id, proposal->offer_id,
-                                   proposal->pickup_eta_ms, .needs_receipt = proposal->needs_receipt};
+        struct ride_event offer = {MOVE_OFFER,
+                                   proposal->driver_id,
+                                   proposal->offer_id,
+                                   proposal->pickup_eta_ms,
+                                   .needs_receipt = proposal->needs_receipt,
+                                   .plan_version = proposal->plan_version};
         orders[i] = (struct order){call, proposal->ride_id, proposal->ride_version, offer};
     }
     const struct member *done = carry_out_all(orders, count, call->arena);

@@ -7,11 +7,13 @@
 #include "common/clients/postgres/claimer.h"
 #include "common/flagfall/geoindex/feeding.h"
 #include "common/runtime/log.h"
+#include "services/ride/dispatching/ahead.h"
 #include "services/ride/store/commit.h"
 #include "services/ride/store/fares.h"
 #include "services/ride/store/rides.h"
 #include "services/ride/store/save.h"
 #include "services/ride/store/sightings.h"
+#include "services/ride/watching/pickup_eta.h"
 
 #include <assert.h>
 
@@ -47,7 +49,7 @@ static enum err read_news(struct redis *redis, const struct ride *ride, struct d
     }
     struct driver_news news = {0};
     TRY(sightings_read_latest(redis, ride, &news));
-    *out = (struct driver_news){MAX(news.heard_ms, fed_since_ms), news.car};
+    *out = (struct driver_news){.heard_ms = MAX(news.heard_ms, fed_since_ms), .car = news.car};
     return ERR_OK;
 }
 
@@ -62,6 +64,19 @@ static struct driver_news news_of(const struct timers *timers, const struct ride
     return news;
 }
 
+/* Without a sighting, a queued ride overruns only once its promised time has passed. */
+static enum err expect_arrival(const struct context *context, const struct ride *ride, struct arena *arena,
+                               struct driver_news *news) {
+    if (!ride->is_queued || news->car.seen_ms == 0) {
+        return ERR_OK;
+    }
+    struct plan plan;
+    TRY(store_load_plan(context->db, ride->driver_id, arena, &plan));
+    news->arrival_ms = clock_unix_ms() + pickup_eta_after_plan_ms(context->router, &plan, news->car.position,
+                                                                  ride->ride_id, ride_pickup(ride));
+    return ERR_OK;
+}
+
 struct due_ride {
     const struct timers *timers;
     const char *ride_id;
@@ -73,9 +88,14 @@ static enum err fire_one(void *item) {
     g_auto(Arena) arena = {0};
     struct ride ride;
     TRY(store_load(context->db, due->ride_id, &arena, &ride));
-    TRY(ride_is_under_way(ride.state) ? cohort_require_alone() : ERR_OK); /* It asks Redis. */
+    TRY(state_is_in(ride.state, SCHEDULED | UNDER_WAY) ? cohort_require_alone()
+                                                       : ERR_OK); /* It asks Redis. */
+    if (ride.state == RIDE_SCHEDULED) {
+        return ahead_fire(context, &ride, &arena);
+    }
     int64_t now_ms = clock_unix_ms();
     struct driver_news news = news_of(due->timers, &ride, now_ms);
+    TRY(expect_arrival(context, &ride, &arena, &news));
     struct ride_event event = ride_timer_event(&context->rules, &ride, news, now_ms);
     if (event.move != MOVE_NONE) {
         return commit_change(context, &ride, event, &arena, &(struct change){0});

@@ -3,6 +3,8 @@
 #include "services/ride/fields.h"
 #include "services/ride/methods.h"
 #include "services/ride/store/announce.h"
+#include "services/ride/store/commit.h"
+#include "services/ride/store/refusals.h"
 #include "services/ride/store/rides.h"
 #include "services/ride/store/save.h"
 #include "services/ride/store/views.h"
@@ -32,6 +34,15 @@ static enum err answer_past_offer(struct rpc_call *call, enum ride_move move) {
                 offer_state_names[offer.state]);
 }
 
+/* The car or its plan has changed since the offer. The ride looks again at once, with no mark on the driver.
+ */
+static enum err withdraw_offer(struct rpc_call *call, const struct ride *ride) {
+    const char *cause = arena_text(call->arena, err_message());
+    struct change change = {.actor = &call->caller};
+    TRY(commit_change(call->context, ride, (struct ride_event){.move = MOVE_WITHDRAW}, call->arena, &change));
+    return FAIL(ERR_WRONG_STATE, "OFFER_CLOSED", "the offer is no longer open: %s", cause);
+}
+
 enum err handle_answer_offer(struct rpc_call *call) {
     const struct context *context = call->context;
     const Flagfall__V1__AnswerOfferRequest *request = call->request;
@@ -47,7 +58,8 @@ enum err handle_answer_offer(struct rpc_call *call) {
     /* If the rider cancels or the timer fires before the save, that fails, and all this is done again. */
     struct change change = {.actor = &call->caller};
     TRY(ride_step(&context->rules, &ride, &event, clock_unix_ms(), &change.step));
-    TRY(store_save(context->db, &change, 1));
+    enum err err = store_save(context->db, &change, 1);
+    TRY(err != ERR_OK && strcmp(err_reason(), OFFER_UNFIT) == 0 ? withdraw_offer(call, &ride) : err);
     announce(context, &change);
 
     if (event.move == MOVE_ACCEPT) {

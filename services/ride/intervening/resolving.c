@@ -9,13 +9,13 @@
 
 #include <flagfall/v1/fleet_service.pb-c.h>
 #include <flagfall/v1/ride_service.pb-c.h>
-#include <inttypes.h>
 
 static const enum ride_move resolutions[] = {
     [FLAGFALL__V1__RESOLUTION__RESOLUTION_COMPLETE] = MOVE_FORCE_COMPLETE,
     [FLAGFALL__V1__RESOLUTION__RESOLUTION_CANCEL] = MOVE_FORCE_CANCEL,
     [FLAGFALL__V1__RESOLUTION__RESOLUTION_REDISPATCH] = MOVE_REDISPATCH,
     [FLAGFALL__V1__RESOLUTION__RESOLUTION_CLEAR_ALARM] = MOVE_CLEAR_ALARM,
+    [FLAGFALL__V1__RESOLUTION__RESOLUTION_WAIVE_PICKUP_CODE] = MOVE_WAIVE_CODE,
 };
 
 static enum err commit_and_reply(struct rpc_call *call, const struct ride *ride, struct ride_event event,
@@ -41,7 +41,8 @@ static enum err read_resolution(struct rpc_call *call, struct ride_event *out) {
     bool is_known = (size_t)request->resolution < G_N_ELEMENTS(resolutions);
     enum ride_move move = is_known ? resolutions[request->resolution] : MOVE_NONE;
     if (move == MOVE_NONE) {
-        return INVALID_FIELD("resolution must be complete, cancel, redispatch or clear alarm");
+        return INVALID_FIELD(
+            "resolution must be complete, cancel, redispatch, clear alarm or waive pickup code");
     }
     if (move != MOVE_REDISPATCH && (request->pickup != NULL || request->fare_so_far != NULL)) {
         return INVALID_FIELD("pickup and fare_so_far are only for a redispatch");
@@ -82,11 +83,8 @@ static enum err check_is_retry(struct rpc_call *call, const struct ride *ride, c
                           sql_text("role", role_name(call->caller.role)),
                           sql_text("actor_id", call->caller.subject)),
                &rows));
-    if (rows_count(rows) == 0 || (event->move != MOVE_REDISPATCH && !ride_has_had(ride, event))) {
-        return FAIL(ERR_STALE, "RIDE_CHANGED", "expected_version is %" PRId64 ", but the ride is at %" PRId64,
-                    expected_version, ride->version);
-    }
-    return ERR_OK;
+    bool is_retry = rows_count(rows) > 0 && (event->move == MOVE_REDISPATCH || ride_has_had(ride, event));
+    return is_retry ? ERR_OK : store_check_version(ride, expected_version);
 }
 
 /* An operator who ends a ride as it has ended already sets its held bill. */

@@ -14,7 +14,7 @@
 METRIC(COUNTER, ride_events_total, "Changes to rides, by the kind of event.");
 METRIC(COUNTER, rides_ended_total, "Rides that ended, by reason.");
 METRIC(COUNTER, first_offers_total, "Rides' first offers that have closed, by the event that closed them.");
-METRIC(HISTOGRAM, ride_accept_seconds, "From a ride's booking to its acceptance.");
+METRIC(HISTOGRAM, ride_accept_seconds, "From the booking of a ride for now to its acceptance.");
 
 /* Requested, offered, and then this. */
 enum { VERSION_AFTER_FIRST_OFFER = 3 };
@@ -22,7 +22,7 @@ enum { VERSION_AFTER_FIRST_OFFER = 3 };
 static void count_change(const struct ride_step *step) {
     const struct ride *ride = &step->ride;
     metric_add(metric_with(&ride_events_total, "kind", ride_move_name(step->event.move)), 1);
-    if (step->event.move == MOVE_ACCEPT) {
+    if (step->event.move == MOVE_ACCEPT && ride->fare.pickup_ms == 0) {
         metric_observe(&ride_accept_seconds, (double)(ride->update_ms - ride->create_ms) / 1000);
     }
     if (step->previous_state == RIDE_OFFERED && ride->version == VERSION_AFTER_FIRST_OFFER) {

@@ -2,8 +2,7 @@
  * Each kind of field says here how it is read and written, and views.c says how it is shown. */
 #pragma once
 
-#include "common/clients/postgres/rows.h"
-#include "domain/ride/fields.h"
+#include "services/ride/store/lists.h"
 
 /* clang-format off */
 
@@ -11,7 +10,7 @@
 #define COLUMNS(LIST) LIST(AS_COLUMNS, AS_COLUMNS)
 /* For an initializer, where there is a `row` and an `arena`. */
 #define READ(LIST) LIST(AS_READ, AS_READ)
-/* For PARAMETERS. They are of `ride`, or of `fare`, and each comes before a comma. */
+/* For PARAMETERS, where there is an `arena`. They are of `ride`, or of `fare`, and each comes before a comma. */
 #define RIDE_PARAMETERS(LIST) LIST(AS_RIDE_PARAMETERS, AS_RIDE_PARAMETERS)
 #define FARE_PARAMETERS(LIST) LIST(AS_FARE_PARAMETERS, AS_FARE_PARAMETERS)
 
@@ -78,15 +77,28 @@
 #define WRITE_SIGHTING(column, value, names) \
     WRITE_POINT(column, (value).position, names), sql_time(column "_time", (value).seen_ms)
 
+#define NAME_TEXTS                         NAME_TEXT
+#define READ_TEXTS(column, names)          row_texts(row, column, arena)
+#define WRITE_TEXTS(column, value, names)  sql_texts(arena, column, value)
+#define NAME_POINTS                        NAME_TEXT
+#define READ_POINTS(column, names)         row_points(row, column, arena)
+#define WRITE_POINTS(column, value, names) sql_points(arena, column, value)
+#define NAME_TIMES                         NAME_TEXT
+#define READ_TIMES(column, names)          row_stop_times(row, column)
+#define WRITE_TIMES(column, value, names)  sql_stop_times(arena, column, &(value))
+
 /* Follow it with a WHERE, and read its rows with store_read_ride. */
 #define SELECT_RIDES \
     "SELECT coalesce(driver_name, display_name) AS driver_name, coalesce(driver_plate, plate) AS driver_plate," \
     " rating AS driver_rating," \
     " (SELECT display_name FROM riders" \
     "  WHERE rider_id = rides.rider_id AND driver_id IS NOT NULL AND passenger_name = '') AS profile_name," \
-    " (SELECT state FROM payments WHERE ride_id = rides.ride_id AND final_price > 0) AS payment_state" \
+    " (SELECT state FROM payments WHERE ride_id = rides.ride_id AND final_price > 0) AS payment_state," \
+    " offered_plan_version > 0 AND accept_time IS NOT NULL AND EXISTS (SELECT FROM rides AS earlier" \
+    "  WHERE holder(earlier.driver_id, earlier.end_time) = holder(rides.driver_id, rides.end_time)" \
+    "    AND earlier.pickup_turn < rides.pickup_turn) AS is_queued" \
     COLUMNS(BOOKING_FIELDS) COLUMNS(RIDE_DETAILS) COLUMNS(CHANGING_FIELDS) COLUMNS(FARE_FIELDS) \
-    COLUMNS(FARE_DETAILS) \
+    COLUMNS(FARE_DETAILS) COLUMNS(PLAN_FIELDS) \
     " FROM rides LEFT JOIN ride_details USING (ride_id)" \
     " LEFT JOIN (SELECT driver_id, display_name, plate, rating FROM drivers) AS driver USING (driver_id)" \
     " LEFT JOIN LATERAL (SELECT driver_name, driver_plate FROM offers" \

@@ -13,20 +13,23 @@ static enum err over_limit(const struct fare *fare, int64_t credit_left) {
                 "the fare is %s %s, and the rider's account has %s left", price, fare->currency, left);
 }
 
-enum err credit_explain_refusal(struct db *db, const struct ride *ride) {
+enum err credit_explain_refusal(struct db *db, const struct change *booking) {
     /* An open ride is the better reason: it is what an app that has lost track of one looks for. */
-    static const char sql[] =
-        "SELECT refusal, rider_unpaid_ride(@rider_id)::text AS unpaid,"
-        "  (SELECT credit_limit - rider_owes(@rider_id, @currency) FROM riders"
-        "   WHERE rider_id = @rider_id AND refusal = 'OVER_LIMIT') AS credit_left "
-        "FROM credit_refusal(@rider_id, @method, @currency, @price) AS refusal "
-        "WHERE NOT EXISTS (SELECT FROM rides WHERE rider_id = @rider_id AND end_time IS NULL)";
+    static const char sql[] = "SELECT refusal, rider_unpaid_ride(@rider_id)::text AS unpaid,"
+                              "  (SELECT credit_limit - rider_owes(@rider_id, @currency) FROM riders"
+                              "   WHERE rider_id = @rider_id AND refusal = 'OVER_LIMIT') AS credit_left "
+                              "FROM credit_refusal(@rider_id, @method, @currency, @price) AS refusal "
+                              "WHERE NOT (@is_own_for_now AND EXISTS (SELECT FROM rides"
+                              "  WHERE rider_id = @rider_id AND end_time IS NULL AND booker_role = 'rider' "
+                              "AND pickup_time IS NULL))";
+    const struct ride *ride = &booking->step.ride;
+    bool is_own_for_now = booking->actor->role == ROLE_RIDER && ride->fare.pickup_ms == 0;
     if (ride->payment_method == PAY_CASH) {
         return ERR_OK;
     }
     g_autoptr(Rows) rows = NULL;
     TRY(db_run(db, sql,
-               PARAMETERS(sql_text("rider_id", ride->rider_id),
+               PARAMETERS(sql_text("rider_id", ride->rider_id), sql_boolean("is_own_for_now", is_own_for_now),
                           sql_text("method", ride_payment_method_names[ride->payment_method]),
                           sql_text("currency", ride->fare.currency), sql_integer("price", ride->fare.price)),
                &rows));

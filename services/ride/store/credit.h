@@ -3,7 +3,7 @@
 #pragma once
 
 #include "common/clients/postgres/db.h"
-#include "services/ride/store/rides.h"
+#include "services/ride/store/change.h"
 
 /* For a ride that was left out. Fails with the reason, if that is the way it was to be paid. */
-MUST_USE enum err credit_explain_refusal(struct db *db, const struct ride *ride);
+MUST_USE enum err credit_explain_refusal(struct db *db, const struct change *booking);

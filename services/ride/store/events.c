@@ -37,6 +37,14 @@ static ProtobufCBinaryData pack_event(struct arena *arena, const struct ride_ste
     event.pickup = wire_lat_lng(arena, ride_pickup(ride));
     event.destination = wire_lat_lng(arena, ride->fare.destination);
     event.vehicle_type = ride->fare.vehicle_type;
+    event.stops = arena_array(arena, Flagfall__V1__LatLng *, ride->fare.stops.count);
+    for (; event.n_stops < ride->fare.stops.count; event.n_stops++) {
+        event.stops[event.n_stops] = wire_lat_lng(arena, ride->fare.stops.items[event.n_stops]);
+    }
+    event.stops_reached = (uint32_t)ride->stops_reached.count;
+    event.pickup_unix_ms = ride->fare.pickup_ms;
+    event.price = view_money(arena, ride->fare.currency, ride->fare.price);
+    event.attention = (Flagfall__V1__Attention)ride->attention;
     bool sets_bill = ride->state != step->previous_state || step->event.move == MOVE_SET_BILL;
     if (sets_bill && ride->final_price != NO_BILL) {
         event.final_price = view_money(arena, ride->fare.currency, ride->final_price);
@@ -48,7 +56,7 @@ static void note_offer(char *driver_id, enum offer_state state,
                        Flagfall__Events__V1__DispatchRequest *request) {
     if (offer_is_refusal(state)) {
         request->refused_driver_ids[request->n_refused_driver_ids++] = driver_id;
-    } else if (state == OFFER_UNDELIVERED) {
+    } else if (state == OFFER_UNDELIVERED || state == OFFER_OVERRUN) {
         request->unreached_driver_ids[request->n_unreached_driver_ids++] = driver_id;
     }
 }
@@ -65,6 +73,11 @@ static ProtobufCBinaryData pack_request(struct arena *arena, const struct ride_s
     request.passengers = (uint32_t)ride->fare.passengers;
     request.create_unix_ms = ride->create_ms;
     request.deadline_unix_ms = ride->deadline_ms;
+    request.needs = ride->fare.needs.items;
+    request.n_needs = ride->fare.needs.count;
+    request.pickup_unix_ms = ride->fare.pickup_ms;
+    request.destination = wire_lat_lng(arena, ride->fare.destination);
+    request.trip_ms = fare_trip_ms(&ride->fare);
 
     request.refused_driver_ids = arena_array(arena, char *, bans.driver_count + earlier.count + 1);
     request.unreached_driver_ids = arena_array(arena, char *, earlier.count + 1);

@@ -9,6 +9,8 @@
 enum err fares_save(struct db *db, const struct identity *owner, const struct fare *fare) {
     static const char sql[] =
         "INSERT INTO fares (" STORED_COLUMNS ") SELECT " STORED_COLUMNS " FROM (@given) AS given";
+    g_auto(Arena) lists = {0};
+    struct arena *arena = &lists;
     return db_run_shared(
         db, sql, PARAMETERS(FARE_PARAMETERS(FARE_FIELDS) FARE_PARAMETERS(FARE_DETAILS) OWNER_PARAMETERS),
         (struct db_answer){0});

@@ -3,6 +3,8 @@
 #include "common/clients/postgres/batch.h"
 #include "domain/money/payment.h"
 
+#include <inttypes.h>
+
 enum err store_no_such_ride(void) {
     return FAIL(ERR_NOT_FOUND, "RIDE_NOT_FOUND", "you have no ride with that ride_id");
 }
@@ -14,14 +16,23 @@ enum err store_check_ride_id(const char *ride_id) {
     return uuid_is_valid(ride_id) ? ERR_OK : store_no_such_ride();
 }
 
+enum err store_check_version(const struct ride *ride, int64_t expected_version) {
+    return expected_version == 0 || expected_version == ride->version
+               ? ERR_OK
+               : FAIL(ERR_STALE, "RIDE_CHANGED",
+                      "expected_version is %" PRId64 ", but the ride is at %" PRId64, expected_version,
+                      ride->version);
+}
+
 struct ride store_read_ride(struct row row, struct arena *arena) {
     return (struct ride){.fare = {READ(FARE_FIELDS) READ(FARE_DETAILS)},
                          .payment_state = row_choice(row, "payment_state", payment_state_names),
+                         .is_queued = row_boolean(row, "is_queued"),
                          .profile_name = row_copy(row, "profile_name", arena),
                          .driver_name = row_copy(row, "driver_name", arena),
                          .driver_plate = row_copy(row, "driver_plate", arena),
                          .driver_rating = (float)row_real(row, "driver_rating"),
-                         READ(BOOKING_FIELDS) READ(RIDE_DETAILS) READ(CHANGING_FIELDS)};
+                         READ(BOOKING_FIELDS) READ(RIDE_DETAILS) READ(CHANGING_FIELDS) READ(PLAN_FIELDS)};
 }
 
 static enum err read_ride(const struct row *row, struct arena *arena, void *out) {
@@ -57,15 +68,37 @@ bool store_is_party(const struct identity *caller, const char *rider_id, const c
 }
 
 enum err store_load_by_key(struct db *db, const struct identity *booker, const char *idempotency_key,
-                           struct arena *arena, struct ride *out) {
+                           const char *fare_id, struct arena *arena, struct ride *out) {
     static const char sql[] =
-        SELECT_RIDES "WHERE booker_role = @role AND booker_id = @id AND idempotency_key = @key";
+        "SELECT *, (SELECT coalesce(first_fare_id, fare_id) = @fare_id FROM rides WHERE ride_id = "
+        "ride.ride_id)"
+        "  AS is_same_fare "
+        "FROM (" SELECT_RIDES
+        "WHERE booker_role = @role AND booker_id = @id AND idempotency_key = @key) AS ride";
     g_autoptr(Rows) rows = NULL;
     TRY(db_run(db, sql,
                PARAMETERS(sql_text("role", role_name(booker->role)), sql_text("id", booker->subject),
-                          sql_text("key", idempotency_key)),
+                          sql_text("key", idempotency_key), sql_uuid("fare_id", fare_id)),
                &rows));
-    return read_ride(rows_count(rows) == 0 ? NULL : &(struct row){rows, 0}, arena, out);
+    TRY(read_ride(rows_count(rows) == 0 ? NULL : &(struct row){rows, 0}, arena, out));
+    return row_boolean(rows_at(rows, 0), "is_same_fare")
+               ? ERR_OK
+               : FAIL(ERR_INVALID, "IDEMPOTENCY_KEY_REUSED",
+                      "idempotency_key was already used with another fare_id");
+}
+
+enum err store_load_plan(struct db *db, const char *driver_id, struct arena *arena, struct plan *out) {
+    static const char sql[] =
+        SELECT_RIDES "WHERE holder(rides.driver_id, end_time) = @driver_id AND accept_time IS NOT NULL";
+    g_autoptr(Rows) rows = NULL;
+    TRY(db_run(db, sql, PARAMETERS(sql_text("driver_id", driver_id)), &rows));
+    size_t count = MIN(rows_count(rows), PLAN_MAX_RIDES);
+    struct ride *rides = arena_array(arena, struct ride, count);
+    for (size_t i = 0; i < count; i++) {
+        rides[i] = store_read_ride(rows_at(rows, (int)i), arena);
+    }
+    plan_of_rides(rides, count, out);
+    return ERR_OK;
 }
 
 enum err store_load_offers(struct db *db, const char *ride_id, struct arena *arena, struct offers *out) {

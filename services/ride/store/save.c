@@ -5,49 +5,68 @@
 #include "common/flagfall/topics/topics.h"
 #include "services/ride/store/credit.h"
 #include "services/ride/store/events.h"
+#include "services/ride/store/refusals.h"
 #include "services/ride/store/statements.h"
+
+enum write { WRITE_BOOKING, WRITE_STEP, WRITE_NEW_FARE };
 
 /* One change, on its way to a statement. */
 struct saving {
     struct db *db;
-    const char *sql;
+    enum write write;
+    bool is_shared;
     const struct change *change;
     bool is_last; /* No later version of its ride is saved with it. */
     struct records records;
     struct failure outcome;
+    bool was_left_out; /* The statement ran, and said nothing of it. */
 };
 
-static const char insert_alone[] = INSERT_RIDES(ALONE), insert_shared[] = INSERT_RIDES(SHARED);
-static const char update_alone[] = UPDATE_RIDES(ALONE), update_shared[] = UPDATE_RIDES(SHARED);
+static const char *statement_of(const struct saving *saving) {
+    static const char *const statements[][2] = {
+        [WRITE_BOOKING] = {INSERT_RIDES(ALONE), INSERT_RIDES(SHARED)},
+        [WRITE_STEP] = {UPDATE_RIDES(ALONE, SAME_FARE), UPDATE_RIDES(SHARED, SAME_FARE)},
+        [WRITE_NEW_FARE] = {UPDATE_RIDES(ALONE, NEW_FARE), UPDATE_RIDES(SHARED, NEW_FARE)},
+    };
+    return statements[saving->write][saving->is_shared];
+}
 
 static enum err read_saved(const struct row *row, G_GNUC_UNUSED struct arena *arena, void *context) {
-    const struct saving *saving = context;
+    struct saving *saving = context;
+    saving->was_left_out = row == NULL;
     if (row == NULL) {
         return FAIL(ERR_STALE, "RIDE_CHANGED", "the ride changed while this call was under way");
     }
     if (row_boolean(*row, "is_saved")) {
         return ERR_OK;
     }
-    if (saving->sql == insert_alone) { /* It found its driver fit. Its next try will say what has changed. */
+    if (saving->write ==
+        WRITE_BOOKING) { /* It found its driver fit. Its next try will say what has changed. */
         return FAIL(ERR_STALE, "DRIVER_CHANGED", "the driver changed while this call was under way");
     }
     return saving->change->step.event.move == MOVE_ACCEPT
                ? FAIL(ERR_WRONG_STATE, "OFFER_CLOSED", "an operator has stopped you from taking this offer")
-               : FAIL(ERR_WRONG_STATE, "DRIVER_UNAVAILABLE",
-                      "the driver is off duty, or has the wrong vehicle");
+               : FAIL(ERR_WRONG_STATE, "DRIVER_UNAVAILABLE", "the driver is not on duty");
 }
 
 /* clang-format off */
 #define STEP_PARAMETERS \
+    RIDE_PARAMETERS(CHANGING_FIELDS) \
     sql_text("kind", ride_move_name(step->event.move)), \
     sql_text_or_null("previous_state", ride_state_names[step->previous_state]), \
     sql_text_or_null("its_driver_id", step->driver_id), sql_uuid("its_offer_id", step->offer_id), \
     sql_text_or_null("offer_state", offer_state_names[step->offer]), \
-    sql_integer("pickup_eta_ms", step->event.pickup_eta_ms), \
     sql_text_or_null("actor_role", records->actor_role), sql_text_or_null("actor_id", records->actor_id), \
     sql_text("events_topic", topic_name(TOPIC_EVENTS)), sql_bytes("event", records->event), \
     sql_text("requests_topic", topic_name(TOPIC_REQUESTS)), sql_bytes("request", records->request), \
     sql_text("area", records->area)
+
+#define UPDATE_PARAMETERS \
+    STEP_PARAMETERS, sql_uuid("ride_id", ride->ride_id), sql_text("rider_id", ride->rider_id), \
+    sql_text("passenger_phone", ride->passenger_phone), \
+    sql_if(driver_leaves, sql_text("driver_name", ride->driver_name)), \
+    sql_if(driver_leaves, sql_text("driver_plate", ride->driver_plate)), \
+    sql_integer("leg_price", step->leg_price), sql_text_or_null("note", saving->change->note)
 
 static void add_to_batch(struct db_batch *batch, struct saving *saving) {
     const struct ride_step *step = &saving->change->step;
@@ -57,25 +76,26 @@ static void add_to_batch(struct db_batch *batch, struct saving *saving) {
     stored.due_ms = stored.due_ms == 0 ? 0 : MAX(stored.due_ms, stored.update_ms);
     const struct ride *ride = &stored;
     const struct fare *fare = &stored.fare;
+    bool driver_leaves = ride_is_under_way(step->previous_state) && !ride_is_under_way(ride->state);
+    struct arena *arena = &batch->arena;
+    const char *sql = statement_of(saving);
     struct db_answer answer = {read_saved, .out = saving, .outcome = &saving->outcome};
 
-    if (saving->sql == insert_alone || saving->sql == insert_shared) {
-        db_batch_add(batch, saving->sql, PARAMETERS(
-            RIDE_PARAMETERS(BOOKING_FIELDS) RIDE_PARAMETERS(RIDE_DETAILS) RIDE_PARAMETERS(CHANGING_FIELDS)
+    switch (saving->write) {
+    case WRITE_BOOKING:
+        db_batch_add(batch, sql, PARAMETERS(
+            RIDE_PARAMETERS(BOOKING_FIELDS) RIDE_PARAMETERS(RIDE_DETAILS)
             FARE_PARAMETERS(FARE_FIELDS) FARE_PARAMETERS(FARE_DETAILS) STEP_PARAMETERS,
             sql_text("idempotency_key", saving->change->idempotency_key),
             sql_boolean("is_last", saving->is_last)), answer);
-        return;
+        break;
+    case WRITE_STEP:
+        db_batch_add(batch, sql, PARAMETERS(UPDATE_PARAMETERS), answer);
+        break;
+    case WRITE_NEW_FARE:
+        db_batch_add(batch, sql, PARAMETERS(
+            FARE_PARAMETERS(FARE_FIELDS) FARE_PARAMETERS(FARE_DETAILS) UPDATE_PARAMETERS), answer);
     }
-    bool driver_leaves = ride_is_under_way(step->previous_state) && !ride_is_under_way(ride->state);
-    db_batch_add(batch, saving->sql, PARAMETERS(
-        RIDE_PARAMETERS(CHANGING_FIELDS) STEP_PARAMETERS,
-        sql_uuid("ride_id", ride->ride_id), sql_text("rider_id", ride->rider_id),
-        sql_text("passenger_phone", ride->passenger_phone),
-        sql_text("vehicle_type", fare->vehicle_type), sql_integer("passengers", fare->passengers),
-        sql_if(driver_leaves, sql_text("driver_name", ride->driver_name)),
-        sql_if(driver_leaves, sql_text("driver_plate", ride->driver_plate)),
-        sql_integer("leg_price", step->leg_price), sql_text_or_null("note", saving->change->note)), answer);
 }
 /* clang-format on */
 
@@ -103,18 +123,6 @@ static void save_shared(void *const *requests, size_t count) {
     db_batch_run(savings[0]->db, &batch);
 }
 
-static enum err rider_has_open_ride(void) {
-    return FAIL(ERR_WRONG_STATE, "RIDER_HAS_OPEN_RIDE", "the rider already has a ride that has not ended");
-}
-
-static enum err name_refusal(const struct failure *outcome) {
-    const char *constraint = strcmp(outcome->reason, "DUPLICATE") == 0 ? outcome->message : "";
-    if (strcmp(constraint, "rides_one_per_driver") == 0) {
-        return FAIL(ERR_WRONG_STATE, "DRIVER_UNAVAILABLE", "the driver holds another offer or ride");
-    }
-    return strcmp(constraint, "rides_one_per_rider") == 0 ? rider_has_open_ride() : failure_raise(outcome);
-}
-
 static enum err save_alone(struct saving *savings, size_t count) {
     g_auto(DbBatch) batch = {0};
     for (size_t i = 0; i < count; i++) {
@@ -123,14 +131,21 @@ static enum err save_alone(struct saving *savings, size_t count) {
     db_batch_run(savings->db, &batch);
     /* One that was left out may only have been so for another's sake. */
     for (size_t i = 0; i < count; i++) {
-        TRY(strcmp(savings[i].outcome.reason, "RIDE_CHANGED") != 0 ? name_refusal(&savings[i].outcome)
-                                                                   : ERR_OK);
+        TRY(savings[i].was_left_out ? ERR_OK
+                                    : refusal_of_step(&savings[i].outcome, &savings[i].change->step));
     }
-    if (savings->outcome.err != ERR_OK && savings->sql == insert_alone) {
-        TRY(credit_explain_refusal(savings->db, &savings->change->step.ride));
-        return rider_has_open_ride();
+    if (savings->was_left_out && savings->write == WRITE_BOOKING) {
+        TRY(credit_explain_refusal(savings->db, savings->change));
+        return refusal_for_open_ride();
     }
     return failure_raise(&savings->outcome);
+}
+
+static enum write write_of(const struct ride_step *step) {
+    if (step->previous_state == RIDE_NONE) {
+        return WRITE_BOOKING;
+    }
+    return step->event.fare != NULL ? WRITE_NEW_FARE : WRITE_STEP;
 }
 
 enum err store_save(struct db *db, const struct change *changes, size_t count) {
@@ -138,19 +153,18 @@ enum err store_save(struct db *db, const struct change *changes, size_t count) {
         return ERR_OK;
     }
     TRY(count > 1 ? cohort_require_alone() : ERR_OK);
-    bool is_booking = changes->step.event.move == MOVE_REQUEST;
-    const char *sql = cohort_is_shared() ? (is_booking ? insert_shared : update_shared)
-                                         : (is_booking ? insert_alone : update_alone);
+    enum write write = write_of(&changes->step);
     g_auto(Arena) arena = {0};
     struct saving *savings = arena_array(&arena, struct saving, count);
     for (size_t i = 0; i < count; i++) {
-        savings[i] = (struct saving){db, sql, &changes[i], .is_last = !is_booking || i == count - 1};
+        savings[i] = (struct saving){db, write, cohort_is_shared(), &changes[i],
+                                     .is_last = write != WRITE_BOOKING || i == count - 1};
         TRY(events_make(db, &changes[i], savings[i].is_last, &arena, &savings[i].records));
     }
-    if (!cohort_is_shared()) {
+    if (!savings->is_shared) {
         return save_alone(savings, count);
     }
-    cohort_ask(save_shared, sql, savings);
+    cohort_ask(save_shared, statement_of(savings), savings);
     return failure_raise(&savings->outcome);
 }
 

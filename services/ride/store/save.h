@@ -5,11 +5,11 @@
 #include "services/ride/store/change.h"
 
 /* Saves all of the changes, or none. They are a booking with the steps that follow it at once, or else one
- * step each of any number of rides. A step that changed nothing must come by itself.
+ * step each of any number of rides. A step that changed nothing, or brings a new fare, must come by itself.
  *
  * Fails with ERR_STALE if a ride has changed since it was loaded, and with ERR_WRONG_STATE if PostgreSQL
- * refuses: a driver is busy or unfit, a rider has an open ride or no credit, or the booking's key has been
- * used. */
+ * refuses: a ride does not fit a driver or their plan, a rider has an open ride or no credit, or the
+ * booking's key has been used. */
 MUST_USE enum err store_save(struct db *db, const struct change *changes, size_t count);
 
 /* Saves what ride_postpone changes, unless the ride is past that version. It makes no event. */

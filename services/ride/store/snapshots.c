@@ -2,32 +2,42 @@
 
 #include "common/base/clock.h"
 #include "common/flagfall/live/channels.h"
+#include "common/flagfall/wire/values.h"
 #include "common/runtime/log.h"
 #include "common/wire/wire.h"
 #include "services/ride/store/rides.h"
 #include "services/ride/store/views.h"
 
 typedef Flagfall__Internal__V1__DriverSnapshot Snapshot;
-
-#define RECENT_OFFERS 4
+typedef Flagfall__Internal__V1__RideInterval Interval;
 
 const char *const availability_names[] = {"", "AVAILABLE", "PAUSED", "OFF_DUTY", NULL};
 
-/* A row for each of a driver's newest offers that is open or was accepted, and one for a driver with none.
- * Only the first two need their ride: the one held now, and the last. */
+/* A row for each ride that a driver holds or is offered, and for each of the last few that they held, or else
+ * one for a driver with none. Of those that are over, only the last to end needs its ride. */
 /* clang-format off */
 static const char sql[] =
-    "SELECT drivers.driver_id AS own_id, epoch, drivers.version AS own_version, availability, suspended,"
-    "  drivers.vehicle_type AS own_vehicle_type, seats, drivers.rating AS own_rating, recent.*, ride.* "
+    "SELECT drivers.driver_id AS own_id, epoch, drivers.version AS own_version, availability, suspended, seats,"
+    "  drivers.vehicle_type AS own_vehicle_type, drivers.rating AS own_rating, features, max_rides,"
+    "  reserved.*, part.*, ride.* "
     "FROM drivers "
     "LEFT JOIN LATERAL ("
-    "  SELECT row_number() OVER (ORDER BY number DESC ROWS UNBOUNDED PRECEDING) AS place,"
-    "    ride_id AS offer_ride_id, state AS offer_state, ride_version, pickup_eta_ms,"
+    "  SELECT ride_id AS reserved_id, pickup_time AS reserved_time,"
+    "    pickup_latitude AS reserved_latitude, pickup_longitude AS reserved_longitude,"
+    "    (SELECT pickup_address FROM ride_details WHERE ride_id = rides.ride_id) AS reserved_address"
+    "  FROM rides WHERE reserved_driver_id = drivers.driver_id AND state = 'SCHEDULED'"
+    "  ORDER BY pickup_time LIMIT 1) AS reserved ON true "
+    "LEFT JOIN LATERAL ("
+    "  SELECT ride_id AS part_ride_id, true AS is_shown, NULL::text AS part_state, NULL::bigint AS ride_version,"
     "    accept_time AS held_from, end_time AS held_until"
-    "  FROM offers WHERE offers.driver_id = drivers.driver_id AND (end_time IS NULL OR accept_time IS NOT NULL)"
-    "  ORDER BY number DESC LIMIT " G_STRINGIFY(RECENT_OFFERS) ") AS recent ON true "
-    "LEFT JOIN LATERAL (" SELECT_RIDES "WHERE ride_id = offer_ride_id AND place <= 2 LIMIT 1) AS ride ON true "
-    "WHERE drivers.driver_id = ANY (@driver_ids) ORDER BY drivers.driver_id, place";
+    "  FROM rides WHERE holder(driver_id, end_time) = drivers.driver_id"
+    "  UNION ALL"
+    "  SELECT ride_id, row_number() OVER (ORDER BY end_time DESC ROWS UNBOUNDED PRECEDING) = 1, state, ride_version,"
+    "    accept_time, end_time"
+    "  FROM (SELECT * FROM offers WHERE driver_id = drivers.driver_id AND accept_time IS NOT NULL"
+    "    AND end_time IS NOT NULL ORDER BY number DESC LIMIT 3 * max_rides) AS ended) AS part ON true "
+    "LEFT JOIN LATERAL (" SELECT_RIDES "WHERE ride_id = part_ride_id AND is_shown LIMIT 1) AS ride ON true "
+    "WHERE drivers.driver_id = ANY (@driver_ids) ORDER BY drivers.driver_id";
 /* clang-format on */
 
 enum err no_such_driver(void) {
@@ -35,57 +45,91 @@ enum err no_such_driver(void) {
                 "no driver has that driver_id: register one with PutDriver");
 }
 
+static Flagfall__V1__Reservation *read_reservation(struct row row, struct arena *arena) {
+    if (row_is_null(row, "reserved_id")) {
+        return NULL;
+    }
+    Flagfall__V1__Reservation *view = wire_new(arena, &flagfall__v1__reservation__descriptor);
+    view->ride_id = row_copy(row, "reserved_id", arena);
+    view->pickup = view_place(arena, (struct point)READ_POINT("reserved", NULL),
+                              row_copy(row, "reserved_address", arena), "");
+    view->pickup_time = wire_timestamp(arena, row_unix_ms(row, "reserved_time"));
+    return view;
+}
+
 static Snapshot *read_driver(struct row row, struct arena *arena) {
     Snapshot *snapshot = wire_new(arena, &flagfall__internal__v1__driver_snapshot__descriptor);
+    struct texts features = row_texts(row, "features", arena);
     snapshot->driver_id = row_copy(row, "own_id", arena);
     snapshot->epoch = (uint32_t)row_integer(row, "epoch");
     snapshot->vehicle_type = row_copy(row, "own_vehicle_type", arena);
     snapshot->seats = (uint32_t)row_integer(row, "seats");
     snapshot->rating = (float)row_real(row, "own_rating");
     snapshot->suspended = row_boolean(row, "suspended");
-    snapshot->rides = arena_array(arena, Flagfall__Internal__V1__RideInterval *, RECENT_OFFERS);
+    snapshot->features = features.items;
+    snapshot->n_features = features.count;
+    snapshot->max_rides = (uint32_t)row_integer(row, "max_rides");
     snapshot->state = wire_new(arena, &flagfall__v1__driver_state__descriptor);
     snapshot->state->version = row_integer(row, "own_version");
     snapshot->state->availability = row_choice(row, "availability", availability_names);
+    snapshot->state->next_reservation = read_reservation(row, arena);
     return snapshot;
 }
 
-static Flagfall__Internal__V1__RideInterval *read_interval(struct row row, struct arena *arena) {
-    Flagfall__Internal__V1__RideInterval *interval =
-        wire_new(arena, &flagfall__internal__v1__ride_interval__descriptor);
-    interval->ride_id = row_copy(row, "offer_ride_id", arena);
+static Interval *read_interval(struct row row, struct arena *arena) {
+    Interval *interval = wire_new(arena, &flagfall__internal__v1__ride_interval__descriptor);
+    interval->ride_id = row_copy(row, "part_ride_id", arena);
     interval->accept_unix_ms = row_unix_ms(row, "held_from");
     interval->end_unix_ms = row_unix_ms(row, "held_until");
     return interval;
 }
 
-static Flagfall__V1__Ride *read_ride(struct row row, struct arena *arena) {
-    struct ride ride = store_read_ride(row, arena);
-    /* An ended ride counts as past at once, since it can stay on the phone for days. */
-    return view_ride_as(arena, &ride, ROLE_DRIVER, ride_has_ended(ride.state));
+static int last_accepted_first(const void *left, const void *right) {
+    int64_t left_ms = (*(Interval *const *)left)->accept_unix_ms,
+            right_ms = (*(Interval *const *)right)->accept_unix_ms;
+    return (left_ms < right_ms) - (left_ms > right_ms);
 }
 
-static void add_offer(Snapshot *snapshot, struct row row, struct arena *arena) {
-    Flagfall__V1__DriverState *state = snapshot->state;
-    enum offer_state offer = row_choice(row, "offer_state", offer_state_names);
-    if (offer == OFFER_NONE) {
-        return;
+static Flagfall__V1__Ride *read_last_ride(struct row row, struct arena *arena) {
+    if (row_choice(row, "part_state", offer_state_names) != OFFER_FINISHED) {
+        return view_lost_ride(arena, row_copy(row, "part_ride_id", arena), row_integer(row, "ride_version"));
     }
-    if (offer == OFFER_OPEN) {
-        struct ride ride = store_read_ride(row, arena);
-        state->offer = view_offer(arena, &ride, row_integer(row, "pickup_eta_ms"), clock_unix_ms());
-        snapshot->offer_expire_unix_ms = ride.offer_expire_ms;
-        return;
+    struct ride ride = store_read_ride(row, arena);
+    /* It counts as past at once, since it can stay on the phone for days. */
+    return view_ride_as(arena, &ride, ROLE_DRIVER, true);
+}
+
+/* From one driver's rows. */
+static Snapshot *read_snapshot(const Rows *rows, int first, int count, struct arena *arena) {
+    Snapshot *snapshot = read_driver(rows_at(rows, first), arena);
+    snapshot->rides = arena_array(arena, Interval *, count);
+    struct ride held[PLAN_MAX_RIDES];
+    size_t held_count = 0;
+    for (int i = first; i < first + count; i++) {
+        struct row row = rows_at(rows, i);
+        bool was_accepted = !row_is_null(row, "held_from");
+        if (was_accepted) {
+            snapshot->rides[snapshot->n_rides++] = read_interval(row, arena);
+        }
+        if (!row_boolean(row, "is_shown")) {
+            continue;
+        }
+        if (!row_is_null(row, "held_until")) {
+            snapshot->state->last_ride = read_last_ride(row, arena);
+        } else if (!was_accepted) {
+            struct ride ride = store_read_ride(row, arena);
+            snapshot->state->offer = view_offer(arena, &ride, clock_unix_ms());
+            snapshot->offer_expire_unix_ms = ride.offer_expire_ms;
+        } else if (held_count < PLAN_MAX_RIDES) {
+            held[held_count++] = store_read_ride(row, arena);
+        }
     }
-    snapshot->rides[snapshot->n_rides++] = read_interval(row, arena);
-    if (offer == OFFER_ACCEPTED) {
-        state->ride = read_ride(row, arena);
-    } else if (state->last_ride == NULL && offer == OFFER_FINISHED) {
-        state->last_ride = read_ride(row, arena);
-    } else if (state->last_ride == NULL) {
-        state->last_ride =
-            view_lost_ride(arena, row_copy(row, "offer_ride_id", arena), row_integer(row, "ride_version"));
-    }
+    qsort((void *)snapshot->rides, snapshot->n_rides, sizeof(Interval *), last_accepted_first);
+    struct plan plan;
+    plan_of_rides(held, held_count, &plan);
+    view_plan(arena, &plan, snapshot->state);
+    snapshot->plan_version = plan.version;
+    return snapshot;
 }
 
 enum err snapshots_read(struct db *db, char *const *driver_ids, size_t count, struct arena *arena,
@@ -94,12 +138,12 @@ enum err snapshots_read(struct db *db, char *const *driver_ids, size_t count, st
     TRY(db_run(db, sql, PARAMETERS(sql_array(arena, "driver_ids", driver_ids, count)), &rows));
     out->drivers = arena_array(arena, Snapshot *, count);
     out->n_drivers = 0;
-    for (int i = 0; i < rows_count(rows); i++) {
-        struct row row = rows_at(rows, i);
-        if (row_integer(row, "place") <= 1) {
-            out->drivers[out->n_drivers++] = read_driver(row, arena);
+    for (int first = 0, end = 1; end <= rows_count(rows); end++) {
+        if (end == rows_count(rows) ||
+            strcmp(row_text(rows_at(rows, end), "own_id"), row_text(rows_at(rows, first), "own_id")) != 0) {
+            out->drivers[out->n_drivers++] = read_snapshot(rows, first, end - first, arena);
+            first = end;
         }
-        add_offer(out->drivers[out->n_drivers - 1], row, arena);
     }
     return ERR_OK;
 }

@@ -9,14 +9,13 @@
 
 /* clang-format off */
 
-/* Locks the drivers, and sees whether each may take the step. Nothing here asks whether a driver is free: the index
- * rides_one_per_driver alone decides that. */
+/* Locks the drivers, and sees whether each may take the step. Nothing here asks whether a ride fits the car and its
+ * plan: the trigger check_plan alone decides that. */
 #define VET_DRIVERS(MODE) \
     "WITH vetted AS MATERIALIZED (" \
     "  SELECT *, its_driver_id IS NULL OR (" \
     "    SELECT true FROM drivers WHERE driver_id = its_driver_id AND CASE offer_state" \
-    "      WHEN 'OPEN' THEN availability = 'AVAILABLE' AND NOT suspended AND vehicle_type = given.vehicle_type" \
-    "        AND seats >= passengers " MODE##_IF_BUSY \
+    "      WHEN 'OPEN' THEN availability = 'AVAILABLE' AND NOT suspended " MODE##_IF_BUSY \
     "      WHEN 'ACCEPTED' THEN NOT suspended AND driver_id <> ALL (banned_drivers(rider_id, passenger_phone))" \
     "      ELSE true END" \
     "    FOR NO KEY UPDATE " MODE##_IF_LOCKED ") AS driver_fits" \
@@ -57,7 +56,7 @@
     RECORD_STEPS
 
 /* Drivers are locked before rides, and each in the order of their ids, so two of these cannot deadlock. */
-#define UPDATE_RIDES(MODE) \
+#define UPDATE_RIDES(MODE, FARE) \
     VET_DRIVERS(MODE) \
     "locked AS MATERIALIZED (" \
     "  SELECT *, driver_fits AND (" \
@@ -65,9 +64,10 @@
     "    FOR NO KEY UPDATE " MODE##_IF_LOCKED ") AS is_current FROM " MODE##_VETTED ")," \
     "saved AS MATERIALIZED (SELECT * FROM locked WHERE is_current " MODE##_IF_OTHERS_FAIL ")," \
     "ride AS (" \
-    "  UPDATE rides SET (area" COLUMNS(CHANGING_FIELDS) ") =" \
-    "    (SELECT coalesce(area, rides.area)" COLUMNS(CHANGING_FIELDS) " FROM saved WHERE ride_id = rides.ride_id LIMIT 1)" \
-    "  WHERE ride_id = ANY (ARRAY (SELECT ride_id FROM saved)))," \
+    "  UPDATE rides SET (area" COLUMNS(CHANGING_FIELDS) FARE##_COLUMNS ") =" \
+    "    (SELECT coalesce(area, rides.area)" COLUMNS(CHANGING_FIELDS) FARE##_COLUMNS \
+    "     FROM saved WHERE ride_id = rides.ride_id LIMIT 1)" FARE##_ALSO_SET \
+    "  WHERE ride_id = ANY (ARRAY (SELECT ride_id FROM saved)))," FARE##_DETAILS \
     "changed_offer AS (" \
     "  UPDATE offers SET (state, ride_version, accept_time, end_time, driver_name, driver_plate) =" \
     "    (SELECT offer_state, version, coalesce(offers.accept_time, accept_time)," \
@@ -82,6 +82,18 @@
     "  INSERT INTO ride_notes (ride_id, version, note) SELECT ride_id, version, note FROM saved WHERE note IS NOT NULL)," \
     RECORD_STEPS
 
+/* Only ChangeRide sends a fare again. */
+#define SAME_FARE_COLUMNS  ""
+#define SAME_FARE_ALSO_SET ""
+#define SAME_FARE_DETAILS  ""
+#define NEW_FARE_COLUMNS   COLUMNS(FARE_FIELDS)
+#define NEW_FARE_ALSO_SET  ", first_fare_id = coalesce(first_fare_id, fare_id)"
+#define NEW_FARE_DETAILS \
+    "details AS (" \
+    "  UPDATE ride_details SET (ride_id" COLUMNS(FARE_DETAILS) ") =" \
+    "    (SELECT ride_id" COLUMNS(FARE_DETAILS) " FROM saved WHERE ride_id = ride_details.ride_id LIMIT 1)" \
+    "  WHERE ride_id = ANY (ARRAY (SELECT ride_id FROM saved))),"
+
 /* ALONE, the rows are one caller's. It waits for locks, saves all or none, and a constraint that refuses says so. */
 #define ALONE_GIVEN          "@given ORDER BY its_driver_id NULLS FIRST"
 #define ALONE_VETTED         "(SELECT * FROM vetted ORDER BY ride_id) AS vetted"
@@ -94,11 +106,9 @@
  * unique index makes a writer wait for whoever is changing a row that it may clash with, hence the short timeout. */
 #define SHARED_GIVEN          "@given WHERE (SELECT set_config('lock_timeout', '100ms', true)) IS NOT NULL"
 #define SHARED_VETTED         "vetted"
-/* It reads `offers`, where only one index fits. On `rides`, the planner could choose to read every open ride. */
 #define SHARED_IF_BUSY \
-    "AND (SELECT end_time IS NULL FROM offers" \
-    "     WHERE driver_id = its_driver_id AND (end_time IS NULL OR accept_time IS NOT NULL)" \
-    "     ORDER BY number DESC LIMIT 1) IS NOT TRUE"
+    "AND NOT EXISTS (SELECT FROM rides AS held WHERE holder(held.driver_id, held.end_time) = its_driver_id" \
+    "  AND (held.accept_time IS NULL OR held.plan_version > given.offered_plan_version))"
 #define SHARED_IF_LOCKED      "SKIP LOCKED"
 #define SHARED_IF_CONFLICT    "ON CONFLICT DO NOTHING"
 #define SHARED_IF_OTHERS_FAIL ""

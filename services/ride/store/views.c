@@ -8,9 +8,10 @@
 #include <math.h>
 
 /* The enums are cast, so their numbers must agree. */
-G_STATIC_ASSERT((int)RIDE_UNMATCHED == FLAGFALL__V1__RIDE_STATE__RIDE_STATE_UNMATCHED);
+G_STATIC_ASSERT((int)RIDE_SCHEDULED == FLAGFALL__V1__RIDE_STATE__RIDE_STATE_SCHEDULED);
 G_STATIC_ASSERT((int)END_ENDED_EARLY == FLAGFALL__V1__END_REASON__END_REASON_ENDED_EARLY);
-G_STATIC_ASSERT((int)ATTENTION_BILL_HELD == FLAGFALL__V1__ATTENTION__ATTENTION_BILL_HELD);
+G_STATIC_ASSERT((int)ATTENTION_PICKUP_CODE_LOCKED == FLAGFALL__V1__ATTENTION__ATTENTION_PICKUP_CODE_LOCKED);
+G_STATIC_ASSERT((int)VISIT_DROP_OFF == FLAGFALL__V1__VISIT_KIND__VISIT_KIND_DROP_OFF);
 G_STATIC_ASSERT((int)PAY_ACCOUNT == FLAGFALL__V1__PAYMENT_METHOD__PAYMENT_METHOD_ACCOUNT);
 G_STATIC_ASSERT((int)PAYMENT_REFUNDED == FLAGFALL__V1__PAYMENT_STATE__PAYMENT_STATE_REFUNDED);
 
@@ -40,7 +41,7 @@ Flagfall__V1__Money *view_money(struct arena *arena, char *currency, int64_t min
 #define SHOW_BILL(value)   ((value) == NO_BILL ? NULL : SHOW_MONEY(value))
 /* clang-format on */
 
-static Flagfall__V1__Place *view_place(struct arena *arena, struct point point, char *address, char *note) {
+Flagfall__V1__Place *view_place(struct arena *arena, struct point point, char *address, char *note) {
     Flagfall__V1__Place *view = wire_new(arena, &flagfall__v1__place__descriptor);
     view->location = wire_lat_lng(arena, point);
     view->address = address;
@@ -59,6 +60,19 @@ static Flagfall__V1__Place *view_destination(struct arena *arena, const struct f
     return view_place(arena, fare->destination, fare->destination_address, fare->destination_note);
 }
 
+static Flagfall__V1__Place *view_stop(struct arena *arena, const struct fare *fare, size_t index) {
+    return view_place(arena, fare->stops.items[index], texts_at(fare->stop_addresses, index),
+                      texts_at(fare->stop_notes, index));
+}
+
+static Flagfall__V1__Place **view_stops(struct arena *arena, const struct fare *fare) {
+    Flagfall__V1__Place **places = arena_array(arena, Flagfall__V1__Place *, fare->stops.count);
+    for (size_t i = 0; i < fare->stops.count; i++) {
+        places[i] = view_stop(arena, fare, i);
+    }
+    return places;
+}
+
 Flagfall__V1__Fare *view_fare(struct arena *arena, const struct fare *from) {
     Flagfall__V1__Fare *view = wire_new(arena, &flagfall__v1__fare__descriptor);
     char *currency = from->currency;
@@ -66,6 +80,10 @@ Flagfall__V1__Fare *view_fare(struct arena *arena, const struct fare *from) {
     SHOW(FARE_DETAILS)
     view->pickup = view_place(arena, from->pickup, from->pickup_address, from->pickup_note);
     view->destination = view_destination(arena, from);
+    view->stops = view_stops(arena, from);
+    view->n_stops = from->stops.count;
+    view->needs = from->needs.items;
+    view->n_needs = from->needs.count;
     if (from->cancellation_fee > 0) {
         view->cancellation_fee = SHOW_MONEY(from->cancellation_fee);
         view->free_cancellation = SHOW_SPAN(from->free_cancellation_ms);
@@ -121,6 +139,15 @@ Flagfall__V1__Ride *view_whole_ride(struct arena *arena, const struct ride *from
     view->fare = view_fare(arena, &from->fare);
     view->pickup = view_pickup(arena, from);
     view->destination = view->fare->destination;
+    view->stops = arena_array(arena, Flagfall__V1__Stop *, view->fare->n_stops);
+    for (size_t i = 0; i < view->fare->n_stops; i++) {
+        Flagfall__V1__Stop *stop = wire_new(arena, &flagfall__v1__stop__descriptor);
+        stop->place = view->fare->stops[i];
+        stop->reach_time = wire_timestamp(arena, from->stops_reached.ms[i]);
+        view->stops[view->n_stops++] = stop;
+    }
+    view->next_job = from->accept_ms != 0 && from->offered_plan_version != 0;
+    view->needs_pickup_code = *from->pickup_code != '\0';
     view->passenger = view_passenger(arena, from);
     view->driver = from->accept_ms != 0 ? view_driver(arena, from) : NULL;
     view->alarm = from->alarm_ms != 0 ? view_alarm(arena, from) : NULL;
@@ -144,6 +171,11 @@ static void hide_passenger(Flagfall__V1__Ride *ride) {
     blur_place(ride->destination);
     ride->fare->pickup = ride->pickup;
     ride->fare->destination = ride->destination;
+    for (size_t i = 0; i < MIN(ride->n_stops, ride->fare->n_stops); i++) {
+        blur_place(ride->stops[i]->place);
+        ride->fare->stops[i] = ride->stops[i]->place;
+    }
+    ride->fare->n_needs = 0; /* They can tell of someone's health. */
 }
 
 /* A driver needs a name to call out. */
@@ -159,9 +191,11 @@ static void name_passenger(struct arena *arena, Flagfall__V1__Ride *ride, char *
 void view_fit(struct arena *arena, Flagfall__V1__Ride *ride, struct viewing viewing) {
     if (!role_is_staff(viewing.role)) {
         ride->alarm = NULL; /* The other may be the danger, and may be looking at either phone. */
+        ride->reserved_driver_id = "";
     } else if (ride->alarm != NULL) {
         ride->attention = FLAGFALL__V1__ATTENTION__ATTENTION_ALARM;
     }
+    ride->pickup_code = viewing.role == ROLE_DRIVER ? "" : ride->pickup_code;
     if (viewing.role == ROLE_DRIVER && viewing.is_past) {
         hide_passenger(ride);
     } else if (viewing.role == ROLE_DRIVER) {
@@ -193,16 +227,47 @@ Flagfall__V1__Ride *view_lost_ride(struct arena *arena, const char *ride_id, int
     return view;
 }
 
-Flagfall__V1__Offer *view_offer(struct arena *arena, const struct ride *ride, int64_t pickup_eta_ms,
-                                int64_t now_ms) {
+Flagfall__V1__Offer *view_offer(struct arena *arena, const struct ride *ride, int64_t now_ms) {
     Flagfall__V1__Offer *view = wire_new(arena, &flagfall__v1__offer__descriptor);
     view->offer_id = ride->offer_id;
     view->ride_id = ride->ride_id;
     view->pickup = view_pickup(arena, ride);
     view->destination = view_destination(arena, &ride->fare);
-    view->pickup_eta = wire_duration(arena, pickup_eta_ms);
+    view->stops = view_stops(arena, &ride->fare);
+    view->n_stops = ride->fare.stops.count;
+    view->pickup_time = wire_timestamp(arena, ride->fare.pickup_ms);
+    view->needs = ride->fare.needs.items;
+    view->n_needs = ride->fare.needs.count;
+    view->pickup_eta = wire_duration(arena, ride->pickup_eta_ms);
     view->time_to_answer = wire_duration(arena, MAX(ride->offer_expire_ms - now_ms, 0));
     view->price = view_money(arena, ride->fare.currency, ride->fare.price);
     view->payment_method = (Flagfall__V1__PaymentMethod)ride->payment_method;
     return view;
+}
+
+static Flagfall__V1__Visit *view_visit(struct arena *arena, const struct visit *visit) {
+    const struct ride *ride = visit->ride;
+    Flagfall__V1__Visit *view = wire_new(arena, &flagfall__v1__visit__descriptor);
+    view->ride_id = ride->ride_id;
+    view->kind = (Flagfall__V1__VisitKind)visit->kind;
+    view->stop_index = (uint32_t)visit->stop_index;
+    switch (visit->kind) {
+    case VISIT_PICKUP: view->place = view_pickup(arena, ride); break;
+    case VISIT_STOP:   view->place = view_stop(arena, &ride->fare, visit->stop_index); break;
+    default:           view->place = view_destination(arena, &ride->fare);
+    }
+    return view;
+}
+
+void view_plan(struct arena *arena, const struct plan *plan, Flagfall__V1__DriverState *state) {
+    state->plan = arena_array(arena, Flagfall__V1__Visit *, plan->count);
+    state->rides = arena_array(arena, Flagfall__V1__Ride *, plan->count);
+    for (size_t i = 0; i < plan->count; i++) {
+        const struct ride *ride = plan->visits[i].ride;
+        state->plan[state->n_plan++] = view_visit(arena, &plan->visits[i]);
+        if (plan_visits_before(plan, ride->ride_id) == i) {
+            state->rides[state->n_rides++] = view_ride_as(arena, ride, ROLE_DRIVER, false);
+        }
+    }
+    state->ride = state->n_rides > 0 ? state->rides[0] : NULL;
 }

@@ -2,11 +2,13 @@
 #pragma once
 
 #include "common/rpc/server.h"
+#include "domain/plan/plan.h"
 #include "domain/ride/ride.h"
 
 #include <flagfall/v1/driver.pb-c.h>
 
 Flagfall__V1__Money *view_money(struct arena *arena, char *currency, int64_t minor_units);
+Flagfall__V1__Place *view_place(struct arena *arena, struct point point, char *address, char *note);
 Flagfall__V1__Fare *view_fare(struct arena *arena, const struct fare *from);
 
 struct viewing {
@@ -25,5 +27,6 @@ Flagfall__V1__Ride *view_ride_for(const struct rpc_call *call, const struct ride
 /* What a driver who lost a ride may still know of it: only that it went back to dispatch. */
 Flagfall__V1__Ride *view_lost_ride(struct arena *arena, const char *ride_id, int64_t version);
 /* The ride's open offer. It leaves out the passenger. */
-Flagfall__V1__Offer *view_offer(struct arena *arena, const struct ride *ride, int64_t pickup_eta_ms,
-                                int64_t now_ms);
+Flagfall__V1__Offer *view_offer(struct arena *arena, const struct ride *ride, int64_t now_ms);
+/* Gives the state its plan, its rides, and the ride of the next visit. */
+void view_plan(struct arena *arena, const struct plan *plan, Flagfall__V1__DriverState *state);

@@ -12,3 +12,14 @@ int64_t pickup_eta_ms(struct router *router, struct point car, struct point pick
     double factor = corrections_of_drive(router_corrections(router), car, pickup, clock_unix_ms());
     return llround(route.travel.duration_s * factor * 1000);
 }
+
+static int64_t time_drive(void *router, struct point from, struct point to) {
+    return pickup_eta_ms(router, from, to);
+}
+
+int64_t pickup_eta_after_plan_ms(struct router *router, const struct plan *plan, struct point car,
+                                 const char *ride_id, struct point pickup) {
+    int64_t now_ms = clock_unix_ms();
+    struct drive_timer timer = {router, time_drive};
+    return plan_arrival_ms(plan, plan_visits_before(plan, ride_id), car, pickup, timer, now_ms) - now_ms;
+}

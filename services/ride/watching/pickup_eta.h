@@ -2,10 +2,11 @@
 #pragma once
 
 #include "common/flagfall/routing/router.h"
-
-/* Stored for an offer to a car whose position is not known. The API shows no duration for it. */
-enum { PICKUP_ETA_UNKNOWN = -1 };
+#include "domain/plan/plan.h"
 
 /* By road, with the corrections. Where no road leads from the car, it is estimated from the straight line.
  * It blocks, as the router does. */
 int64_t pickup_eta_ms(struct router *router, struct point car, struct point pickup);
+/* The same, for a car that first has to make the visits of its plan that come before the ride. */
+int64_t pickup_eta_after_plan_ms(struct router *router, const struct plan *plan, struct point car,
+                                 const char *ride_id, struct point pickup);

@@ -26,10 +26,9 @@ struct watch {
     char ride_id[UUID_SIZE];
     struct subscription *changes, *positions;
     int64_t shown_version;
-    char shown_driver_id[SUBJECT_SIZE];
-    bool shows_eta; /* The ride was last shown as ACCEPTED. */
-    struct point pickup;
-    char *profile_name; /* As last read. Redis's news of the ride does not have it. */
+    struct awaited_car car; /* Its driver_id is empty without one. */
+    bool shows_eta;         /* The ride was last shown as ACCEPTED. */
+    char *profile_name;     /* As last read. Redis's news of the ride does not have it. */
 
     GList link; /* In `idle` or `waiting`, unless it is being read. */
     GQueue *queue;
@@ -82,6 +81,18 @@ static void send_ride(struct watch *watch, Flagfall__V1__Ride *ride) {
     rpc_stream_send(watch->stream, &response);
 }
 
+static void note_car(struct watch *watch, const Flagfall__V1__Ride *ride) {
+    struct awaited_car *car = &watch->car;
+    g_strlcpy(car->ride_id, watch->ride_id, UUID_SIZE);
+    g_strlcpy(car->driver_id, ride->driver == NULL ? "" : ride->driver->driver_id, SUBJECT_SIZE);
+    car->accept_ms = wire_timestamp_ms(ride->accept_time);
+    car->is_next_job = ride->next_job;
+    car->expected_ms = MAX(
+        wire_timestamp_ms(ride->promised_pickup_time) - watch->watches->context->rules.promise_slack_ms, 0);
+    watch->shows_eta = ride->state == FLAGFALL__V1__RIDE_STATE__RIDE_STATE_ACCEPTED && ride->pickup != NULL &&
+                       wire_read_point(ride->pickup->location, "pickup", &car->pickup) == ERR_OK;
+}
+
 static void show(struct watch *watch, Flagfall__V1__Ride *ride, struct arena *arena) {
     if (ride->version <= watch->shown_version) {
         return;
@@ -93,10 +104,7 @@ static void show(struct watch *watch, Flagfall__V1__Ride *ride, struct arena *ar
         view_fit(arena, ride, (struct viewing){caller->role, is_past, watch->profile_name});
         send_ride(watch, ride);
         watch->shown_version = ride->version;
-        g_strlcpy(watch->shown_driver_id, ride->driver == NULL ? "" : ride->driver->driver_id, SUBJECT_SIZE);
-        watch->shows_eta = ride->state == FLAGFALL__V1__RIDE_STATE__RIDE_STATE_ACCEPTED &&
-                           ride->pickup != NULL &&
-                           wire_read_point(ride->pickup->location, "pickup", &watch->pickup) == ERR_OK;
+        note_car(watch, ride);
         if (ride->ended) {
             rpc_stream_finish(watch->stream, ERR_OK);
         }
@@ -112,8 +120,7 @@ static Google__Protobuf__Duration *eta_of(const struct watch *watch,
     if (!watch->shows_eta || wire_read_point(position->location, "location", &car) != ERR_OK) {
         return NULL;
     }
-    return wire_duration(
-        arena, eta_board_ms(watch->watches->etas, watch->ride_id, position->driver_id, car, watch->pickup));
+    return wire_duration(arena, eta_board_ms(watch->watches->etas, &watch->car, car));
 }
 
 static void on_position(void *context, const void *bytes, size_t size) {
@@ -123,8 +130,8 @@ static void on_position(void *context, const void *bytes, size_t size) {
     response.kind_case = FLAGFALL__V1__WATCH_RIDE_RESPONSE__KIND_DRIVER_POSITION;
     response.driver_position = wire_unpack(&arena, &flagfall__v1__driver_position__descriptor, bytes, size);
     /* A gateway may not know yet that its driver has lost the ride. */
-    if (response.driver_position != NULL && *watch->shown_driver_id != '\0' &&
-        strcmp(response.driver_position->driver_id, watch->shown_driver_id) == 0) {
+    if (response.driver_position != NULL && *watch->car.driver_id != '\0' &&
+        strcmp(response.driver_position->driver_id, watch->car.driver_id) == 0) {
         response.pickup_eta = eta_of(watch, response.driver_position, &arena);
         rpc_stream_send(watch->stream, &response);
     }
@@ -308,7 +315,7 @@ struct watches *watches_new(struct rpc_server *server, struct loop *loop, struct
     watches->listener = listener;
     watches->context = context;
     watches->reader = pool_new("watch-reader", 1, 1);
-    watches->etas = eta_board_new(loop, context->router);
+    watches->etas = eta_board_new(loop, context);
     rpc_server_add(
         server, &(struct rpc_routes){&flagfall__v1__ride_service__descriptor, methods, .context = watches});
     loop_every(loop, REREAD_PERIOD_MS, reread_all, watches);

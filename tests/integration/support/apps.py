@@ -70,8 +70,13 @@ class User:
 
 
 class Rider(User):
-    def quote(self, pickup, destination, **fields):
-        return self.QuoteFare(pickup=pickup.place, destination=destination.place, **fields)
+    def quote(self, pickup, destination, stops=(), **fields):
+        """Stops are Points or Places. A pickup_time can be a datetime."""
+        stops = [getattr(stop, "place", stop) for stop in stops]
+        return self.QuoteFare(pickup=pickup.place, destination=destination.place, stops=stops, **fields)
+
+    def change(self, ride, fare, **fields):
+        return self.ChangeRide(ride_id=_ride_id(ride), fare_id=fare.fare_id, **fields)
 
     def request(self, fare, **fields):
         ride = self.RequestRide(fare_id=fare.fare_id, **{"idempotency_key": str(uuid.uuid4())} | fields)

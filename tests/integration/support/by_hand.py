@@ -3,6 +3,7 @@
 import contextlib
 import subprocess
 import uuid
+from datetime import UTC, datetime, timedelta
 
 from support.api import pb
 from support.programs import BUILD
@@ -52,3 +53,19 @@ def holding(stack, lock):
         assert "held\n" in session.stdout
         yield
         print("COMMIT;", file=session.stdin)
+
+
+def direct(operator, place, driver, **fields):
+    """Books a short ride for the driver."""
+    fare = operator.quote(place, place.moved(north_m=900))
+    return operator.request(fare, driver_id=driver.id, **fields)
+
+
+def from_now(**span):
+    return datetime.now(UTC).replace(microsecond=0) + timedelta(**span)
+
+
+def bring_forward(stack, ride, minutes):
+    """As if so much time had passed that a booking ahead were this near, with its timer due."""
+    pickup = f"date_trunc('second', now()) + interval '{minutes} min'"
+    stack.sql(f"UPDATE rides SET pickup_time = {pickup}, due_time = now() WHERE ride_id = '{ride.ride_id}'")

@@ -34,7 +34,9 @@ static void advance_to(struct trip *trip, enum ride_state state) {
 }
 
 static struct trip trip_in(enum ride_state state) {
-    struct ride booking = {.fare = {.price = 1200, .duration_ms = 3600000, .expire_ms = START_MS + 1}};
+    struct ride booking = {.fare = {.price = 1200, .duration_ms = 3600000, .expire_ms = START_MS + 1},
+                           .pickup_code = "",
+                           .reserved_driver_id = ""};
     struct ride_step booked;
     ck_assert_ok(ride_request(&usual_rules, &booking, START_MS, &booked));
     struct trip trip = {usual_rules, booked.ride, .now_ms = START_MS};
@@ -52,7 +54,7 @@ static void pass_time(struct trip *trip, int64_t duration_ms, enum phone phone, 
         trip->now_ms = trip->ride.due_ms;
         int64_t seen_ms = trip->now_ms - PING_AGE_MS;
         if (phone == PINGING) {
-            trip->news = (struct driver_news){seen_ms, {{40 + north_m / 111195, -74}, seen_ms}};
+            trip->news = (struct driver_news){seen_ms, .car = {{40 + north_m / 111195, -74}, seen_ms}};
         } else if (phone == UNKNOWN) {
             trip->news = (struct driver_news){.heard_ms = trip->now_ms};
         }

@@ -1,0 +1,14 @@
+/* What a new quote does to a ride. */
+#pragma once
+
+#include "domain/ride/ride.h"
+
+struct ride_change {
+    struct fare fare;
+    bool by_staff;
+    struct track track;
+};
+
+/* The event borrows the change's fare, which is given the ride's pickup time where that still stands. */
+MUST_USE enum err ride_change_event(const struct ride *ride, struct ride_change *change, int64_t now_ms,
+                                    struct ride_event *out);
