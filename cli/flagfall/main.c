@@ -31,12 +31,13 @@ static const struct command {
     {"trail", run_from_libexec, "Print a ride's path, as GeoJSON or GPX"},
     {"audit", run_from_libexec, "Check the stored rides, payments and ledger"},
     {"replay", run_from_libexec, "Compare dispatch policies on a file of trips, in simulated time"},
+    {"travel-times", run_from_libexec, "Make the file of travel times for a deployment's map"},
 };
 
 static void print_help(FILE *out) {
     fputs("Usage: flagfall COMMAND [FLAGS]\n\nDispatch for taxi fleets.\n\n", out);
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
-        fprintf(out, "  %-8s%s\n", commands[i].name, commands[i].summary);
+        fprintf(out, "  %-14s%s\n", commands[i].name, commands[i].summary);
     }
     fputs("\n`flagfall COMMAND --help` lists a command's flags.\n", out);
 }

@@ -2,22 +2,31 @@
 
 #include "cli/replay/sample.h"
 #include "cli/stack/terminal.h"
+#include "common/base/lock.h"
+#include "common/base/pool.h"
 
 #include <math.h>
+#include <stdatomic.h>
 
-enum { TRIPS_AT_ONCE = 256 };
+enum { ROUTING_THREADS = 4, PROGRESS_EVERY = 256 };
 
-static void route_trips(const struct roads *roads, struct trip *trips, size_t count, float *seconds) {
-    for (size_t first = 0; first < count; first += TRIPS_AT_ONCE) {
-        terminal_progress("Routing the trips: %zu of %zu", first, count);
-        struct travel_table tables[TRIPS_AT_ONCE];
-        size_t length = MIN(count - first, TRIPS_AT_ONCE);
-        for (size_t i = 0; i < length; i++) {
-            struct trip *trip = &trips[first + i];
-            tables[i] =
-                (struct travel_table){&trip->pickup, &trip->dropoff, 1, 1, .seconds = &seconds[first + i]};
+struct routing {
+    const struct roads *truth;
+    const GArray *trips;
+    float *seconds;
+    _Atomic size_t next;
+};
+
+static void route_trips(void *context) {
+    static pthread_mutex_t terminal = PTHREAD_MUTEX_INITIALIZER;
+    struct routing *routing = context;
+    for (size_t i = routing->next++; i < routing->trips->len; i = routing->next++) {
+        const struct trip *trip = &g_array_index(routing->trips, struct trip, i);
+        routing->seconds[i] = (float)roads_seconds(routing->truth, trip->pickup, false, trip->dropoff);
+        if (i % PROGRESS_EVERY == 0) {
+            LOCKED(&terminal);
+            terminal_progress("Routing the trips: %zu of %u", i, routing->trips->len);
         }
-        roads->fill_tables(roads->context, tables, length);
     }
 }
 
@@ -35,11 +44,14 @@ static double fit_travel_scale(const struct trip *trips, const float *routed_s, 
     return routed->len == 0 ? 1 : sample_quantile(recorded, 0.5) / sample_quantile(routed, 0.5);
 }
 
-enum err day_prepare(const struct trip_list *list, const struct roads *roads, struct day *out) {
+enum err day_prepare(const struct trip_list *list, const struct roads *truth, struct day *out) {
     struct trip *trips = (struct trip *)list->trips->data;
     size_t count = list->trips->len;
     g_autofree float *routed_s = g_new0(float, count);
-    route_trips(roads, trips, count, routed_s);
+    struct pool *pool = pool_new("routing", ROUTING_THREADS, ROUTING_THREADS);
+    pool_run_copies(pool, ROUTING_THREADS, route_trips,
+                    &(struct routing){truth, list->trips, .seconds = routed_s});
+    pool_free(pool);
 
     *out = (struct day){
         .journeys = g_new(struct journey, count),

@@ -3,7 +3,7 @@
 
 #include "cli/trips/list.h"
 #include "common/base/err.h"
-#include "domain/dispatch/tables.h"
+#include "domain/dispatch/roads.h"
 
 struct journey {
     int64_t request_ms;
@@ -21,7 +21,8 @@ typedef struct day {
     double travel_scale;
 } Day;
 
-MUST_USE enum err day_prepare(const struct trip_list *list, const struct roads *roads, struct day *out);
+/* `truth` is asked from several threads at once. */
+MUST_USE enum err day_prepare(const struct trip_list *list, const struct roads *truth, struct day *out);
 void day_clear(struct day *day);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Day, day_clear)
 

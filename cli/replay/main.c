@@ -28,8 +28,11 @@ static enum err play(struct replay *replay) {
         generate_demand(replay, osrm.places);
     }
 
-    struct router *router = router_new(&(struct router_settings){
-        .osrm_url = osrm.url, .timeout_ms = OSRM_TIMEOUT_MS, .max_snap_m = options->max_snap_m});
+    struct router *router =
+        router_new(&(struct router_settings){.osrm_url = osrm.url,
+                                             .timeout_ms = OSRM_TIMEOUT_MS,
+                                             .max_snap_m = options->max_snap_m,
+                                             .travel_times_file = osrm.travel_times_file});
     enum err err = replay_simulate(replay, router);
     router_free(router);
     terminal_clear_progress();

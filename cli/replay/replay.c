@@ -5,6 +5,7 @@
 #include "common/base/worker.h"
 #include "common/flagfall/dispatch/roads.h"
 
+#include <math.h>
 #include <stdatomic.h>
 
 enum { PROGRESS_PERIOD_MS = 200 };
@@ -17,32 +18,21 @@ struct work {
     _Atomic bool estimated; /* In service, an estimate is better than no answer. Here it is a wrong result. */
 };
 
-/* One thread's. */
-struct watched_roads {
-    struct work *work;
-    struct roads roads;
-};
-
-static void fill_and_watch(void *context, struct travel_table *tables, size_t count) {
-    struct watched_roads *watched = context;
-    /* These cars wait at a trip's end, which is a place and no car's own fix. */
-    for (size_t i = 0; i < count; i++) {
-        tables[i].driving = NULL;
+static double ask_osrm(void *context, struct point from, G_GNUC_UNUSED bool driving, struct point to) {
+    struct work *work = context;
+    struct route route;
+    if (router_route(work->router, from, to, &route, NULL) != ERR_OK) {
+        return INFINITY;
     }
-    watched->roads.fill_tables(watched->roads.context, tables, count);
-    for (size_t i = 0; i < count; i++) {
-        if (tables[i].estimated) {
-            watched->work->estimated = true;
-        }
+    if (route.estimated) {
+        work->estimated = true;
     }
+    return route.travel.duration_s;
 }
 
-static enum err prepare_day(struct work *work) {
-    struct watched_roads watched = {work, roads_open(work->router)};
-    enum err err =
-        day_prepare(&work->replay->list, &(struct roads){&watched, fill_and_watch}, &work->replay->day);
-    roads_close(&watched.roads);
-    return err;
+/* These cars wait at a trip's end, which is a place and no car's own fix. */
+static double time_from_place(void *roads, struct point from, G_GNUC_UNUSED bool driving, struct point to) {
+    return roads_seconds(roads, from, false, to);
 }
 
 static void list_runs(struct replay *replay) {
@@ -68,11 +58,12 @@ static void list_runs(struct replay *replay) {
 static void take_runs(void *context) {
     struct work *work = context;
     struct replay *replay = work->replay;
-    struct watched_roads watched = {work, roads_open(work->router)};
+    struct roads roads = roads_open(work->router);
     for (size_t i = work->next_run++; i < replay->run_count && !work->estimated; i = work->next_run++) {
-        run_simulate(&replay->runs[i], &replay->day, &(struct roads){&watched, fill_and_watch});
+        run_simulate(&replay->runs[i], &replay->day, &(struct roads){&roads, time_from_place},
+                     &(struct roads){work, ask_osrm});
     }
-    roads_close(&watched.roads);
+    roads_close(&roads);
 }
 
 static int64_t show_progress(void *context) {
@@ -97,7 +88,11 @@ static void do_runs(struct work *work) {
 
 enum err replay_simulate(struct replay *replay, struct router *router) {
     struct work work = {.replay = replay, .router = router};
-    TRY(prepare_day(&work));
+    g_autoptr(Network) network = travel_file_network(router_travel_file(router));
+    if (network == NULL) {
+        return FAIL(ERR_UNAVAILABLE, "NO_TRAVEL_TIMES", "the map's travel times cannot be read");
+    }
+    TRY(day_prepare(&replay->list, &(struct roads){&work, ask_osrm}, &replay->day));
     list_runs(replay);
     do_runs(&work);
     if (work.estimated) {

@@ -7,6 +7,9 @@
 #include <assert.h>
 #include <math.h>
 
+/* What a pickup takes if dispatch saw a route and there is none. */
+enum { LOST_DRIVER_S = 86400 };
+
 struct rider {
     struct request request; /* First, so that a choice leads back to its rider. */
     size_t journey;
@@ -17,6 +20,7 @@ struct simulation {
     const struct day *day;
     struct fleet *fleet;
     struct city city;
+    const struct roads *truth;
 
     int64_t now_ms;
     size_t booked;      /* How many of the day's journeys. */
@@ -59,12 +63,15 @@ static void serve(struct simulation *sim, const struct rider *rider, const struc
     struct run *run = sim->run;
     const struct journey *journey = &sim->day->journeys[rider->journey];
     double delay_s = (double)(sim->now_ms - journey->request_ms) / 1000;
-    fleet_send(sim->fleet, offer->car, journey, sim->now_ms + llround(offer->drive_s * 1000));
+    double drive_s =
+        run->rules.travel_scale * roads_seconds(sim->truth, offer->car->position, false, journey->pickup);
+    drive_s = fmin(drive_s, LOST_DRIVER_S);
+    fleet_send(sim->fleet, offer->car, journey, sim->now_ms + llround(drive_s * 1000));
 
     run->served[rider->journey] = true;
     sample_add(run->offer_delays_s, delay_s);
-    sample_add(run->waits_s, delay_s + offer->drive_s);
-    run->empty_s += offer->drive_s;
+    sample_add(run->waits_s, delay_s + drive_s);
+    run->empty_s += drive_s;
     run->loaded_s += journey->drive_s;
 }
 
@@ -93,7 +100,8 @@ static void play_round(struct simulation *sim) {
     sim->now_ms += round.crowded ? 0 : rules->tick_ms;
 }
 
-void run_simulate(struct run *run, const struct day *day, const struct roads *roads) {
+void run_simulate(struct run *run, const struct day *day, const struct roads *roads,
+                  const struct roads *truth) {
     run->served = g_new0(bool, day->count);
     run->waits_s = sample_new();
     run->offer_delays_s = sample_new();
@@ -105,6 +113,7 @@ void run_simulate(struct run *run, const struct day *day, const struct roads *ro
         .day = day,
         .fleet = fleet,
         .city = {.context = fleet, .find_cars = fleet_find_cars, .roads = *roads},
+        .truth = truth,
         .waiting = waiting,
     };
     while (sim.booked < day->count || waiting->len > 0) {

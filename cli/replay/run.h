@@ -19,8 +19,10 @@ struct run {
     double empty_s, loaded_s; /* Driving to pickups, and with a rider. */
 };
 
-/* Sets the results. */
-void run_simulate(struct run *run, const struct day *day, const struct roads *roads);
+/* Sets the results. Dispatch goes by `roads`, and the cars drive by `truth`, so an error costs riders time.
+ */
+void run_simulate(struct run *run, const struct day *day, const struct roads *roads,
+                  const struct roads *truth);
 void run_clear(struct run *run);
 
 /* Shares are from 0 to 1. With nobody served, all but the first two are NaN. */

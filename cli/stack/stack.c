@@ -175,6 +175,7 @@ enum err lone_osrm_start(const char *map, struct lone_osrm *out) {
     json_auto_t *answer = NULL;
     TRY(launcher_start(&launch, &out->launcher, &answer));
     out->url = g_strdup(text_at(answer, "url"));
+    out->travel_times_file = g_strdup(text_at(answer, "travel_times"));
     out->places = read_places(answer);
     return ERR_OK;
 }
@@ -185,6 +186,7 @@ void lone_osrm_stop(struct lone_osrm *osrm) {
         launcher_wait(osrm->launcher);
     }
     g_free(osrm->url);
+    g_free(osrm->travel_times_file);
     g_clear_pointer(&osrm->places, g_array_unref);
     *osrm = (struct lone_osrm){0};
 }

@@ -69,7 +69,7 @@ MUST_USE enum err stack_remove_scratch_dir(const char *dir);
 
 /* OSRM alone, on a free loopback port. It never outlives this process. */
 typedef struct lone_osrm {
-    char *url;
+    char *url, *travel_times_file;
     GArray *places; /* As in stack_status. */
     GPid launcher;
 } LoneOsrm;

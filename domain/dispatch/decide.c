@@ -1,7 +1,6 @@
 #include "domain/dispatch/decide.h"
 
 #include "domain/dispatch/crowd.h"
-#include "domain/dispatch/drives.h"
 #include "domain/dispatch/policy.h"
 
 #include <assert.h>
@@ -116,20 +115,20 @@ static enum err find_candidates(struct round *round, const struct city *city, st
     choice->candidate_count = search.count;
     for (size_t i = 0; i < search.count; i++) {
         const struct car *car = search.cars[i];
-        choice->candidates[i] = (struct candidate){
+        struct candidate *candidate = &choice->candidates[i];
+        *candidate = (struct candidate){
             .car = car,
             .car_number = number_car(car_numbers, car),
             .free_in_s = car->engaged ? dispatch_free_in_s(round->rules, car) : 0,
-            .drive_s = NAN,
         };
+        candidate->drive_s =
+            round->rules->travel_scale *
+            roads_seconds(&city->roads, candidate_origin(candidate), !car->engaged, choice->request->pickup);
     }
     return ERR_OK;
 }
 
 static enum outcome judge_drive(const struct dispatch_rules *rules, const struct candidate *candidate) {
-    if (isnan(candidate->drive_s)) {
-        return OUTCOME_NOT_ROUTED;
-    }
     if (isinf(candidate->drive_s)) {
         return OUTCOME_NO_ROUTE;
     }
@@ -141,8 +140,7 @@ static void drop_unfit(const struct dispatch_rules *rules, struct choice *choice
     for (size_t i = 0; i < choice->candidate_count; i++) {
         struct candidate *candidate = &choice->candidates[i];
         candidate->outcome = judge_drive(rules, candidate);
-        bool may_do = candidate->outcome == OUTCOME_ELIGIBLE || candidate->outcome == OUTCOME_NOT_ROUTED;
-        bool is_somebody = may_do && !candidate->car->engaged &&
+        bool is_somebody = candidate->outcome == OUTCOME_ELIGIBLE && !candidate->car->engaged &&
                            !request_failed_to_reach(choice->request, candidate->car->driver_id);
         has_somebody |= is_somebody;
         has_placed_car |= is_somebody && !candidate->car->coarse;
@@ -159,8 +157,7 @@ static void drop_unfit(const struct dispatch_rules *rules, struct choice *choice
 
 static bool was_crowded_out(const struct choice *choice) {
     for (size_t i = 0; i < choice->candidate_count; i++) {
-        enum outcome outcome = choice->candidates[i].outcome;
-        if (outcome != OUTCOME_GIVEN_TO_OTHER_RIDE && outcome != OUTCOME_NOT_ROUTED) {
+        if (choice->candidates[i].outcome != OUTCOME_GIVEN_TO_OTHER_RIDE) {
             return false;
         }
     }
@@ -180,13 +177,10 @@ static bool is_crowded(const struct round *round) {
     return offered && crowded_out;
 }
 
-/* Either a free car that nobody took was not routed to this ride, or others took cars that hid further ones.
- */
+/* Others took cars that hid further ones. */
 static bool may_have_missed_a_car(const struct choice *choice, const bool *taken) {
-    for (size_t i = 0; i < choice->candidate_count; i++) {
-        const struct candidate *candidate = &choice->candidates[i];
-        bool is_untried = candidate->outcome == OUTCOME_NOT_ROUTED && !candidate->car->engaged;
-        if (taken[candidate->car_number] ? choice->search_was_full : is_untried) {
+    for (size_t i = 0; choice->search_was_full && i < choice->candidate_count; i++) {
+        if (taken[choice->candidates[i].car_number]) {
             return true;
         }
     }
@@ -232,7 +226,6 @@ enum err round_decide(const struct dispatch_rules *rules, const struct city *cit
     }
     out->car_count = g_hash_table_size(car_numbers);
 
-    drives_time(out, &city->roads);
     for (size_t i = 0; i < request_count; i++) {
         drop_unfit(rules, &out->choices[i]);
     }

@@ -1,12 +1,12 @@
 /* One round of dispatch: the waiting rides, against the cars near them, at one moment. The matcher and the
  * replay both run this, and differ only in the city that they show it.
  *
- *     search (decide.c) -> time the drives (drives.c, tables.c) -> drop (decide.c) -> choose (policy.c) */
+ *     search, time the drives and drop (decide.c) -> choose (policy.c) */
 #pragma once
 
 #include "common/base/err.h"
+#include "domain/dispatch/roads.h"
 #include "domain/dispatch/round.h"
-#include "domain/dispatch/tables.h"
 
 enum { CAR_SEARCH_MAX_LIMIT = 2 * DISPATCH_MAX_CANDIDATES };
 

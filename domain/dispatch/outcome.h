@@ -14,7 +14,6 @@ enum outcome {
     OUTCOME_TOO_FEW_SEATS,
     OUTCOME_LOW_RATING,
     OUTCOME_LEASED,
-    OUTCOME_NOT_ROUTED,
 
     /* Dropped after routing. */
     OUTCOME_NO_ROUTE,

@@ -124,8 +124,6 @@ static void record_outcomes(const struct round *round, struct choice *choice,
         chosen_cost = cost_of(round, choice, choice->chosen);
         choice->chosen->outcome = time_offer(round, choice, favourite, cars);
     }
-    bool awaits = choice->chosen != NULL && choice->chosen->outcome == OUTCOME_HELD_FOR_DROPOFF;
-    choice->request->awaited_eta_s = awaits ? candidate_eta_s(choice->chosen) : 0;
     for (size_t i = 0; i < choice->candidate_count; i++) {
         struct candidate *candidate = &choice->candidates[i];
         if (candidate->outcome == OUTCOME_ELIGIBLE) {

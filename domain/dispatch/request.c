@@ -3,7 +3,6 @@
 void request_clear(struct request *request) {
     g_clear_pointer(&request->refused, g_strfreev);
     g_clear_pointer(&request->unreached, g_strfreev);
-    g_clear_pointer(&request->known_drives, g_array_unref);
 }
 
 int64_t request_waited_ms(const struct request *request, int64_t now_ms) {

@@ -15,11 +15,7 @@ struct request {
     int64_t deadline_ms;
     GStrv refused, unreached; /* Driver ids, which the request owns. NULL for none. */
 
-    /* These start at zero. */
-    bool widened;
-    double awaited_eta_s; /* Of the finishing car that the last round held it for, if any. */
-    GArray *known_drives; /* These two are drives.c's. */
-    int64_t next_finishing_ms;
+    bool widened; /* Starts at zero. */
 
     /* These too, and they are crowd.c's. */
     bool in_crowd;

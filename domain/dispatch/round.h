@@ -8,7 +8,7 @@ struct candidate {
     const struct car *car;
     size_t car_number; /* The round numbers its cars from 0. */
     double free_in_s;  /* 0, unless the car is finishing a trip. */
-    double drive_s;    /* To the pickup, from where it will be free. NaN until routed. */
+    double drive_s;    /* To the pickup, from where it will be free. */
     enum outcome outcome;
 };
 

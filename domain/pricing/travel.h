@@ -9,3 +9,6 @@ struct travel {
 
 /* For when no router answers: the straight line, lengthened by a typical detour, at a typical city speed. */
 struct travel travel_estimate(struct point from, struct point to);
+
+/* Between a point and its road. A gap that could be an error of the fix costs nothing. */
+struct travel travel_off_road(double gap_m);

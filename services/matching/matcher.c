@@ -136,6 +136,7 @@ static enum err prepare(struct matcher *matcher, struct round *round, struct act
     rules->typical_delay = corrections_typical(matcher->corrections, now_ms) - 1;
     g_autoptr(GPtrArray) weighed =
         crowd_thin(rules, (struct request *const *)rides->pdata, rides->len, now_ms, matcher->last_call_ms);
+    roads_refresh(&matcher->city.roads, now_ms);
     scout_begin_round(matcher->scout, now_ms);
     TRY(round_decide(rules, &matcher->city, (struct request *const *)weighed->pdata, weighed->len, now_ms,
                      round));
@@ -172,7 +173,7 @@ static void complain(struct matcher *matcher) {
     }
 }
 
-/* Under load, rounds space themselves out: each then does more, for less routing a ride. */
+/* Under load, rounds space themselves out: each then does more, for less work a ride. */
 static void run_and_schedule(struct matcher *matcher) {
     int64_t start_ms = clock_steady_ms();
     if (start_ms - matcher->last_round_ms > STALL_MS) {

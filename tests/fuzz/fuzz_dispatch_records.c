@@ -17,12 +17,9 @@ static enum err find_the_car(void *context, const struct car_search *search, con
     return ERR_OK;
 }
 
-static void take_a_minute(G_GNUC_UNUSED void *context, struct travel_table *tables, size_t count) {
-    for (struct travel_table *table = tables; table < tables + count; table++) {
-        for (size_t i = 0; i < table->source_count * table->destination_count; i++) {
-            table->seconds[i] = 60;
-        }
-    }
+static double take_a_minute(G_GNUC_UNUSED void *context, G_GNUC_UNUSED struct point from,
+                            G_GNUC_UNUSED bool driving, G_GNUC_UNUSED struct point to) {
+    return 60;
 }
 
 static void dispatch(struct request *request, const Flagfall__Events__V1__DispatchRequest *message) {
@@ -35,7 +32,7 @@ static void dispatch(struct request *request, const Flagfall__Events__V1__Dispat
                       .on_duty = true,
                       .vehicle_kind = car_vehicle_kind("standard"),
                       .seats = 4};
-    struct city city = {&car, find_the_car, {.fill_tables = take_a_minute}};
+    struct city city = {&car, find_the_car, {.seconds = take_a_minute}};
 
     bool fits =
         car_vehicle_kind(message->vehicle_type) == car.vehicle_kind && message->passengers <= car.seats;

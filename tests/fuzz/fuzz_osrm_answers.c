@@ -56,12 +56,10 @@ static void ask_for_route(struct router *router) {
     }
 }
 
-static void ask_for_table(struct router *router) {
-    float seconds[G_N_ELEMENTS(drivers)];
-    router_table(router, drivers, (const bool[]){true, false, true}, G_N_ELEMENTS(drivers), &pickup, 1,
-                 seconds);
-    for (size_t i = 0; i < G_N_ELEMENTS(drivers); i++) {
-        g_assert(seconds[i] >= 0);
+static void ask_for_drive(struct router *router) {
+    struct route route;
+    if (router_drive(router, drivers[0], pickup, &route, NULL) == ERR_OK) {
+        g_assert(route.travel.duration_s >= 0);
     }
 }
 
@@ -88,7 +86,7 @@ void fuzz(const uint8_t *bytes, size_t size) {
     struct router *router = router_new(
         &(struct router_settings){.osrm_url = "http://127.0.0.1:1", .timeout_ms = 60000, .max_snap_m = 500});
     ask_for_route(router);
-    ask_for_table(router);
+    ask_for_drive(router);
     ask_for_match(router);
     router_free(router);
 }

@@ -11,7 +11,7 @@ import pytest
 from launcher.keeper import Identity, Record
 from support import SERVICES, User, flagfall, refused
 
-COMMANDS = ["demo", "up", "status", "down", "token", "trail", "audit", "replay"]
+COMMANDS = ["demo", "up", "status", "down", "token", "trail", "audit", "replay", "travel-times"]
 RIDER = ["--role", "rider", "--subject", "r1"]
 
 
@@ -21,7 +21,7 @@ def claims_of(token):
 
 def test_it_runs_from_anywhere_with_no_environment():
     assert re.fullmatch(r"flagfall \d+\.\d+\.\d+\n", flagfall("--version", cwd="/", env={}).stdout)
-    assert re.findall(r"^  (\w+)  ", flagfall("--help", cwd="/", env={}).stdout, re.MULTILINE) == COMMANDS
+    assert re.findall(r"^  ([\w-]+)  ", flagfall("--help", cwd="/", env={}).stdout, re.MULTILINE) == COMMANDS
 
 
 @pytest.mark.parametrize("command", COMMANDS)

@@ -77,6 +77,36 @@ def test_a_car_in_the_tunnel_is_timed_to_the_street(stack, directed):
     driver.disconnect()
 
 
+def test_a_new_map_and_a_damaged_file_need_no_restart_of_the_services(stack, map_file, tmp_path):
+    def up(*flags):
+        flagfall("up", "--dir", stack.folder, "--without=trail-writer", "--owner-pid", os.getpid(), *flags)
+
+    def await_loads(count):
+        wait_until(lambda: stack.log("matching").count("travel times loaded") == count, f"load {count}")
+
+    source, pids = stack.status["map"], stack.refresh()["pids"]
+    bridged = tmp_path / "bridged.osm"
+    banks = "".join(f'<nd ref="{1 + 10 * city.COLUMNS + column}"/>' for column in (13, 14))
+    bridge = f'<way id="9001">{banks}<tag k="highway" v="primary"/></way></osm>'
+    bridged.write_text(map_file.read_text().replace("</osm>", bridge))
+    up("--map", bridged)
+    await_loads(2)
+    assert [name for name, now in stack.refresh()["pids"].items() if now != pids[name]] == ["osrm"]
+
+    rider, driver = stack.rider(), stack.driver(in_city(10, 13))
+    ride = rider.book(in_city(10, 14), in_city(4, 4))
+    assert seconds(driver.await_offer().pickup_eta) < 20  # By the old bridges it takes minutes.
+    assert seconds(rider.quote(driver.position, in_city(10, 14)).duration) < 20
+    rider.CancelRide(ride_id=ride.ride_id)
+    driver.disconnect()
+
+    os.truncate(stack.folder / "travel-times", 1000)
+    wait_until(lambda: "damaged or cut short" in stack.log("matching"), "a complaint")
+    up("--map", source)
+    await_loads(3)
+    stack.refresh()
+
+
 @pytest.mark.parametrize("replacement", [None, "another map"])
 def test_an_older_map_serves_on_when_its_file_is_lost(stack, map_file, replacement):
     source, prepared = Path(stack.status["map"]), Path(stack.status["places"]).parent

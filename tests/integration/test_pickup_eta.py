@@ -1,7 +1,5 @@
 """The pickup ETA that comes with each position of a watched ride."""
 
-import time
-
 import pytest
 
 from support import in_city, wait_until
@@ -48,14 +46,12 @@ def test_the_eta_follows_the_car_until_it_arrives(world, here):
     assert not any(message.HasField("pickup_eta") for message in watch.messages if message.HasField("ride"))
 
 
-def test_watchers_share_a_route_by_road(city):
+def test_watchers_get_the_time_by_road_without_asking_osrm(city):
     car, pickup = in_city(10, 13), in_city(10, 14)  # With the river between them.
     rider, _, ride = fetching(city, car, pickup, in_city(4, 4))
     by_road = drive_s(rider, car, pickup)
-    asked_before, began = routes_asked(city), time.monotonic()
+    asked_before = routes_asked(city)
 
-    watches = [rider.watch(ride) for _ in range(5)]
-    for watch in watches:
+    for watch in [rider.watch(ride) for _ in range(5)]:
         await_eta(watch, by_road)
-    assert any(etas_s(watch)[0] != by_road for watch in watches), "the first position waited for the route"
-    assert 1 <= routes_asked(city) - asked_before <= 1 + (time.monotonic() - began) / 6
+    assert routes_asked(city) == asked_before

@@ -121,7 +121,7 @@ START_TEST(what_could_not_be_read_quickly_is_not_read) {
 }
 END_TEST
 
-START_TEST(a_drive_takes_the_mean_of_its_ends_alone_or_in_a_table) {
+START_TEST(a_drive_takes_the_mean_of_its_ends) {
     write_table("{", "\xef\xbb\xbf{\r\n\"comment\":\"saved on Windows\",");
     struct corrections *corrections = corrections_watch(path);
     int64_t rush_ms = unix_ms("2024-07-01T08:30:00-04:00"), later_ms = unix_ms("2024-07-01T09:00:00-04:00");
@@ -129,23 +129,13 @@ START_TEST(a_drive_takes_the_mean_of_its_ends_alone_or_in_a_table) {
     ck_assert_double_eq(corrections_of_drive(corrections, midtown, sydney, rush_ms), 6);
     ck_assert_double_eq(corrections_of_drive(corrections, midtown, sydney, later_ms), 1);
     ck_assert_double_eq(corrections_typical(corrections, rush_ms), 4);
-
-    struct point sources[] = {midtown, sydney, {NAN, NAN}}, destinations[] = {sydney, midtown};
-    float seconds[] = {1, 10, 100, 1000, INFINITY, INFINITY};
-    const float corrected[] = {6, 90, 400, 6000, INFINITY, INFINITY};
-    struct travel_table table = {sources, destinations, 3, 2, .seconds = seconds};
-    corrections_apply(corrections, &table, rush_ms);
-    ck_assert_mem_eq(seconds, corrected, sizeof seconds);
+    ck_assert_double_eq(corrections_of_drive(corrections, (struct point){NAN, NAN}, midtown, rush_ms), 3);
     corrections_stop(corrections);
 }
 END_TEST
 
 START_TEST(without_a_table_nothing_changes) {
     struct corrections *corrections = _i == 0 ? NULL : corrections_watch(path);
-    struct point place = midtown;
-    float seconds = 7;
-    corrections_apply(corrections, &(struct travel_table){&place, &place, 1, 1, .seconds = &seconds}, 0);
-    ck_assert_float_eq(seconds, 7);
     ck_assert_double_eq(corrections_of_drive(corrections, midtown, sydney, 0), 1);
     ck_assert_double_eq(corrections_typical(corrections, 0), 1);
     corrections_stop(corrections);
@@ -157,6 +147,6 @@ void add_tests(TCase *tests) {
     add_row_test(tests, hours_are_on_the_local_clock, hours);
     add_row_test(tests, a_table_with_any_fault_is_refused_whole, faults);
     tcase_add_test(tests, what_could_not_be_read_quickly_is_not_read);
-    tcase_add_test(tests, a_drive_takes_the_mean_of_its_ends_alone_or_in_a_table);
+    tcase_add_test(tests, a_drive_takes_the_mean_of_its_ends);
     tcase_add_loop_test(tests, without_a_table_nothing_changes, 0, 2);
 }

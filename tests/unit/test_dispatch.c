@@ -21,8 +21,6 @@ static struct scene {
 
     double river_m; /* Crossing it takes `bridge_s` longer. */
     float bridge_s;
-    bool router_away;
-    size_t tables_asked, points_asked;
 } scene;
 
 static void set_up(void) {
@@ -84,18 +82,10 @@ static bool is_over_the_river(struct point point) {
     return point.lng_deg > at(scene.river_m).lng_deg;
 }
 
-static void fill_tables(G_GNUC_UNUSED void *context, struct travel_table *tables, size_t count) {
-    scene.tables_asked += count;
-    for (struct travel_table *table = tables; table < tables + count; table++) {
-        scene.points_asked += table->source_count + table->destination_count;
-        table->estimated = scene.router_away;
-        for (size_t i = 0; i < table->source_count * table->destination_count; i++) {
-            struct point from = table->sources[i / table->destination_count];
-            struct point to = table->destinations[i % table->destination_count];
-            bool crosses = is_over_the_river(from) != is_over_the_river(to);
-            table->seconds[i] = (float)point_distance_m(from, to) / 10 + (crosses ? scene.bridge_s : 0);
-        }
-    }
+static double drive_s(G_GNUC_UNUSED void *context, struct point from, G_GNUC_UNUSED bool driving,
+                      struct point to) {
+    bool crosses = is_over_the_river(from) != is_over_the_river(to);
+    return (float)point_distance_m(from, to) / 10 + (crosses ? scene.bridge_s : 0);
 }
 
 static enum err find_cars(void *list, const struct car_search *search, const struct car **cars,
@@ -105,7 +95,7 @@ static enum err find_cars(void *list, const struct car_search *search, const str
 }
 
 static void play_round(void) {
-    struct city city = {.context = car_list_new(), .find_cars = find_cars, .roads.fill_tables = fill_tables};
+    struct city city = {.context = car_list_new(), .find_cars = find_cars, .roads.seconds = drive_s};
     for (size_t i = 0; i < scene.car_count; i++) {
         car_list_add(city.context, &scene.cars[i]);
     }
@@ -114,7 +104,6 @@ static void play_round(void) {
         requests[i] = &scene.requests[i];
     }
     round_clear(&scene.round);
-    scene.tables_asked = scene.points_asked = 0;
     ck_assert_ok(
         round_decide(&scene.rules, &city, requests, scene.request_count, scene.now_ms, &scene.round));
     car_list_free(city.context);
@@ -328,26 +317,20 @@ START_TEST(lookahead_expects_traffic_to_delay_a_drop_off) {
 }
 END_TEST
 
-START_TEST(a_held_ride_is_routed_only_to_cars_that_could_come_sooner) {
+START_TEST(a_held_ride_takes_only_a_car_that_would_come_sooner) {
     scene.rules.policy = POLICY_LOOKAHEAD;
     struct request *ride = add_ride(0, 0);
     struct car *finishing = add_finishing_car(300, 100);
-    play_round();
     struct car *far = add_car(2000);
     play_round();
-    assert_outcome(ride, far, "NOT_ROUTED");
+    assert_outcome(ride, finishing, "HELD_FOR_DROPOFF");
+    assert_outcome(ride, far, "OUTRANKED");
 
     finishing->on_duty = false;
-    play_round();
     play_round();
     assert_outcome(ride, far, "OFFERED");
 
     finishing->on_duty = true;
-    play_round();
-    assert_outcome(ride, finishing, "NOT_ROUTED");
-    scene.now_ms += 2000;
-    play_round();
-    assert_outcome(ride, finishing, "HELD_FOR_DROPOFF");
     struct car *near = add_car(200);
     play_round();
     assert_outcome(ride, near, "OFFERED");
@@ -391,44 +374,12 @@ START_TEST(looks_past_a_full_list_of_cars_that_cannot_come) {
 
 /* What routing costs */
 
-START_TEST(routes_a_car_again_only_once_it_has_moved) {
-    add_ride(0, 0);
-    struct car *car = add_car(1000);
-    add_car(2000);
-    play_round();
-    ck_assert_uint_eq(scene.points_asked, 3);
-
-    car->position = at(1020);
-    play_round();
-    ck_assert_uint_eq(scene.points_asked, 0);
-
-    car->position = at(1040); /* Small moves add up. */
-    play_round();
-    ck_assert_uint_eq(scene.points_asked, 2);
-    ck_assert_double_eq_tol(scene.round.choices[0].chosen->drive_s, 104, 0.01);
-}
-
-START_TEST(an_estimate_gives_way_to_a_route) {
-    add_ride(0, 0);
-    add_car(1000);
-    scene.router_away = true;
-    play_round();
-    scene.router_away = false;
-    for (size_t expected = 1; scene.now_ms < START_MS + 20000; expected = 0) {
-        scene.now_ms += 10000;
-        play_round();
-        ck_assert_uint_eq(scene.tables_asked, expected);
-    }
-}
-
-START_TEST(a_hot_spot_shares_one_table_and_asks_for_another_round) {
+START_TEST(a_hot_spot_asks_for_another_round) {
     for (int i = 0; i < 100; i++) {
         add_ride(0, 2000);
         add_car(100 + i);
     }
     play_round();
-    ck_assert_uint_eq(scene.tables_asked, 1);
-    ck_assert_uint_eq(scene.points_asked, 40);
     ck_assert(scene.round.crowded);
 
     bool offered[MOST] = {0};
@@ -475,7 +426,7 @@ START_TEST(a_ride_that_gives_way_gets_only_a_car_that_is_left_over) {
     ck_assert_ptr_nonnull(choice_offer(choice_for(running_out)));
 }
 
-START_TEST(a_scarce_car_is_routed_further_until_it_finds_a_ride) {
+START_TEST(a_scarce_car_finds_the_one_ride_that_it_can_reach) {
     scene.river_m = 50;
     scene.bridge_s = INFINITY;
     for (int i = 0; i < 30; i++) {
@@ -484,38 +435,7 @@ START_TEST(a_scarce_car_is_routed_further_until_it_finds_a_ride) {
     struct request *same_bank = add_ride(-1000, 2000);
     struct car *car = add_car(0);
     play_round();
-    ck_assert_uint_eq(scene.points_asked, 1 + 20);
-    assert_outcome(same_bank, car, "NOT_ROUTED");
-    ck_assert(!choice_for(same_bank)->found_no_car);
-    play_round();
-    ck_assert_uint_eq(scene.points_asked, 1 + 11);
     assert_outcome(same_bank, car, "OFFERED");
-}
-
-START_TEST(every_drive_is_its_own_however_the_tables_are_packed) {
-    g_autoptr(GRand) random = g_rand_new_with_seed((uint32_t)_i);
-    double spread_m = g_rand_double_range(random, 100, 5000);
-    for (int i = g_rand_int_range(random, 1, MOST); i > 0; i--) {
-        add_car(g_rand_double_range(random, 0, spread_m));
-    }
-    for (int i = g_rand_int_range(random, 1, MOST); i > 0; i--) {
-        add_ride(g_rand_double_range(random, 0, spread_m), g_rand_int_range(random, 0, 30000));
-    }
-    play_round();
-    play_round();
-    double worst_s = 0;
-    size_t routed = 0;
-    for (const struct choice *choice = scene.round.choices;
-         choice < scene.round.choices + scene.request_count; choice++) {
-        for (const struct candidate *one = choice->candidates;
-             one < choice->candidates + choice->candidate_count; one++) {
-            double true_s = point_distance_m(one->car->position, choice->request->pickup) / 10;
-            worst_s = fmax(worst_s, fabs(one->drive_s - true_s));
-            routed += !isnan(one->drive_s);
-        }
-    }
-    ck_assert_uint_gt(routed, 0);
-    ck_assert_double_lt(worst_s, 0.01);
 }
 
 void add_tests(TCase *tests) {
@@ -532,15 +452,12 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_booking_dated_in_the_future_does_not_stretch_the_window);
     add_row_test(tests, lookahead_holds_a_ride_only_for_a_sooner_pickup, lookaheads);
     tcase_add_test(tests, lookahead_expects_traffic_to_delay_a_drop_off);
-    tcase_add_test(tests, a_held_ride_is_routed_only_to_cars_that_could_come_sooner);
+    tcase_add_test(tests, a_held_ride_takes_only_a_car_that_would_come_sooner);
     add_row_test(tests, widens_after_refusals_or_with_nobody_in_reach, widenings);
     tcase_add_loop_test(tests, looks_past_a_full_list_of_cars_that_cannot_come, 0, 2);
-    tcase_add_test(tests, routes_a_car_again_only_once_it_has_moved);
-    tcase_add_test(tests, an_estimate_gives_way_to_a_route);
-    tcase_add_test(tests, a_hot_spot_shares_one_table_and_asks_for_another_round);
+    tcase_add_test(tests, a_hot_spot_asks_for_another_round);
     tcase_add_test(tests, the_whole_front_of_a_crowd_is_served_in_one_round);
     tcase_add_test(tests, a_ride_finds_no_car_once_others_have_taken_the_last_in_its_widest_search);
     tcase_add_loop_test(tests, a_ride_that_gives_way_gets_only_a_car_that_is_left_over, 0, POLICY_COUNT);
-    tcase_add_test(tests, a_scarce_car_is_routed_further_until_it_finds_a_ride);
-    tcase_add_loop_test(tests, every_drive_is_its_own_however_the_tables_are_packed, 0, 20);
+    tcase_add_test(tests, a_scarce_car_finds_the_one_ride_that_it_can_reach);
 }

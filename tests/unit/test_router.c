@@ -1,5 +1,8 @@
-/* The router against a real OSRM, on a grid of streets with an island that no bridge reaches.
- * A tunnel, a motorway and a ferry leave its north edge, and a lane ends beside each. */
+/* The router and its travel times against a real OSRM, on a grid of streets with an island that no bridge
+ * reaches. A tunnel, a motorway and a ferry leave its north edge, and a lane ends beside each. */
+#include "cli/travel-times/extract.h"
+#include "cli/travel-times/hierarchy.h"
+#include "common/flagfall/dispatch/roads.h"
 #include "common/flagfall/routing/match.h"
 #include "common/runtime/health.h"
 #include "common/runtime/metrics.h"
@@ -15,9 +18,10 @@ enum { SIDE = 8, BLOCK_M = 200, ISLAND_COLUMN = SIDE + 10 };
 
 static const struct point origin = {-33.45, -70.66};
 
-static char *folder, *map, *stock_map;
+static char *folder, *map, *stock_map, *times;
 static struct server osrm;
 static struct router *router;
+static struct roads roads;
 
 static struct point junction(double row, double column) {
     return point_toward(point_toward(origin, 0, row * BLOCK_M), M_PI / 2, column * BLOCK_M);
@@ -65,15 +69,25 @@ static void run(const char *const *argv) {
     ck_assert_msg(status == 0, "%s failed", argv[0]);
 }
 
-static char *prepare_map(const char *xml, const char *profile_name) {
+static char *prepare_map(const char *xml, const char *profile_name, const char *smallest_mainland) {
     g_autofree char *source = g_strdup_printf("%s/%s.osm", folder, profile_name);
     g_autofree char *profile = g_strdup_printf("%s/%s.lua", folder, profile_name);
     char *prepared = g_strdup_printf("%s/%s.osrm", folder, profile_name);
     ck_assert(g_file_set_contents(source, xml, -1, NULL));
     const char *extract = OSRM "/bin/osrm-extract";
-    run((const char *[]){extract, "--small-component-size=1", "--profile", profile, source, NULL});
+    run((const char *[]){extract, "--small-component-size", smallest_mainland, "--profile", profile, source,
+                         NULL});
     run((const char *[]){OSRM "/bin/osrm-contract", prepared, NULL});
     return prepared;
+}
+
+static void ignore_progress(G_GNUC_UNUSED double share) {}
+
+static void make_times(const char *from_map, size_t label_bytes) {
+    g_autoptr(Network) network = NULL;
+    ck_assert_ok(extract_read(from_map, &network));
+    hierarchy_build(network, label_bytes, ignore_progress);
+    ck_assert_ok(network_write(network, times));
 }
 
 static void build_map(void) {
@@ -96,8 +110,9 @@ static void build_map(void) {
     folder = g_dir_make_tmp("flagfall-router-XXXXXX", NULL);
     run((const char *[]){"cp", "-r", OSRM "/share/profiles/.", SOURCE_DIR "/deploy/local/taxi.lua", folder,
                          NULL});
-    map = prepare_map(xml->str, "taxi");
-    stock_map = prepare_map(xml->str, "car");
+    map = prepare_map(xml->str, "taxi", "1");
+    stock_map = prepare_map(xml->str, "car", "20");
+    times = g_build_filename(folder, "travel-times", NULL);
 }
 
 static void remove_map(void) {
@@ -105,6 +120,7 @@ static void remove_map(void) {
     g_free(folder);
     g_free(map);
     g_free(stock_map);
+    g_free(times);
 }
 
 static void start_osrm(const char *flag) {
@@ -113,16 +129,27 @@ static void start_osrm(const char *flag) {
 }
 
 /* `flag` is for OSRM, and may be NULL. */
-static void start(const char *flag, int64_t table_size) {
+static void start_with_file_as_it_is(const char *flag) {
     server_reserve(&osrm);
     start_osrm(flag);
     g_autofree char *url = g_strdup_printf("http://%s/", osrm.address);
-    router = router_new(&(struct router_settings){url, 60000, .max_snap_m = 500, .table_size = table_size});
+    router = router_new(&(struct router_settings){url, 60000, .max_snap_m = 500, .travel_times_file = times});
+    roads = roads_open(router);
+}
+
+static void start(const char *flag) {
+    make_times(map, SIZE_MAX);
+    start_with_file_as_it_is(flag);
 }
 
 static void stop(void) {
+    roads_close(&roads);
     router_free(router);
     server_release(&osrm);
+}
+
+static double local_s(struct point from, bool driving, struct point to) {
+    return roads_seconds(&roads, from, driving, to);
 }
 
 static struct route route_between(struct point from, struct point to, GArray *path) {
@@ -132,7 +159,7 @@ static struct route route_between(struct point from, struct point to, GArray *pa
 }
 
 START_TEST(a_route_follows_the_streets) {
-    start(NULL, 0);
+    start(NULL);
     struct point west = junction(1, 2.25), east = junction(1, 2.75);
     g_autoptr(GArray) path = g_array_new(false, false, sizeof(struct waypoint));
     ck_assert_double_eq_tol(route_between(west, east, NULL).travel.distance_m, 100, 5);
@@ -157,7 +184,7 @@ END_TEST
 static const char *const snapping_flags[] = {NULL, "--default-radius=1000"};
 
 START_TEST(a_place_without_roads_is_refused_by_name) {
-    start(snapping_flags[_i], 0);
+    start(snapping_flags[_i]);
     struct point corner = junction(0, 0), far = junction(-25, -1), island = junction(0.5, ISLAND_COLUMN);
     struct route route;
     ck_assert_int_eq(router_route(router, far, corner, &route, NULL), ERR_INVALID);
@@ -170,30 +197,23 @@ START_TEST(a_place_without_roads_is_refused_by_name) {
 }
 END_TEST
 
-START_TEST(neither_null_nor_a_far_snap_is_taken_for_zero) {
-    start(snapping_flags[_i], 0);
-    struct point pickup = junction(0, 0);
-    struct point drivers[] = {junction(0.5, ISLAND_COLUMN), junction(-25, -1), {NAN, 0},
-                              junction(-2, -0.1),           junction(0, 1),    junction(0, 5)};
-    float seconds[G_N_ELEMENTS(drivers)];
-    ck_assert(!router_table(router, drivers, NULL, G_N_ELEMENTS(drivers), &pickup, 1, seconds));
-    ck_assert(isinf(seconds[0]) && isinf(seconds[1]) && isinf(seconds[2]));
-    ck_assert(seconds[4] > 0 && seconds[4] < seconds[5] && isfinite(seconds[5]));
+START_TEST(a_car_with_no_road_to_the_pickup_never_comes) {
+    start(NULL);
+    struct point pickup = junction(0, 0), set_back = junction(-2, -0.1);
+    ck_assert(isinf(local_s(junction(0.5, ISLAND_COLUMN), true, pickup)));
+    ck_assert(isinf(local_s(junction(-25, -1), true, pickup)));
+    ck_assert(isinf(local_s((struct point){NAN, 0}, true, pickup)));
 
     /* 400 m from the road, though it snaps onto the pickup, is further than 200 m along it. */
-    ck_assert(seconds[3] > seconds[4] && isfinite(seconds[3]));
-    ck_assert_double_gt(route_between(drivers[3], pickup, NULL).travel.distance_m, 300);
+    struct travel across = route_between(set_back, pickup, NULL).travel;
+    ck_assert_double_gt(across.distance_m, 300);
+    ck_assert_double_eq_tol(local_s(set_back, true, pickup), across.duration_s, 0.5);
+    ck_assert_double_gt(across.duration_s, local_s(junction(0, 1), true, pickup));
 }
 END_TEST
 
-static double table_s(struct point from, bool driving, struct point to) {
-    float seconds = NAN;
-    ck_assert(!router_table(router, &from, &driving, 1, &to, 1, &seconds));
-    return seconds;
-}
-
 START_TEST(a_car_can_be_where_no_ride_starts_or_ends) {
-    start("--default-radius=1000", 0);
+    start("--default-radius=1000");
     int column = throughways[_i].column;
     struct point shop = junction(SIDE, column), lane_end = junction(SIDE, column + 0.1);
     struct point mouth = junction(SIDE - 1, column), car = junction(SIDE + 8, column);
@@ -206,113 +226,182 @@ START_TEST(a_car_can_be_where_no_ride_starts_or_ends) {
     ck_assert_int_eq(router_route(router, car, shop, &drive, NULL), ERR_INVALID);
     ck_assert_ok(router_drive(router, car, shop, &drive, NULL));
     ck_assert_double_eq_tol(drive.travel.distance_m, 9 * BLOCK_M + by_lane.distance_m, 10);
-    ck_assert_double_eq_tol(table_s(car, true, shop), drive.travel.duration_s, 0.5);
+    ck_assert_double_eq_tol(local_s(car, true, shop), drive.travel.duration_s, 0.5);
 
-    /* One table has a car on the throughway, and another that will drop off above it. */
-    struct point origins[] = {car, junction(SIDE + 0.1, column)};
-    float seconds[2];
-    ck_assert(!router_table(router, origins, (const bool[]){true, false}, 2, &mouth, 1, seconds));
-    ck_assert_double_eq_tol(seconds[0], table_s(car, true, mouth), 0.5);
-    ck_assert_double_eq_tol(seconds[1], table_s(lane_end, false, mouth), 0.5);
+    /* One car is on the throughway, and another will drop off above it. */
+    struct point above = junction(SIDE + 0.1, column);
+    ck_assert_ok(router_drive(router, above, mouth, &drive, NULL));
+    ck_assert_double_eq_tol(local_s(above, true, mouth), drive.travel.duration_s, 0.5);
+    ck_assert_double_eq_tol(local_s(above, false, mouth),
+                            route_between(lane_end, mouth, NULL).travel.duration_s, 0.5);
 }
 END_TEST
 
 START_TEST(a_passenger_stranded_far_from_any_street_is_reached) {
-    start(snapping_flags[_i], 0);
+    start(snapping_flags[_i]);
     struct point car = junction(SIDE - 1, 2), stranded = junction(SIDE + 8, 2);
     struct route drive;
     ck_assert_int_eq(router_route(router, car, stranded, &drive, NULL), ERR_INVALID);
     ck_assert_ok(router_drive(router, car, stranded, &drive, NULL));
     ck_assert_double_eq_tol(drive.travel.distance_m, 9 * BLOCK_M, 10);
-
-    /* The other pickups of its table keep to their own rules. */
-    struct point pickups[] = {stranded, junction(-25, 0), junction(SIDE, 2)};
-    float seconds[3];
-    ck_assert(!router_table(router, &car, (const bool[]){true}, 1, pickups, 3, seconds));
-    ck_assert_double_eq_tol(seconds[0], drive.travel.duration_s, 0.5);
-    ck_assert(isinf(seconds[1]));
-    ck_assert_double_eq_tol(seconds[2], table_s(car, false, junction(SIDE, 2.1)), 0.5);
+    ck_assert_double_eq_tol(local_s(car, true, stranded), drive.travel.duration_s, 0.5);
 }
 END_TEST
 
-static int64_t table_requests(void) {
-    static const char series[] = "flagfall_osrm_request_seconds_count{service=\"table\"} ";
+static bool metrics_have(const char *line) {
     g_autoptr(GString) metrics = g_string_new(NULL);
     metrics_render(metrics);
-    ck_assert_contains(metrics->str, series);
-    return g_ascii_strtoll(strstr(metrics->str, series) + strlen(series), NULL, 10);
+    return strstr(metrics->str, line) != NULL;
 }
 
 START_TEST(a_kerb_is_asked_for_once_and_its_gap_still_counts) {
-    start(NULL, 0);
-    struct point car = junction(3, 3), set_back = junction(-0.45, 2), far = junction(-4, 2);
-    double by_place_s = table_s(car, false, set_back);
+    start(NULL);
+    struct point car = junction(3, 3), set_back = junction(-0.45, 2);
+    double by_place_s = route_between(car, set_back, NULL).travel.duration_s;
+    struct route drive;
     for (int i = 0; i < 3; i++) {
-        ck_assert_double_eq_tol(table_s(car, true, set_back), by_place_s, 0.5);
+        ck_assert_ok(router_drive(router, car, set_back, &drive, NULL));
+        ck_assert_double_eq_tol(drive.travel.duration_s, by_place_s, 0.5);
     }
-    ck_assert_int_eq(table_requests(), 1 + 1 + 3);
-    ck_assert(isinf(table_s(car, true, far)));
+    ck_assert(metrics_have("flagfall_osrm_request_seconds_count{service=\"table\"} 1\n"));
+    ck_assert_int_eq(router_drive(router, car, junction(-4, 2), &drive, NULL), ERR_INVALID);
 }
 END_TEST
 
 START_TEST(a_map_of_the_stock_profile_still_serves) {
     char *taxi_map = map;
     map = stock_map;
-    start(NULL, 0);
+    start(NULL);
     map = taxi_map;
     struct route drive;
     ck_assert_ok(router_drive(router, junction(SIDE + 8, 0), junction(SIDE, 0), &drive, NULL));
     ck_assert(!drive.estimated);
     ck_assert_double_eq_tol(drive.travel.distance_m, 8 * BLOCK_M, 10);
+
+    /* To this one the island is too small to snap to, unless both ends are on it. */
+    struct point south = junction(0.2, ISLAND_COLUMN), north = junction(0.8, ISLAND_COLUMN);
+    ck_assert_double_eq_tol(local_s(south, true, north), route_between(south, north, NULL).travel.duration_s,
+                            0.5);
+    ck_assert(isinf(local_s(south, true, junction(0, 0))));
+}
+END_TEST
+
+/* North or east of that junction. Never midway between two streets, where rounding would choose. */
+static struct point beside_a_street(GRand *random, int row, int column) {
+    double along = g_rand_double_range(random, 0.35, 0.65), aside = g_rand_double_range(random, -0.3, 0.3);
+    return g_rand_boolean(random) ? junction(row + along, column + aside)
+                                  : junction(row + aside, column + along);
+}
+
+/* Every node has a label, some have, and none. */
+static const size_t label_budgets[] = {SIZE_MAX, 10000, 0};
+
+START_TEST(travel_times_are_osrms_whatever_is_spent_on_labels) {
+    make_times(map, label_budgets[_i]);
+    start_with_file_as_it_is(NULL);
+    g_autoptr(GRand) random = g_rand_new_with_seed(_i);
+    for (int i = 0; i < 200; i++) {
+        /* Some are on one block, either way round, and some start at a junction. */
+        int row = g_rand_int_range(random, 0, SIDE - 1), column = g_rand_int_range(random, 0, SIDE - 1);
+        struct point from = i % 5 == 0 ? junction(row, column) : beside_a_street(random, row, column);
+        struct point to =
+            i % 3 == 0 ? beside_a_street(random, row, column) : beside_a_street(random, i % 7, i % 4);
+        ck_assert_double_eq_tol(local_s(from, false, to), route_between(from, to, NULL).travel.duration_s,
+                                0.5);
+    }
+    struct point west = junction(1, 2.25), east = junction(1, 2.75);
+    ck_assert_double_gt(local_s(east, true, west), 6 * local_s(west, true, east));
+    ck_assert_double_eq(local_s(west, true, west), 0);
+}
+END_TEST
+
+START_TEST(points_that_were_forgotten_are_snapped_again) {
+    start(NULL);
+    struct point car = junction(2.5, 2), pickup = junction(5, 5.5);
+    double first_s = local_s(car, true, pickup), worst_s = 0;
+    for (int i = 0; i < 40000; i++) {
+        car.lat_deg += 1e-13;
+        worst_s = fmax(worst_s, fabs(local_s(car, true, pickup) - first_s));
+    }
+    ck_assert_double_lt(worst_s, 0.5);
+}
+END_TEST
+
+static void await_metric(const char *line) {
+    while (!metrics_have(line)) {
+        g_usleep(20 * G_TIME_SPAN_MILLISECOND);
+    }
+}
+
+/* The roads stay where they are, but the file has them 50 km to the north. */
+static void move_times_away(void) {
+    g_autoptr(Network) network = NULL;
+    ck_assert_ok(network_read(times, &network));
+    for (size_t i = 0; i < (size_t)2 * network->segments->len; i++) {
+        g_array_index(network->segments, struct segment, i / 2).ends[i % 2].lat += 450000;
+    }
+    ck_assert_ok(network_write(network, times));
+}
+
+START_TEST(dispatch_estimates_until_it_has_a_file_of_the_right_map) {
+    make_times(map, SIZE_MAX);
+    if (_i == 0) {
+        ck_assert_int_eq(remove(times), 0);
+    } else {
+        move_times_away();
+    }
+    start_with_file_as_it_is(NULL);
+    struct point car = junction(1, 2.75), pickup = junction(1, 2.25);
+    double straight_s = travel_estimate(car, pickup).duration_s;
+    ck_assert_double_eq(local_s(car, true, pickup), straight_s);
+    ck_assert(isnan(travel_file_drive_s(router_travel_file(router), car, pickup)));
+    ck_assert(metrics_have("flagfall_travel_estimates_total{kind=\"round\"} 1\n"));
+    await_metric("\nflagfall_travel_times_file_failing 1\n");
+
+    make_times(map, SIZE_MAX);
+    await_metric("\nflagfall_travel_times_file_failing 0\n");
+    ck_assert_double_eq(local_s(car, true, pickup), straight_s); /* Never within a round. */
+    roads_refresh(&roads, 0);
+    double by_road_s = route_between(car, pickup, NULL).travel.duration_s;
+    ck_assert_double_eq_tol(local_s(car, true, pickup), by_road_s, 0.5);
+
+    ck_assert(g_file_set_contents(times, "rubbish", -1, NULL));
+    await_metric("\nflagfall_travel_times_file_failing 1\n");
+    ck_assert_double_eq_tol(travel_file_drive_s(router_travel_file(router), car, pickup), by_road_s, 0.5);
 }
 END_TEST
 
 static const struct {
-    const char *flag;
-    int64_t table_size;
-    size_t drivers, riders;
-    int most_requests; /* The batch is on time because they are few: its tiles, and one for each lost place.
-                        */
-} big_tables[] = {
-    {NULL, 0, 200, 120, 3},
-    {"--default-radius=1000", 0, 200, 120, 5},
-    {NULL, 0, 1500, 4, 6},
-    {"--max-table-size=7", 7, 30, 40, 24},
+    long flipped, length; /* -1 for no byte, and for the whole. */
+    const char *complaint;
+} damages[] = {
+    {-1, 0, "not a file of travel times"},
+    {0, -1, "not a file of travel times"},
+    {16, -1, "another release"},
+    {-1, 5000, "cut short"},
+    {24, -1, "damaged"},
+    {31, -1, "damaged"},
+    {5000, -1, "damaged"},
 };
 
-START_TEST(a_big_table_is_split_and_one_lost_driver_spoils_only_a_row) {
-    enum { LOST_DRIVER = 17, LOST_RIDER = 2 };
-    start(big_tables[_i].flag, big_tables[_i].table_size);
-    size_t rows = big_tables[_i].drivers, columns = big_tables[_i].riders;
-    g_autoptr(GRand) random = g_rand_new_with_seed(_i);
-    g_autofree struct point *drivers = g_new0(struct point, rows + columns);
-    struct point *riders = drivers + rows;
-    for (size_t i = 0; i < rows + columns; i++) {
-        drivers[i] = i % 10 == 9 ? drivers[i - 4] : point_within(random, junction(3.5, 3.5), 3 * BLOCK_M);
+START_TEST(a_damaged_file_is_refused_with_what_to_do) {
+    start(NULL);
+    g_autofree char *bytes = NULL;
+    size_t length = 0;
+    ck_assert(g_file_get_contents(times, &bytes, &length, NULL));
+    if (damages[_i].flipped >= 0) {
+        bytes[damages[_i].flipped] ^= 0x40;
     }
-    drivers[LOST_DRIVER] = junction(-25, 3);
-    riders[LOST_RIDER] = junction(40, 3);
-
-    g_autofree float *seconds = g_malloc_n(rows * columns, sizeof(float));
-    ck_assert(!router_table(router, drivers, NULL, rows, riders, columns, seconds));
-    ck_assert_int_le(table_requests(), big_tables[_i].most_requests);
-    size_t wrong = 0;
-    for (size_t i = 0; i < rows * columns; i++) {
-        size_t driver = i / columns, rider = i % columns;
-        bool lost = driver == LOST_DRIVER || rider == LOST_RIDER;
-        wrong += lost == (bool)isfinite(seconds[i]);
-        if (!lost && i % 151 == 0) {
-            float alone = NAN;
-            ck_assert(!router_table(router, &drivers[driver], NULL, 1, &riders[rider], 1, &alone));
-            ck_assert_float_eq(seconds[i], alone);
-        }
-    }
-    ck_assert_uint_eq(wrong, 0);
+    ck_assert(g_file_set_contents(times, bytes, (gssize)MIN(length, (size_t)damages[_i].length), NULL));
+    struct network *network = NULL;
+    ck_assert_int_eq(network_read(times, &network), ERR_INVALID);
+    ck_assert_contains(err_message(), damages[_i].complaint);
+    ck_assert_contains(err_message(), "flagfall travel-times");
 }
 END_TEST
 
 START_TEST(it_estimates_while_osrm_is_away_and_then_finds_it_again) {
-    start(NULL, 0);
+    start(NULL);
     struct point from = junction(0, 0), to = junction(5, 5);
     ck_assert(!route_between(from, to, NULL).estimated);
 
@@ -382,7 +471,7 @@ static const struct {
 } drives[] = {{2, 20}, {100, 20}, {101, 20}, {400, 20}, {1200, 2}};
 
 START_TEST(a_noisy_drive_of_any_length_is_one_line_along_the_roads) {
-    start(NULL, 0);
+    start(NULL);
     g_autoptr(GRand) random = g_rand_new_with_seed(_i);
     g_autoptr(GArray) fixes = fixes_new(), stretches = NULL;
     double step_m = 15 * drives[_i].period_s;
@@ -396,7 +485,7 @@ START_TEST(a_noisy_drive_of_any_length_is_one_line_along_the_roads) {
 END_TEST
 
 START_TEST(a_car_that_waits_on_a_one_way_street_drives_no_laps) {
-    start(NULL, 0);
+    start(NULL);
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     g_autoptr(GArray) fixes = fixes_new(), stretches = NULL;
     add_fix(fixes, junction(1, 1.5), 0);
@@ -409,7 +498,7 @@ START_TEST(a_car_that_waits_on_a_one_way_street_drives_no_laps) {
 END_TEST
 
 START_TEST(a_trail_is_snapped_where_no_ride_starts_or_ends) {
-    start(NULL, 0);
+    start(NULL);
     g_autoptr(GArray) fixes = fixes_new(), stretches = NULL;
     for (int i = 0; i < 4; i++) {
         add_fix(fixes, junction(SIDE + 2 + i, throughways[_i].column + 0.02), 20000);
@@ -419,7 +508,7 @@ START_TEST(a_trail_is_snapped_where_no_ride_starts_or_ends) {
 END_TEST
 
 START_TEST(what_no_road_fits_stays_as_reported) {
-    start(NULL, 0);
+    start(NULL);
     g_autoptr(GArray) fixes = fixes_new(), stretches = NULL;
     const struct point in_a_yard = junction(2.5, 2.5);
     add_fix(fixes, junction(3.5, 0), 0);
@@ -444,7 +533,7 @@ static const struct {
 } unmatchable[] = {{1, 0}, {3, -1}, {3, 0}};
 
 START_TEST(a_trail_that_no_road_fits_is_not_called_snapped) {
-    start(NULL, 0);
+    start(NULL);
     g_autoptr(GArray) fixes = fixes_new(), stretches = NULL;
     for (int i = 0; i < unmatchable[_i].count; i++) {
         add_fix(fixes, junction(unmatchable[_i].first_row - i, 0.5), 20000);
@@ -464,7 +553,7 @@ static const struct {
 };
 
 START_TEST(a_match_past_a_limit_names_it) {
-    start(match_limits[_i].flag, 0);
+    start(match_limits[_i].flag);
     g_autoptr(GArray) fixes = fixes_new(), stretches = NULL;
     for (int i = 0; i < match_limits[_i].count; i++) {
         add_fix(fixes, along_the_ring(i * 300), 20000);
@@ -480,12 +569,15 @@ void add_tests(TCase *tests) {
     tcase_add_checked_fixture(tests, NULL, stop);
     tcase_add_test(tests, a_route_follows_the_streets);
     add_row_test(tests, a_place_without_roads_is_refused_by_name, snapping_flags);
-    add_row_test(tests, neither_null_nor_a_far_snap_is_taken_for_zero, snapping_flags);
+    tcase_add_test(tests, a_car_with_no_road_to_the_pickup_never_comes);
     add_row_test(tests, a_car_can_be_where_no_ride_starts_or_ends, throughways);
     add_row_test(tests, a_passenger_stranded_far_from_any_street_is_reached, snapping_flags);
     tcase_add_test(tests, a_kerb_is_asked_for_once_and_its_gap_still_counts);
     tcase_add_test(tests, a_map_of_the_stock_profile_still_serves);
-    add_row_test(tests, a_big_table_is_split_and_one_lost_driver_spoils_only_a_row, big_tables);
+    add_row_test(tests, travel_times_are_osrms_whatever_is_spent_on_labels, label_budgets);
+    tcase_add_test(tests, points_that_were_forgotten_are_snapped_again);
+    tcase_add_loop_test(tests, dispatch_estimates_until_it_has_a_file_of_the_right_map, 0, 2);
+    add_row_test(tests, a_damaged_file_is_refused_with_what_to_do, damages);
     tcase_add_test(tests, it_estimates_while_osrm_is_away_and_then_finds_it_again);
     add_row_test(tests, a_noisy_drive_of_any_length_is_one_line_along_the_roads, drives);
     tcase_add_test(tests, a_car_that_waits_on_a_one_way_street_drives_no_laps);

@@ -1,18 +1,14 @@
 /* The router against a stand-in for OSRM that answers badly, or not at all. */
 #include "common/base/thread.h"
-#include "common/flagfall/dispatch/roads.h"
 #include "common/flagfall/routing/match.h"
 #include "common/runtime/health.h"
 #include "common/runtime/metrics.h"
-#include "domain/dispatch/decide.h"
-#include "tests/unit/support/fleet.h"
 #include "tests/unit/support/server.h"
 #include "tests/unit/support/unit.h"
 
 #include <event2/buffer.h>
 #include <event2/event.h>
 #include <event2/http.h>
-#include <math.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
@@ -76,11 +72,6 @@ static void stop(void) {
 }
 
 static void assert_estimates(void) {
-    float seconds[3];
-    ck_assert(router_table(router, drivers, NULL, 3, &pickup, 1, seconds));
-    for (int i = 0; i < 3; i++) {
-        ck_assert_float_eq(seconds[i], (float)travel_estimate(drivers[i], pickup).duration_s);
-    }
     struct route route;
     g_autoptr(GArray) path = g_array_new(false, false, sizeof(struct waypoint));
     ck_assert_ok(router_route(router, pickup, drivers[0], &route, path));
@@ -89,50 +80,8 @@ static void assert_estimates(void) {
 
     g_autoptr(GString) metrics = g_string_new(NULL);
     metrics_render(metrics);
-    ck_assert_contains(metrics->str, "flagfall_travel_estimates_total{kind=\"table\"} 1\n");
     ck_assert_contains(metrics->str, "flagfall_travel_estimates_total{kind=\"route\"} 1\n");
 }
-
-START_TEST(null_is_never_zero) {
-    start((struct answer){200, "{\"code\":\"Ok\",\"durations\":[[null],[120],[300.5]]}"});
-    float seconds[3];
-    ck_assert(!router_table(router, drivers, NULL, 3, &pickup, 1, seconds));
-    ck_assert(isinf(seconds[0]) && seconds[1] == 120 && seconds[2] == 300.5);
-    stop();
-}
-END_TEST
-
-static enum err find_every_car(void *context, G_GNUC_UNUSED const struct car_search *search,
-                               const struct car **cars, size_t *count) {
-    for (*count = 0; *count < G_N_ELEMENTS(drivers); ++*count) {
-        cars[*count] = (const struct car *)context + *count;
-    }
-    return ERR_OK;
-}
-
-/* The nearest driver has no route, or is 5 km from the road that OSRM timed them on. */
-static const char *const misleading_tables[] = {
-    "{\"code\":\"Ok\",\"durations\":[[null],[120],[300]]}",
-    "{\"code\":\"Ok\",\"durations\":[[0],[120],[300]],\"sources\":[{\"distance\":5000},{},{}]}",
-};
-
-START_TEST(the_driver_with_the_least_real_time_gets_the_offer) {
-    start((struct answer){200, misleading_tables[_i]});
-    struct car cars[] = {car_at(0, drivers[0], 1), car_at(1, drivers[1], 1), car_at(2, drivers[2], 1)};
-    struct city city = {cars, find_every_car, roads_open(router)};
-    struct dispatch_rules rules = {
-        .policy = POLICY_BATCH, .candidates = 20, .radius_m = 6000, .max_pickup_s = 900, .travel_scale = 1};
-    struct request request = {pickup, car_vehicle_kind("standard"), .passengers = 1, .deadline_ms = 60000};
-
-    g_auto(Round) round = {0};
-    ck_assert_ok(round_decide(&rules, &city, (struct request *[]){&request}, 1, 1, &round));
-    const struct candidate *offer = choice_offer(&round.choices[0]);
-    ck_assert(offer != NULL && offer->car == &cars[1] && offer->drive_s == 120);
-    request_clear(&request);
-    roads_close(&city.roads);
-    stop();
-}
-END_TEST
 
 static const struct {
     struct answer answer;
@@ -154,7 +103,7 @@ START_TEST(a_bad_answer_becomes_a_counted_estimate) {
     ck_assert_int_eq(health_describe(health), !faults[_i].away);
     ck_assert_contains(health->str, "OSRM");
     /* Once it is known to be away, nobody waits for it again. */
-    ck_assert(faults[_i].away ? questions <= 1 : questions == 2);
+    ck_assert(faults[_i].away ? questions <= 1 : questions == 1);
     stop();
 }
 END_TEST
@@ -179,8 +128,6 @@ START_TEST(without_osrm_it_estimates_and_misses_nothing) {
 END_TEST
 
 void add_tests(TCase *tests) {
-    tcase_add_test(tests, null_is_never_zero);
-    add_row_test(tests, the_driver_with_the_least_real_time_gets_the_offer, misleading_tables);
     add_row_test(tests, a_bad_answer_becomes_a_counted_estimate, faults);
     /* The first never answers, and the last is a refusal that a match can get. */
     tcase_add_loop_test(tests, a_bad_answer_is_never_taken_for_a_match, 1, G_N_ELEMENTS(faults) - 1);

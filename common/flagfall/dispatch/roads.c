@@ -1,55 +1,120 @@
 #include "common/flagfall/dispatch/roads.h"
 
 #include "common/base/clock.h"
-#include "common/base/pool.h"
+#include "common/flagfall/routing/internal.h"
+#include "common/flagfall/travel/stopwatch.h"
+#include "common/runtime/log.h"
 
-#include <stdatomic.h>
+#include <math.h>
 
-enum { TABLES_AT_ONCE = 4 };
+/* Then every point is forgotten, and those that still matter are soon snapped again. */
+enum { MOST_BYTES = 16 << 20, SLOT_BITS = 15, SLOTS = 1 << SLOT_BITS, MOST_ENDS = SLOTS / 2 };
 
-struct table_work {
-    struct router *router;
-    struct pool *pool;
-
-    struct travel_table *tables;
-    size_t count;
-    _Atomic size_t next;
+/* One end of many drives. */
+struct end {
+    struct point point;
+    bool is_known, driving;
+    struct spot *spot; /* NULL if it is off the map, or there is none. */
+    double correction;
+    uint64_t corrected_in_round;
 };
 
-static void take_tables(void *context) {
-    struct table_work *work = context;
-    for (size_t i = work->next++; i < work->count; i = work->next++) {
-        struct travel_table *table = &work->tables[i];
-        table->estimated = router_table(work->router, table->sources, table->driving, table->source_count,
-                                        table->destinations, table->destination_count, table->seconds);
-        corrections_apply(router_corrections(work->router), table, clock_unix_ms());
+struct memory {
+    struct router *router;
+    const struct network *network; /* The stopwatch keeps it. Both can be NULL. */
+    struct stopwatch *stopwatch;
+    struct end ends[SLOTS]; /* A hash table. GLib's would take as long as the rest of a drive's timing. */
+    size_t end_count;
+
+    uint64_t round;
+    int64_t unix_ms;
+    bool has_estimated; /* In this round. */
+};
+
+static void forget_ends(struct memory *memory) {
+    memset(memory->ends, 0, sizeof memory->ends);
+    memory->end_count = 0;
+    if (memory->stopwatch != NULL) {
+        stopwatch_forget(memory->stopwatch);
     }
 }
 
-static void fill_tables(void *context, struct travel_table *tables, size_t count) {
-    struct table_work *work = context;
-    work->tables = tables;
-    work->count = count;
-    work->next = 0;
-
-    if (count == 1) {
-        take_tables(work); /* The usual case is not worth waking a thread for. */
-    } else {
-        pool_run_copies(work->pool, count, take_tables, work);
+static inline struct end *find_end(struct memory *memory, struct point point, bool driving) {
+    uint64_t lat = 0, lng = 0;
+    memcpy(&lat, &point.lat_deg, sizeof lat);
+    memcpy(&lng, &point.lng_deg, sizeof lng);
+    size_t slot = (lat * 31 + lng) * UINT64_C(0x9e3779b97f4a7c15) >> (64 - SLOT_BITS);
+    struct end *end = &memory->ends[slot];
+    while (end->is_known && (end->point.lat_deg != point.lat_deg || end->point.lng_deg != point.lng_deg ||
+                             end->driving != driving)) {
+        end = &memory->ends[++slot % SLOTS];
     }
+    if (!end->is_known) {
+        *end = (struct end){point, .is_known = true, .driving = driving};
+        end->spot = memory->stopwatch != NULL ? stopwatch_snap(memory->stopwatch, point, driving) : NULL;
+        memory->end_count++;
+    }
+    if (end->corrected_in_round != memory->round) {
+        end->corrected_in_round = memory->round;
+        end->correction = corrections_of_end(memory->router->corrections, point, memory->unix_ms);
+    }
+    return end;
+}
+
+/* A place has passed a quote, so if it is off the map, it is the file that falls short. A car may be at sea.
+ */
+static double uncorrected_s(struct memory *memory, const struct end *from, const struct end *to) {
+    if (to->spot == NULL || (from->spot == NULL && !from->driving)) {
+        if (!memory->has_estimated) {
+            memory->has_estimated = true;
+            router_count_estimate("round");
+        }
+        return travel_estimate(from->point, to->point).duration_s;
+    }
+    return from->spot == NULL ? INFINITY : stopwatch_seconds(memory->stopwatch, from->spot, to->spot);
+}
+
+static double time_drive(void *context, struct point from, bool driving, struct point to) {
+    struct memory *memory = context;
+    if (memory->end_count > MOST_ENDS ||
+        (memory->stopwatch != NULL && stopwatch_bytes(memory->stopwatch) > MOST_BYTES)) {
+        forget_ends(memory);
+    }
+    const struct end *start = find_end(memory, from, driving), *end = find_end(memory, to, false);
+    return uncorrected_s(memory, start, end) * start->correction * end->correction;
+}
+
+void roads_refresh(const struct roads *roads, int64_t unix_ms) {
+    struct memory *memory = roads->context;
+    g_autoptr(Network) network = travel_file_network(memory->router->travel_file);
+    if (network != memory->network) {
+        forget_ends(memory);
+        stopwatch_free(memory->stopwatch);
+        memory->stopwatch = stopwatch_new(network, memory->router->max_snap_m);
+        memory->network = network;
+    }
+    memory->round++;
+    memory->unix_ms = unix_ms;
+    memory->has_estimated = false;
 }
 
 struct roads roads_open(struct router *router) {
-    struct table_work *work = g_new0(struct table_work, 1);
-    work->router = router;
-    work->pool = pool_new("roads", TABLES_AT_ONCE, TABLES_AT_ONCE);
-    return (struct roads){.context = work, .fill_tables = fill_tables};
+    if (router->osrm != NULL && router->travel_file == NULL) {
+        log_warn(
+            "there is an osrm-url but no travel-times-file, so dispatch goes by straight lines; make one "
+            "with `flagfall travel-times`");
+    }
+    struct memory *memory = g_new0(struct memory, 1);
+    memory->router = router;
+    struct roads roads = {.context = memory, .seconds = time_drive};
+    roads_refresh(&roads, clock_unix_ms());
+    return roads;
 }
 
 void roads_close(struct roads *roads) {
-    struct table_work *work = g_steal_pointer(&roads->context);
-    if (work != NULL) {
-        pool_free(work->pool);
-        g_free(work);
+    struct memory *memory = g_steal_pointer(&roads->context);
+    if (memory != NULL) {
+        stopwatch_free(memory->stopwatch);
+        g_free(memory);
     }
 }

@@ -1,9 +1,13 @@
-/* The roads that a round of dispatch asks about, answered by the router, several tables at a time. */
+/* The roads that dispatch asks about, answered from the router's travel file and its corrections.
+ *
+ * With no such file, or for a place that is off its map, a drive is estimated from the straight line. */
 #pragma once
 
 #include "common/flagfall/routing/router.h"
-#include "domain/dispatch/tables.h"
+#include "domain/dispatch/roads.h"
 
-/* Borrows the router, and corrects its times for the present hour. The roads are for one thread at a time. */
+/* Borrows the router. The roads are for one thread at a time. */
 struct roads roads_open(struct router *router);
+/* Between rounds: takes up a new file, and the corrections for that time. Nothing else changes an answer. */
+void roads_refresh(const struct roads *roads, int64_t unix_ms);
 void roads_close(struct roads *roads);

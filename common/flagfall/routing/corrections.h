@@ -3,7 +3,7 @@
  * Until there has been a good one, every factor is 1. So it is for NULL, which each function takes. */
 #pragma once
 
-#include "domain/dispatch/tables.h"
+#include "domain/tracking/point.h"
 
 #include <stdint.h>
 
@@ -18,5 +18,5 @@ double corrections_of_drive(struct corrections *corrections, struct point from, 
                             int64_t unix_ms);
 /* The same, for a drive in no area in particular. */
 double corrections_typical(struct corrections *corrections, int64_t unix_ms);
-/* Multiplies each of the table's seconds by its drive's factor, with one look-up for each point. */
-void corrections_apply(struct corrections *corrections, struct travel_table *table, int64_t unix_ms);
+/* A drive's factor is the product of this for its two ends. */
+double corrections_of_end(struct corrections *corrections, struct point end, int64_t unix_ms);

@@ -112,8 +112,6 @@ static struct osrm_reply classify(struct osrm *osrm, json_t *json, size_t count)
         reply.outcome = OSRM_NO_ROUTE;
     } else if (strcmp(code, "NoSegment") == 0 && find_unsnapped(json, count, &reply.unsnapped)) {
         reply.outcome = OSRM_NO_SEGMENT;
-    } else if (strcmp(code, "TooBig") == 0) {
-        osrm_complain(osrm, "TooBig: set --osrm-table-size to OSRM's --max-table-size");
     } else if (json != NULL) {
         osrm_complain(osrm, code);
     }

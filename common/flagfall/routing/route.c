@@ -55,6 +55,13 @@ static void read_path(const json_t *route, double duration_s, GArray *path) {
     }
 }
 
+/* What it takes to get between a point and the road that OSRM moved it to. Infinite if it is off the map. */
+static struct travel read_gap(const struct router *router, const struct road_end *end,
+                              const json_t *waypoint) {
+    double snap_m = end->moved_m + osrm_number(json_object_get(waypoint, "distance"), 0);
+    return travel_off_road(snap_m > router->max_snap_m ? INFINITY : snap_m);
+}
+
 /* The travel is NaN if the reply lacks it. */
 static enum err read_travel(const struct router *router, const struct road_end *asked, const json_t *reply,
                             const json_t *route, struct travel *out) {
@@ -62,7 +69,7 @@ static enum err read_travel(const struct router *router, const struct road_end *
                             .duration_s = osrm_number(json_object_get(route, "duration"), NAN)};
     for (size_t end = PICKUP; end < END_COUNT; end++) {
         struct travel gap =
-            router_gap(router, &asked[end], json_array_get(json_object_get(reply, "waypoints"), end));
+            read_gap(router, &asked[end], json_array_get(json_object_get(reply, "waypoints"), end));
         if (isinf(gap.distance_m)) {
             return refuse_off_map(router, end);
         }

@@ -2,16 +2,16 @@
 
 #include "common/flagfall/routing/internal.h"
 
-enum { OSRM_DEFAULT_TABLE_SIZE = 100 };
-
 const struct setting router_setting_rows[] = {
     {"osrm-url", SETTING_SECRET, offsetof(struct router_settings, osrm_url), "",
      .help = "OSRM's address, such as http://127.0.0.1:5000. Without it, travel is estimated from the "
              "straight line."},
     {"osrm-timeout-ms", SETTING_INTEGER, offsetof(struct router_settings, timeout_ms), "2000", .min = 10,
      .max = 600000, .help = "How long to wait for OSRM before estimating."},
-    {"osrm-table-size", SETTING_INTEGER, offsetof(struct router_settings, table_size), "100", .min = 2,
-     .max = 400, .help = "OSRM's own --max-table-size. Larger tables are asked for in parts."},
+    {"travel-times-file", SETTING_TEXT, offsetof(struct router_settings, travel_times_file), "",
+     .help =
+         "What `flagfall travel-times` made of OSRM's map. Without it, dispatch goes by straight lines. It "
+         "may be missing, and is read again when it changes."},
     {"max-snap-m", SETTING_INTEGER, offsetof(struct router_settings, max_snap_m), ROUTER_DEFAULT_MAX_SNAP_M,
      .min = 10, .max = 100000, .help = "A place further than this from any road is off the map."},
     {"corrections-file", SETTING_TEXT, offsetof(struct router_settings, corrections_file), "",
@@ -27,8 +27,11 @@ struct router *router_new(const struct router_settings *settings) {
         .osrm = *settings->osrm_url != '\0' ? osrm_new(settings->osrm_url, settings->timeout_ms) : NULL,
         .kerbs = kerbs_new((double)settings->max_snap_m),
         .max_snap_m = (double)settings->max_snap_m,
-        .table_size = settings->table_size > 0 ? (size_t)settings->table_size : OSRM_DEFAULT_TABLE_SIZE,
     };
+    if (setting_has_text(settings->travel_times_file)) {
+        router->travel_file =
+            travel_file_watch(settings->travel_times_file, router->osrm, router->max_snap_m);
+    }
     if (setting_has_text(settings->corrections_file)) {
         router->corrections = corrections_watch(settings->corrections_file);
     }
@@ -38,6 +41,7 @@ struct router *router_new(const struct router_settings *settings) {
 void router_free(struct router *router) {
     if (router != NULL) {
         corrections_stop(router->corrections);
+        travel_file_stop(router->travel_file);
         kerbs_free(router->kerbs);
         osrm_free(router->osrm);
         g_free(router);
@@ -46,4 +50,8 @@ void router_free(struct router *router) {
 
 struct corrections *router_corrections(const struct router *router) {
     return router->corrections;
+}
+
+struct travel_file *router_travel_file(const struct router *router) {
+    return router->travel_file;
 }

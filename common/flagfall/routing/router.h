@@ -10,6 +10,7 @@
 
 #include "common/base/err.h"
 #include "common/flagfall/routing/corrections.h"
+#include "common/flagfall/routing/travel_file.h"
 #include "common/runtime/settings.h"
 #include "domain/pricing/travel.h"
 
@@ -18,9 +19,8 @@
 struct router_settings {
     const char *osrm_url; /* "" for none. */
     int64_t timeout_ms;
-    int64_t max_snap_m;           /* A point further than this from any road is off the map. */
-    int64_t table_size;           /* OSRM's --max-table-size. 0 means its default. */
-    const char *corrections_file; /* NULL or "" for none. */
+    int64_t max_snap_m; /* A point further than this from any road is off the map. */
+    const char *travel_times_file, *corrections_file; /* NULL or "" for none. */
 };
 extern const struct setting router_setting_rows[];
 #define ROUTER_DEFAULT_MAX_SNAP_M "500"
@@ -30,9 +30,11 @@ struct router;
 struct router *router_new(const struct router_settings *settings);
 void router_free(struct router *router);
 
-/* Routes and tables are the router's own times, which is what the corrections were learnt against. Whoever
- * shows or ranks by a time applies these to it. They last as long as the router. */
+/* Routes and the travel file have the router's own times, which is what the corrections were learnt against.
+ * Whoever shows or ranks by a time applies these to it. They last as long as the router. */
 struct corrections *router_corrections(const struct router *router);
+/* The same times as OSRM's, from inside the process. NULL if none is configured. */
+struct travel_file *router_travel_file(const struct router *router);
 
 struct route {
     struct travel travel;
@@ -52,13 +54,3 @@ MUST_USE enum err router_route(struct router *router, struct point pickup, struc
 /* The same, from a driving car to a place. */
 MUST_USE enum err router_drive(struct router *router, struct point car, struct point place, struct route *out,
                                GArray *path);
-
-/* Sets seconds[s * destination_count + d], for tables of any size. A pair with no route, or with an end off
- * the map, gets INFINITY. Returns whether any of it was estimated. `driving` says which sources are
- * driving cars, and may be NULL for none. The rest are places.
- *
- * OSRM's work grows with the number of distinct points far more than with the number of pairs, so one table
- * for neighbouring pickups is much cheaper than one for each. */
-bool router_table(struct router *router, const struct point *sources, const bool *driving,
-                  size_t source_count, const struct point *destinations, size_t destination_count,
-                  float *seconds);

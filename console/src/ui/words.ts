@@ -35,7 +35,6 @@ const WORDS: Record<string, string> = {
   REFUSED_EARLIER: "Refused it earlier, or is kept from the rider",
   COARSE_POSITION: "Position too vague",
   LEASED: "Just claimed for an offer",
-  NOT_ROUTED: "Others had a better claim",
   NO_ROUTE: "No road to the pickup",
   UNREACHED_EARLIER: "An earlier offer did not arrive",
   OUTRANKED: "Another car was better",

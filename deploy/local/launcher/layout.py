@@ -82,6 +82,10 @@ class Folder:
     def maps(self) -> Path:
         return self.root / "maps"
 
+    @property
+    def travel_times(self) -> Path:
+        return self.root / "travel-times"
+
     def log(self, label: str) -> Path:
         return self.logs / f"{label}.log"
 

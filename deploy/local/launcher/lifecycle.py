@@ -74,6 +74,14 @@ def _servers(build: Build, folder: Folder, plan: Plan) -> list[Program]:
     return [*required, osrm.program(plan.roads(build, folder), plan.ports["osrm"])]
 
 
+async def _prepare_roads(roads: osrm.Map, starter: Starter) -> None:
+    """Running services take up a new map's travel times by themselves. OSRM has to be started again."""
+    await roads.prepare(starter, starter.folder.travel_times)
+    records = programs.read_records(starter.folder)
+    if "osrm" in records and not roads.is_served_by(records["osrm"].process.pid):
+        _stop_all_but(starter.folder, records.keys() - {"osrm"})
+
+
 async def _start(build: Build, starter: Starter, plan: Plan, without: Collection[str]) -> None:
     folder = starter.folder
     health_path = "/healthz" if "ride" in without else "/readyz"  # The others are not ready without it.
@@ -84,6 +92,8 @@ async def _start(build: Build, starter: Starter, plan: Plan, without: Collection
     ]
     front.list_replicas(folder, plan)
     _stop_all_but(folder, [member.label for member in plan.members()])
+    if plan.router == "osrm":
+        await _prepare_roads(plan.roads(build, folder), starter)
     if plan.redis_cluster:
         await redis_cluster.form(build, starter, plan)
     await starter.bring_up([*_servers(build, folder, plan), *ours])
@@ -127,12 +137,18 @@ async def down(folder: Folder) -> dict[str, object]:
 @asynccontextmanager
 async def lone_osrm(build: Build, scratch: Folder, map_file: Path | None) -> AsyncIterator[dict[str, str]]:
     roads = osrm.Map(build, map_file, osrm.fingerprint(map_file), build.map_cache)
-    port = ports.choose()
+    port, travel_times = ports.choose(), Folder(roads.prepared).travel_times
     scratch.create()
     roads.cache.mkdir(parents=True, exist_ok=True)
     try:
         async with locked(scratch.root if roads.prepared.exists() else roads.cache) as lock:
-            await Starter(scratch, lock, owner_pid=os.getpid()).bring_up([osrm.program(roads, port)])
-        yield {"url": f"http://{ports.HOST}:{port}", "places": str(roads.prepared / osrm.PLACES_FILE)}
+            starter = Starter(scratch, lock, owner_pid=os.getpid())
+            await roads.prepare(starter, travel_times)
+            await starter.bring_up([osrm.program(roads, port)])
+        yield {
+            "url": f"http://{ports.HOST}:{port}",
+            "places": str(roads.prepared / osrm.PLACES_FILE),
+            "travel_times": str(travel_times),
+        }
     finally:
         _stop_all_but(scratch, [])

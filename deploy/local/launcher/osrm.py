@@ -3,6 +3,7 @@
 import hashlib
 import json
 import math
+import os
 import shutil
 import struct
 import sys
@@ -16,6 +17,7 @@ from launcher.failure import Failure
 from launcher.layout import Build, staged
 from launcher.ports import HOST
 from launcher.programs import Command, Program, Starter
+from launcher.progress import Progress
 
 PROFILE = Path(__file__).parent.parent / "taxi.lua"
 PLACES_FILE = "places.json"
@@ -60,11 +62,22 @@ class Map:
             return self._current
         return max(others, key=lambda folder: folder.stat().st_mtime)
 
-    async def prepare(self, starter: Starter) -> None:
+    async def prepare(self, starter: Starter, travel_times: Path) -> None:
+        """Does what is left to do. The builder replaces travel times that are damaged or of another map."""
+        await self._prepare_for_osrm(starter)
+        builder = self.build.root / "libexec/flagfall-travel-times"
+        command: Command = [builder, "--osrm=map.osrm", f"--out={travel_times}"]
+        complaint = f"the travel times could not be made from {self.prepared}"
+        await starter.run_step("osrm", complaint, command, cwd=self.prepared, shows_progress=True)
+
+    def is_served_by(self, pid: int) -> bool:
+        return os.path.realpath(f"/proc/{pid}/cwd") == os.path.realpath(self.prepared)
+
+    async def _prepare_for_osrm(self, starter: Starter) -> None:
         if self.prepared != self._current:
             print(
                 "The map keeps an older release's rules on where rides can start and end, because "
-                f"{self.file} has gone or changed. To renew them, run `flagfall down`, then `up` with --map.",
+                f"{self.file} has gone or changed. To renew them, run `flagfall up` with --map.",
                 file=sys.stderr,
             )
         if self.prepared.exists():
@@ -78,15 +91,13 @@ class Map:
             f"OSRM cannot use the map {self.file or 'of the generated city'}. It must be a whole "
             "OpenStreetMap file with roads for cars, and its name must end in .osm.pbf, .osm or .osm.bz2"
         )
-        with staged(self.prepared) as folder:
+        with staged(self.prepared) as folder, Progress("Preparing", ["the map"]):
             extract = [
                 "osrm-extract",
                 f"--profile={PROFILE.name}",
                 "--output=map",
                 self._link_inputs(folder),
             ]
-            # Most tables are one car or one ride against its neighbours, and a partitioned map answers
-            # those twice as fast as a contracted one.
             for tool, *arguments in [extract, ["osrm-partition", "map.osrm"], ["osrm-customize", "map.osrm"]]:
                 command: Command = [self.build.osrm / "bin" / tool, "--verbosity=WARNING", *arguments]
                 await starter.run_step("osrm", complaint, command, cwd=folder)
@@ -132,5 +143,4 @@ def program(roads: Map, port: int) -> Program:
         cwd=roads.prepared,
         ports=[port],
         probe=lambda: probes.http(port, "/nearest/v1/car/0,0"),
-        prepare=roads.prepare,
     )

@@ -163,7 +163,6 @@ class Plan:
         def essentials(plan: Plan) -> dict[str, str]:
             return {
                 "the router": plan.router,
-                "the map": plan.map_fingerprint,
                 "the kind of Redis": "cluster" if plan.redis_cluster else "single",
                 **plan.lasting_settings(folder),
             }

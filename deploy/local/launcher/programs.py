@@ -73,7 +73,13 @@ class Starter:
                 raise failures.exceptions[0] from None
 
     async def run_step(
-        self, label: str, complaint: str, command: Command, cwd: Path, environment: Mapping[str, str] = {}
+        self,
+        label: str,
+        complaint: str,
+        command: Command,
+        cwd: Path,
+        environment: Mapping[str, str] = {},
+        shows_progress: bool = False,
     ) -> None:
         """Runs one step of a program's preparation to its end, with the program's log."""
         with self.folder.log(label).open("ab") as log:
@@ -83,7 +89,7 @@ class Starter:
                 env={**bare_environment(), **environment},
                 stdin=subprocess.DEVNULL,
                 stdout=log,
-                stderr=log,
+                stderr=None if shows_progress and sys.stderr.isatty() else log,
                 pass_fds=[self.lock],
                 start_new_session=True,
             )

@@ -39,6 +39,7 @@ def _environment(folder: Folder, plan: Plan, member: Member) -> dict[str, str]:
         "FLAGFALL_KAFKA_BROKERS": at["kafka"],
         "FLAGFALL_POSTGRES_URL": at["postgres"],
         "FLAGFALL_OSRM_URL": at["osrm"],
+        "FLAGFALL_TRAVEL_TIMES_FILE": str(folder.travel_times) if plan.router == "osrm" else None,
         "FLAGFALL_RIDE_ADDRESS": _replicas(plan, "ride", member),
         "FLAGFALL_TRAIL_WRITER": _replicas(plan, "trail-writer", member),
         # The stack's services share one certificate, so they are all called in the same way.

@@ -4,13 +4,18 @@
 
 #include <math.h>
 
-int64_t pickup_eta_ms(struct router *router, struct point car, struct point pickup) {
+static double uncorrected_s(struct router *router, struct point car, struct point pickup) {
+    double seconds = travel_file_drive_s(router_travel_file(router), car, pickup);
     struct route route;
-    if (router_drive(router, car, pickup, &route, NULL) != ERR_OK) {
-        route.travel = travel_estimate(car, pickup);
+    if (isnan(seconds) && router_drive(router, car, pickup, &route, NULL) == ERR_OK) {
+        return route.travel.duration_s;
     }
+    return isfinite(seconds) ? seconds : travel_estimate(car, pickup).duration_s;
+}
+
+int64_t pickup_eta_ms(struct router *router, struct point car, struct point pickup) {
     double factor = corrections_of_drive(router_corrections(router), car, pickup, clock_unix_ms());
-    return llround(route.travel.duration_s * factor * 1000);
+    return llround(uncorrected_s(router, car, pickup) * factor * 1000);
 }
 
 static int64_t time_drive(void *router, struct point from, struct point to) {

@@ -5,7 +5,7 @@
 #include "domain/plan/plan.h"
 
 /* By road, with the corrections. Where no road leads from the car, it is estimated from the straight line.
- * It blocks, as the router does. */
+ * It blocks only if the travel file cannot tell, since OSRM is then asked. */
 int64_t pickup_eta_ms(struct router *router, struct point car, struct point pickup);
 /* The same, for a car that first has to make the visits of its plan that come before the ride. */
 int64_t pickup_eta_after_plan_ms(struct router *router, const struct plan *plan, struct point car,

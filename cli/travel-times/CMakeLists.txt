@@ -1,0 +1,2 @@
+flagfall_library(travel_times ff_stack)
+flagfall_subcommand(travel-times ff_travel_times)
