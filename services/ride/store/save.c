@@ -50,19 +50,19 @@ static enum err read_saved(const struct row *row, G_GNUC_UNUSED struct arena *ar
 }
 
 /* clang-format off */
+/* The ids come first, since a statement searches its rows by them, and reads each as far as the one it wants. */
 #define STEP_PARAMETERS \
-    RIDE_PARAMETERS(CHANGING_FIELDS) \
+    sql_uuid("its_offer_id", step->offer_id), sql_text_or_null("its_driver_id", step->driver_id), \
+    sql_text_or_null("offer_state", offer_state_names[step->offer]), RIDE_PARAMETERS(CHANGING_FIELDS) \
     sql_text("kind", ride_move_name(step->event.move)), \
     sql_text_or_null("previous_state", ride_state_names[step->previous_state]), \
-    sql_text_or_null("its_driver_id", step->driver_id), sql_uuid("its_offer_id", step->offer_id), \
-    sql_text_or_null("offer_state", offer_state_names[step->offer]), \
     sql_text_or_null("actor_role", records->actor_role), sql_text_or_null("actor_id", records->actor_id), \
     sql_text("events_topic", topic_name(TOPIC_EVENTS)), sql_bytes("event", records->event), \
     sql_text("requests_topic", topic_name(TOPIC_REQUESTS)), sql_bytes("request", records->request), \
     sql_text("area", records->area)
 
 #define UPDATE_PARAMETERS \
-    STEP_PARAMETERS, sql_uuid("ride_id", ride->ride_id), sql_text("rider_id", ride->rider_id), \
+    sql_uuid("ride_id", ride->ride_id), STEP_PARAMETERS, sql_text("rider_id", ride->rider_id), \
     sql_text("passenger_phone", ride->passenger_phone), \
     sql_if(driver_leaves, sql_text("driver_name", ride->driver_name)), \
     sql_if(driver_leaves, sql_text("driver_plate", ride->driver_plate)), \
