@@ -175,6 +175,9 @@ static enum err hand_over(const struct ride_event *event, struct ride *ride) {
     if (event->pickup != NULL || has_carried_passenger(ride, event->track)) {
         ride->handover = event->pickup != NULL ? *event->pickup : track_last(event->track).position;
     }
+    if (!ride_is_handed_over(ride)) { /* The trip begins again, whatever its driver pressed. */
+        ride->stops_reached = (struct stop_times){0};
+    }
     return ERR_OK;
 }
 

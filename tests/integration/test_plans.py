@@ -254,3 +254,15 @@ def test_guesses_at_once_gain_no_tries_and_staff_can_waive_the_code(world, here)
     waived = operator.ResolveRide(ride_id=ride.ride_id, resolution=pb.RESOLUTION_WAIVE_PICKUP_CODE)
     assert (waived.attention, waived.needs_pickup_code) == (pb.ATTENTION_UNSPECIFIED, False)
     assert driver.advance(start(), "COMPLETE").ended
+
+
+@pytest.mark.parametrize("was_driven", [True, False])
+def test_the_next_driver_is_spared_only_the_stops_that_the_passenger_was_taken_to(world, here, was_driven):
+    stop, operator = here.moved(east_m=900), world.operator()
+    _, driver, ride = started(world, here, here.moved(north_m=900), [stop])
+    if was_driven:
+        driver.drive_to(stop)
+    reach(driver, ride, 0)
+    again = operator.ResolveRide(ride_id=ride.ride_id, resolution=pb.RESOLUTION_REDISPATCH)
+    assert again.stops[0].HasField("reach_time") == was_driven
+    operator.CancelRide(ride_id=ride.ride_id)
