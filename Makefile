@@ -39,15 +39,16 @@ test-unit: build unit-programs
 	$(TOOLS)/ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error
 
 ANALYTICS_TESTS := tests/integration/test_analytics.py
-KAFKA_CLASSES := $(DEPS)/kafka/classes.jsa
+KAFKA_CLASSES := $(DEPS)/kafka/.archived
 test-integration: examples $(call installed,seaweedfs webhooks) $(KAFKA_CLASSES)
 	$(TOOLS)/python -m pytest --numprocesses 5 --no-loadscope-reorder \
 	    --ignore $(ANALYTICS_TESTS) -m "$(MARKS)" $(PYTEST_FLAGS)
 
-# A stack leaves this when it stops. Without it, each of the tests' first stacks would make its own.
+# A stack leaves an archive of Kafka's classes when it stops. Without it, each of the tests' first stacks would make its own.
 $(KAFKA_CLASSES): | build
 	@stack=$$(mktemp -d) && trap 'rm -rf "$$stack"' EXIT && \
 	    $(BUILD)/bin/flagfall up --dir "$$stack" --router none >/dev/null && $(BUILD)/bin/flagfall down --dir "$$stack"
+	@touch $@
 
 # By themselves, because Spark takes every core.
 test-analytics: build $(call installed,spark connectors)

@@ -61,6 +61,7 @@ def parse_arguments(arguments: list[str]) -> argparse.Namespace:
     flag("--dir", type=Path, help="A local stack, whose Kafka and OSRM to use. --out is then DIR/analytics.")
     flag("--out", help="A folder or a Hadoop URL, for supply_demand/ and checkpoints/.")
     shared_setting(command, "kafka-brokers", "host:port, with commas between.")
+    shared_setting(command, "kafka-prefix", "What goes before the topics' names.", default="")
     flag("--kafka-config", type=Path, help="A file of Java client properties, for TLS and SASL.")
     flag(
         "--descriptors", type=Path, default=BUILD / "generated/descriptors.pb", help="The build's, if moved."
@@ -133,6 +134,7 @@ def adopt_stack(given: argparse.Namespace) -> None:
     if not status["pids"]["kafka"]:
         raise Failure(f"the stack's Kafka is not running. Start it with `flagfall up --dir {given.dir}`")
     given.kafka_brokers = status["endpoints"]["kafka"]
+    given.kafka_prefix = status["settings"].get("FLAGFALL_KAFKA_PREFIX", "")
     given.osrm_url, given.osrm_url_file = status["endpoints"].get("osrm"), None
     given.router = "osrm" if given.osrm_url else "none"
     given.out = given.out or str(given.dir.absolute() / "analytics")
@@ -159,6 +161,7 @@ def run_stream(given: argparse.Namespace) -> None:
         raise Failure("give --dir for a local stack, or --kafka-brokers and --out")
     job = stream.Job(
         brokers=given.kafka_brokers,
+        prefix=given.kafka_prefix,
         client_properties=read_properties(given.kafka_config) if given.kafka_config else {},
         descriptors=given.descriptors,
         out=given.out,

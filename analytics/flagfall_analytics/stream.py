@@ -21,6 +21,7 @@ from flagfall_analytics.topics import Topics
 @dataclass(frozen=True)
 class Job:
     brokers: str
+    prefix: str
     client_properties: dict[str, str]
     descriptors: Path
     out: str  # A folder, or any URL that Hadoop can write to.
@@ -110,4 +111,4 @@ def run(job: Job) -> None:
     with tempfile.TemporaryDirectory() as scratch, _session() as spark:
         for_executors = shutil.make_archive(f"{scratch}/{package.name}", "zip", package.parent, package.name)
         spark.sparkContext.addPyFile(for_executors)
-        _follow(Topics(spark, job.brokers, job.client_properties, descriptors), job)
+        _follow(Topics(spark, job.brokers, job.prefix, job.client_properties, descriptors), job)

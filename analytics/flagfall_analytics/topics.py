@@ -18,6 +18,7 @@ def is_place(lat_deg: Column, lng_deg: Column) -> Column:
 class Topics:
     spark: SparkSession
     brokers: str
+    prefix: str
     client_properties: dict[str, str]
     descriptors: bytes
 
@@ -38,7 +39,7 @@ class Topics:
             self.spark.readStream.format("kafka")
             .options(**{f"kafka.{name}": value for name, value in self.client_properties.items()})
             .option("kafka.bootstrap.servers", self.brokers)
-            .option("subscribe", topic)
+            .option("subscribe", self.prefix + topic)
             .option("startingOffsets", "earliest")
             .option("failOnDataLoss", "false")  # What Kafka has deleted is logged. It will not come back.
             .load()

@@ -34,7 +34,8 @@ static const struct setting up_rows[] = {
     {"single-redis", SETTING_SWITCH, FIELD(stack.single_redis),
      .help = "Go back to one Redis, as a new stack has."},
     {"without", SETTING_LIST, FIELD(stack.without),
-     .help = "A service not to start this time: location-gateway, matching, ride or trail-writer."},
+     .help = "A service not to start this time: location-gateway, matching, ride or trail-writer. "
+             "Or kafka, if FLAGFALL_KAFKA_BROKERS names another."},
     {"owner-pid", SETTING_INTEGER, FIELD(stack.owner_pid), .fallback = "0", .max = INT32_MAX,
      .help = "Stop what this starts when that process ends, such as a script's $$. 0 is never."},
     {0},

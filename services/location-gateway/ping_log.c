@@ -95,10 +95,11 @@ void ping_log_add(struct ping_log *log, Flagfall__Events__V1__Fix *fix, bool mat
 /* Leaves the record empty. */
 static void produce(struct ping_log *log, int32_t partition, struct record *record) {
     g_autoptr(GByteArray) bytes = record->bytes;
-    rd_kafka_resp_err_t err = rd_kafka_producev(
-        log->producer, RD_KAFKA_V_TOPIC(topic_name(TOPIC_PINGS)), RD_KAFKA_V_PARTITION(partition),
-        RD_KAFKA_V_VALUE(bytes->data, bytes->len), RD_KAFKA_V_MSGFLAGS(RD_KAFKA_MSG_F_COPY),
-        RD_KAFKA_V_OPAQUE(GSIZE_TO_POINTER(record->fix_count)), RD_KAFKA_V_END);
+    rd_kafka_resp_err_t err =
+        rd_kafka_producev(log->producer, RD_KAFKA_V_TOPIC(kafka_topic_name(log->kafka, TOPIC_PINGS)),
+                          RD_KAFKA_V_PARTITION(partition), RD_KAFKA_V_VALUE(bytes->data, bytes->len),
+                          RD_KAFKA_V_MSGFLAGS(RD_KAFKA_MSG_F_COPY),
+                          RD_KAFKA_V_OPAQUE(GSIZE_TO_POINTER(record->fix_count)), RD_KAFKA_V_END);
     if (err != RD_KAFKA_RESP_ERR_NO_ERROR) {
         settle_record(log, bytes->len, record->fix_count, err);
     }

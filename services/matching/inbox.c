@@ -28,7 +28,8 @@ struct inbox {
 };
 
 static rd_kafka_topic_partition_t *find_partition(const struct inbox *inbox, int32_t partition) {
-    return rd_kafka_topic_partition_list_find(inbox->partitions, topic_name(TOPIC_REQUESTS), partition);
+    return rd_kafka_topic_partition_list_find(inbox->partitions,
+                                              kafka_topic_name(inbox->kafka, TOPIC_REQUESTS), partition);
 }
 
 static void set_paused(struct inbox *inbox, bool paused) {
@@ -107,7 +108,7 @@ void inbox_free(struct inbox *inbox) {
 /* Subscribing before the topic exists would cost a wait for the next refresh of the metadata. */
 static void subscribe_when_ready(struct inbox *inbox) {
     if (!inbox->subscribed && kafka_partition_count(inbox->kafka, TOPIC_REQUESTS) > 0) {
-        inbox->subscribed = kafka_subscribe(inbox->consumer, topic_name(TOPIC_REQUESTS));
+        inbox->subscribed = kafka_subscribe(inbox->consumer, kafka_topic_name(inbox->kafka, TOPIC_REQUESTS));
     }
 }
 

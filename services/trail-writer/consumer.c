@@ -45,8 +45,9 @@ static void on_rebalance(rd_kafka_t *client, rd_kafka_resp_err_t event,
                          rd_kafka_topic_partition_list_t *partitions, void *context) {
     struct consumer *consumer = context;
     consumer->assigned = event == RD_KAFKA_RESP_ERR__ASSIGN_PARTITIONS;
-    consumer->leads = consumer->assigned &&
-                      rd_kafka_topic_partition_list_find(partitions, topic_name(TOPIC_PINGS), 0) != NULL;
+    consumer->leads =
+        consumer->assigned && rd_kafka_topic_partition_list_find(
+                                  partitions, kafka_topic_name(consumer->kafka, TOPIC_PINGS), 0) != NULL;
     g_hash_table_remove_all(consumer->shards);
     rd_kafka_assign(client, consumer->assigned ? partitions : NULL);
     if (consumer->assigned) {
@@ -65,7 +66,7 @@ static void join(struct consumer *consumer) {
         consumer->join_at_ms = clock_steady_ms() + REJOIN_AFTER_MS;
         return;
     }
-    consumer->subscribed = kafka_subscribe(consumer->client, topic_name(TOPIC_PINGS));
+    consumer->subscribed = kafka_subscribe(consumer->client, kafka_topic_name(consumer->kafka, TOPIC_PINGS));
 }
 
 static void start_over(struct consumer *consumer, enum err err) {
@@ -116,7 +117,8 @@ static bool receive(struct consumer *consumer, int wait_ms) {
 /* librdkafka commits it within a second, and before it gives the partition up. */
 static void store_offset(struct consumer *consumer, int32_t partition, int64_t offset) {
     rd_kafka_topic_partition_list_t *offsets = rd_kafka_topic_partition_list_new(1);
-    rd_kafka_topic_partition_list_add(offsets, topic_name(TOPIC_PINGS), partition)->offset = offset;
+    rd_kafka_topic_partition_list_add(offsets, kafka_topic_name(consumer->kafka, TOPIC_PINGS), partition)
+        ->offset = offset;
     rd_kafka_offsets_store(consumer->client, offsets);
     rd_kafka_topic_partition_list_destroy(offsets);
 }

@@ -23,6 +23,7 @@ A test takes a stack, and makes its own users:
 | `city`        | A stack with OSRM and the generated city, for one test at a time. See `in_city`.          |
 | `start_stack` | Starts a private stack, for other settings or for faults. It costs seconds of CPU, so     |
 |               | share one within a file where you can: `start_module_stack` is for a module's fixture.    |
+|               | Its Kafka is shared, under a prefix, unless you say `own_kafka=True`.                     |
 
 Stacks have the short timers of support.stack.TIMERS. The run fails if a service leaves a sanitizer's report,
 or exits with any status but 0 unless the test killed it. The tests of a file, or of a folder here, run in
@@ -118,7 +119,7 @@ def here(request):
 
 @pytest.fixture
 def world():
-    with shared.stack("world", "--router", "none") as stack:
+    with shared.stack("world") as stack:
         yield stack
 
 

@@ -83,8 +83,8 @@ def trip(ride_id, start_ms, ends, duration_ms, ending="completed"):
 
 
 def send(stack, fixes, events):
-    produce(stack.endpoints["kafka"], "location.pings", 0, fixes)
-    produce(stack.endpoints["kafka"], "ride.events", 0, events)
+    produce(stack, "location.pings", 0, fixes)
+    produce(stack, "ride.events", 0, events)
 
 
 def counts(folder):
@@ -98,6 +98,8 @@ def counts(folder):
 def test_the_job_counts_and_learns_through_duplicates_backlogs_and_a_crash(start_stack, run_job, tmp_path):
     table = tmp_path / "corrections.json"
     stack = start_stack(
+        own_kafka=True,
+        KAFKA_PREFIX="fleet.",
         router="osrm",
         without=["trail-writer"],
         KAFKA_PARTITIONS=1,

@@ -41,6 +41,7 @@ def test_every_command_has_help(command):
         (["up", "--dir", "d", "--router", "google"], 2, "--router"),
         (["up", "--dir", "d", "--mpa", "x"], 2, "no flag --mpa"),
         (["up", "--dir", "d", "--without", "redis"], 1, '--without is "redis"'),
+        (["up", "--dir", "d", "--without", "kafka"], 1, "needs FLAGFALL_KAFKA_BROKERS"),
         (["up", "--dir", "d", "--map", "absent.osm.pbf"], 1, "absent.osm.pbf does not exist"),
         (["up", "--dir", "d", "--map", "."], 1, "is not a file"),
         (["up", "--dir", "d", "--map", "file", "--router", "none"], 1, "--map needs a router"),

@@ -271,6 +271,7 @@ def test_servers_that_refuse_a_login_do_not_get_it_logged(stack):
         ({"REDIS_TLS": "false"}, "redis-ca-file is set, so redis-tls must be too"),
         ({"REDIS_KEY_FILE": f"-----BEGIN {CANARY}"}, "FLAGFALL_REDIS_KEY_FILE cannot be read"),
         ({"KAFKA_SASL": "none"}, "kafka-password is set, so kafka-sasl must be too"),
+        ({"KAFKA_PREFIX": "eu/"}, "kafka-prefix must be at most 100 letters"),
         ({"KAFKA_PASSWORD": ""}, "kafka-user is set, so kafka-password must be too"),
         ({"KAFKA_KEY_FILE": "server.key"}, "key values mismatch"),
     ],

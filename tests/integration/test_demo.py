@@ -134,7 +134,9 @@ def test_a_bad_trip_file_is_refused_before_anything_starts(tmp_path):
 
 @pytest.fixture(scope="module")
 def stack(start_module_stack):
-    return start_module_stack(router="osrm", DISPATCH_DEADLINE_MS=60000, DRIVER_SILENCE_MS=60000)
+    return start_module_stack(
+        router="osrm", own_kafka=True, DISPATCH_DEADLINE_MS=60000, DRIVER_SILENCE_MS=60000
+    )
 
 
 def demo_on(stack, *flags):

@@ -479,7 +479,7 @@ def test_an_erasure_that_lacks_the_trail_writer_says_so_and_can_be_repeated(stac
     ("topic", "hours"), [("location.pings", 30), ("ride.requests", 30), ("ride.events", 7 * 24 + 6)]
 )
 def test_kafka_lets_go_of_positions_soon_after_their_time(stack, topic, hours):
-    settings = topic_settings(stack.endpoints["kafka"], topic)
+    settings = topic_settings(stack, topic)
     assert int(settings[b"retention.ms"]) + int(settings[b"segment.ms"]) == hours * 3_600_000
 
 
@@ -515,9 +515,7 @@ def test_the_longest_trail_fits_a_stock_client_and_a_longer_one_is_refused(stack
 
     def promote_with(*ranges):
         batches = [pb.PingBatch(fixes=[pb.Fix(unix_ms=began_ms + i * 101, **fix) for i in r]) for r in ranges]
-        produce(
-            stack.endpoints["kafka"], "location.pings", partition, [b.SerializeToString() for b in batches]
-        )
+        produce(stack, "location.pings", partition, [b.SerializeToString() for b in batches])
         wait_until(
             lambda: operator.PromoteRide(ride_id=ride.ride_id).ping_count == ranges[-1].stop, "the copy"
         )

@@ -17,7 +17,7 @@ TOPICS = ("location.pings", "ride.requests", "ride.events", "payment.events")
 
 @pytest.fixture(scope="module")
 def world():
-    with shared.stack("world", "--router", "none") as stack:
+    with shared.stack("world") as stack:
         yield stack
 
 

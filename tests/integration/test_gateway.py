@@ -32,6 +32,7 @@ TEN_YEARS_S = 10 * 365 * 24 * HOUR_S
 @pytest.fixture(scope="module")
 def stack(start_module_stack):
     return start_module_stack(
+        own_kafka=True,
         replicas=2,
         without=["matching", "trail-writer"],
         KAFKA_PARTITIONS=PARTITIONS,

@@ -104,7 +104,7 @@ def another_ride_service(stack, **settings):
         JWT_SECRET=stack.status["jwt"]["secret"],
         POSTGRES_URL=stack.endpoints["postgres"],
         REDIS_ADDRESS=stack.endpoints["redis"],
-        KAFKA_BROKERS=stack.endpoints["kafka"],
+        **stack.kafka_settings,
         TRAIL_WRITER=stack.process("trail-writer")["address"],
         **settings,
     )

@@ -67,7 +67,11 @@ def complete_a_ride_with_its_trail(stack, driver):
 @pytest.mark.long
 def test_rides_and_trails_go_on_afterwards(link, start_stack, here):
     stack = start_stack(
-        without=SERVICES, DISPATCH_DEADLINE_MS=120_000, OFFER_WINDOW_MS=60_000, TRAIL_SETTLE_MS=0
+        own_kafka=True,
+        without=SERVICES,
+        DISPATCH_DEADLINE_MS=120_000,
+        OFFER_WINDOW_MS=60_000,
+        TRAIL_SETTLE_MS=0,
     )
     link.target = stack.endpoints["kafka"]
     stack.settings["KAFKA_BROKERS"], stack.without = link.address, []

@@ -117,7 +117,8 @@ def test_an_older_map_serves_on_when_its_file_is_lost(stack, map_file, replaceme
     if replacement:
         source.write_text(replacement)
 
-    result = flagfall("up", "--dir", stack.folder, "--without=trail-writer", "--owner-pid", os.getpid())
+    flags = ["--without=trail-writer", "--without=kafka", "--owner-pid", os.getpid()]
+    result = flagfall("up", "--dir", stack.folder, *flags, settings=stack.kafka_settings)
     assert f"{source} has gone or changed" in result.stderr
     assert stack.refresh()["pids"]["osrm"] and Path(stack.status["places"]).parent == older
 

@@ -57,7 +57,9 @@ def stack(start_module_stack, tmp_path_factory):
     settings["JWT_SECRET_FILE"] = parent / "key.txt"
     settings["TARIFF_FILE"] = parent / "tariff.json"
     settings["TARIFF_FILE"].write_text('{"currency": "JPY", "vehicle_types": {"standard": {"base": 500}}}')
-    return start_module_stack(folder=parent / ODD_NAME, map=parent / "my city.osm", **settings)
+    return start_module_stack(
+        own_kafka=True, folder=parent / ODD_NAME, map=parent / "my city.osm", **settings
+    )
 
 
 def test_only_its_owner_and_only_this_machine_can_get_in(stack):

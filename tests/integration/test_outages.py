@@ -26,6 +26,7 @@ QUIET_S = 120
 def stack(start_module_stack):
     # A consumer can take some seconds to rejoin its group after Kafka's restart.
     return start_module_stack(
+        own_kafka=True,
         router="osrm",
         DISPATCH_DEADLINE_MS=60_000,
         OFFER_WINDOW_MS=30_000,

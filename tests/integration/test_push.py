@@ -376,7 +376,7 @@ def test_a_wrong_key_file_stops_the_service_with_the_cause(stack, fcm, tmp_path)
         settings = environment(
             JWT_SECRET=stack.status["jwt"]["secret"],
             POSTGRES_URL=stack.endpoints["postgres"],
-            KAFKA_BROKERS=stack.endpoints["kafka"],
+            **stack.kafka_settings,
             TRAIL_WRITER=stack.process("trail-writer")["address"],
             FCM_URL=fcm.url,
             FCM_CREDENTIALS_FILE=file,

@@ -23,7 +23,9 @@ SILENCE_S = 6
 def stack(start_module_stack):
     # An offer has to outlast a failover.
     windows = {"RECEIPT_WINDOW_MS": 25_000, "OFFER_WINDOW_MS": 30_000, "DISPATCH_DEADLINE_MS": 60_000}
-    return start_module_stack(redis_cluster=True, DRIVER_SILENCE_MS=SILENCE_S * 1000, **windows)
+    return start_module_stack(
+        redis_cluster=True, own_kafka=True, DRIVER_SILENCE_MS=SILENCE_S * 1000, **windows
+    )
 
 
 @pytest.fixture(scope="module")

@@ -15,6 +15,7 @@ AREAS = 8
 def region(start_module_stack):
     """The last test spoils it."""
     return start_module_stack(
+        own_kafka=True,
         replicas=2,
         KAFKA_PARTITIONS=PARTITIONS,
         DISPATCH_DEADLINE_MS=120_000,

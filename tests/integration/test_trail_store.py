@@ -79,7 +79,7 @@ class Ride:
 
     def send(self, fixes):
         batch = pb.PingBatch(fixes=fixes).SerializeToString()
-        produce(self.stack.endpoints["kafka"], "location.pings", self.partition, [batch])
+        produce(self.stack, "location.pings", self.partition, [batch])
 
     def drive(self, fixes=None):
         """To its end, and waits for its last point."""
@@ -369,7 +369,7 @@ def test_a_promotion_that_cannot_be_whole_is_refused(stack):
     halved, unseen = Ride(stack, minutes=1), Ride(stack, minutes=1)
     halved.send(halved.fixes[:15])
     halved.await_point(halved.fixes[10])
-    drop_records(stack.endpoints["kafka"], "location.pings", halved.partition)
+    drop_records(stack, "location.pings", halved.partition)
     halved.drive(halved.fixes[15:])
     for ride in (halved, unseen):
         with refused("FAILED_PRECONDITION", "PINGS_EXPIRED", naming="24 hours"):

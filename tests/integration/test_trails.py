@@ -65,7 +65,7 @@ class Pipeline:
         listen, metrics = (f"127.0.0.1:{ports.choose()}" for _ in range(2))
         settings = environment(
             JWT_SECRET=self.stack.status["jwt"]["secret"],
-            KAFKA_BROKERS=self.stack.endpoints["kafka"],
+            **self.stack.kafka_settings,
             KAFKA_PARTITIONS=PARTITIONS,
             TRAIL_DIR=self.folder,
             TRAIL_FLUSH_MS=100,
@@ -101,7 +101,7 @@ class Pipeline:
             fixes.sort(key=lambda fix: fix.unix_ms)
             batches = (pb.PingBatch(fixes=fixes[i : i + 100]) for i in range(0, len(fixes), 100))
             values = [batch.SerializeToString() for batch in batches]
-            produce(self.stack.endpoints["kafka"], "location.pings", partition, values)
+            produce(self.stack, "location.pings", partition, values)
         return due
 
     def await_stored(self, points):

@@ -44,7 +44,7 @@ WAITING = {RIDES["requested"], RIDES["offered"]}
 def servers(start_module_stack, tmp_path_factory):
     """The folder, with its database as the release left it."""
     folder = shutil.copytree(STORED / "stack", tmp_path_factory.mktemp("release") / "fleet")
-    stack = start_module_stack(folder=folder, router="osrm", without=SERVICES, **SLOW_TIMERS)
+    stack = start_module_stack(folder=folder, own_kafka=True, router="osrm", without=SERVICES, **SLOW_TIMERS)
     dump = f"--file={STORED / 'database.sql'}"
     tool("psql", "-Xq1", "--set=ON_ERROR_STOP=1", dump, stack.endpoints["postgres"])
     return stack

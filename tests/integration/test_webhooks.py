@@ -110,7 +110,7 @@ def payment(kind="failed", **fields):
 
 def publish(stack, *events):
     """Returns their rides' ids."""
-    produce(stack.endpoints["kafka"], "payment.events", 0, [event.SerializeToString() for event in events])
+    produce(stack, "payment.events", 0, [event.SerializeToString() for event in events])
     return [event.ride_id for event in events]
 
 
@@ -217,7 +217,7 @@ def test_the_stock_library_verifies_each_event_of_a_ride(fleet, stack, here):
 def test_a_payment_is_sent_past_records_that_are_not_events(fleet, stack):
     rider_id = 'Zoë "\\\r\n'
     paid = payment("paid", state=pb.PAYMENT_STATE_PAID, rider_id=rider_id)
-    produce(stack.endpoints["kafka"], "payment.events", 0, [b"\xff\xff", b""])
+    produce(stack, "payment.events", 0, [b"\xff\xff", b""])
     publish(stack, payment(ride_id="no\r\nuuid"), payment(unix_ms=2**62), paid, paid)
 
     post = await_posts(fleet.books, paid.ride_id)[0]

@@ -10,7 +10,7 @@
 #define DEPENDENCY "Kafka"
 
 enum { ADMIN_TIMEOUT_MS = 3000, CHECK_PERIOD_MS = 2000, RECHECK_PERIOD_MS = 200, BROKERS_DEFAULT = -1 };
-enum { FAILURES_PER_ADMIN = 3 };
+enum { FAILURES_PER_ADMIN = 3, MAX_PREFIX_BYTES = 100 };
 
 /* In the order of the enum, and as librdkafka spells them. */
 static const char *const sasl_names[] = {"none", "PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512", NULL};
@@ -19,6 +19,8 @@ static const char *const sasl_names[] = {"none", "PLAIN", "SCRAM-SHA-256", "SCRA
 const struct setting kafka_setting_rows[] = {
     {"kafka-brokers", SETTING_TEXT, FIELD(brokers), .fallback = "127.0.0.1:9092",
      .help = "Kafka's bootstrap brokers: host:port, with commas between."},
+    {"kafka-prefix", SETTING_TEXT, FIELD(prefix), .fallback = "",
+     .help = "Goes before the name of each topic and consumer group, so that deployments can share a Kafka."},
     {"kafka-partitions", SETTING_INTEGER, FIELD(partitions), .fallback = "8", .min = 1, .max = 1024,
      .help = "How many partitions a topic gets if Flagfall has to create it."},
     {"kafka-sasl", SETTING_CHOICE, FIELD(sasl), .fallback = "none", .choices = sasl_names,
@@ -60,11 +62,20 @@ struct kafka {
     struct worker *checker;
     const struct kafka_topic *topics;
     size_t topic_count;
+    char **names;                       /* Of the topics, with the prefix. */
     _Atomic int32_t partition_counts[]; /* One for each. */
 };
 
 int32_t kafka_partition_count(const struct kafka *kafka, size_t topic) {
     return kafka->partition_counts[topic];
+}
+
+const char *kafka_topic_name(const struct kafka *kafka, size_t topic) {
+    return kafka->names[topic];
+}
+
+char *kafka_prefixed(const struct kafka *kafka, const char *name) {
+    return g_strconcat(kafka->settings.prefix != NULL ? kafka->settings.prefix : "", name, NULL);
 }
 
 /* In an outage librdkafka repeats itself many times a second. The checker says it once. */
@@ -114,7 +125,9 @@ rd_kafka_conf_t *kafka_conf(const struct kafka *kafka, const char *const *proper
         set_property(conf, shared_properties[i][0], shared_properties[i][1]);
     }
     for (; *properties != NULL; properties += 2) {
-        set_property(conf, properties[0], properties[1]);
+        g_autofree char *group =
+            strcmp(properties[0], "group.id") == 0 ? kafka_prefixed(kafka, properties[1]) : NULL;
+        set_property(conf, properties[0], group != NULL ? group : properties[1]);
     }
     return conf;
 }
@@ -141,11 +154,12 @@ static rd_kafka_resp_err_t creation_error(rd_kafka_event_t *event) {
 }
 
 /* Always a failure: the topic is ready only when a later check sees it. */
-static enum err create_topic(struct kafka *kafka, const struct kafka_topic *topic) {
+static enum err create_topic(struct kafka *kafka, size_t topic) {
+    const char *name = kafka->names[topic];
     char why[256];
     rd_kafka_NewTopic_t *request =
-        rd_kafka_NewTopic_new(topic->name, (int)kafka->settings.partitions, BROKERS_DEFAULT, why, sizeof why);
-    rd_kafka_NewTopic_set_config(request, "retention.ms", topic->retention_ms);
+        rd_kafka_NewTopic_new(name, (int)kafka->settings.partitions, BROKERS_DEFAULT, why, sizeof why);
+    rd_kafka_NewTopic_set_config(request, "retention.ms", kafka->topics[topic].retention_ms);
     /* Only whole segments expire, and by default one stays open for a week. */
     rd_kafka_NewTopic_set_config(request, "segment.ms", "21600000");
     rd_kafka_queue_t *queue = rd_kafka_queue_new(kafka->admin);
@@ -155,7 +169,7 @@ static enum err create_topic(struct kafka *kafka, const struct kafka_topic *topi
     bool exists = error == RD_KAFKA_RESP_ERR_NO_ERROR || error == RD_KAFKA_RESP_ERR_TOPIC_ALREADY_EXISTS;
     enum err err =
         FAIL(ERR_UNAVAILABLE, "KAFKA_UNAVAILABLE", "Kafka at %s lacks the topic %s: %s",
-             kafka->settings.brokers, topic->name, exists ? "it is being created" : rd_kafka_err2str(error));
+             kafka->settings.brokers, name, exists ? "it is being created" : rd_kafka_err2str(error));
     rd_kafka_event_destroy(event);
     rd_kafka_queue_destroy(queue);
     rd_kafka_NewTopic_destroy(request);
@@ -193,11 +207,11 @@ static enum err check_topics(struct kafka *kafka) {
     kafka_trouble_forget(&kafka->trouble);
     struct failure lack = {0};
     for (size_t i = 0; i < kafka->topic_count; i++) {
-        int32_t count = count_partitions(metadata, kafka->topics[i].name);
+        int32_t count = count_partitions(metadata, kafka->names[i]);
         if (count > 0) {
             kafka->partition_counts[i] = count;
         } else {
-            lack = failure_capture(create_topic(kafka, &kafka->topics[i]));
+            lack = failure_capture(create_topic(kafka, i));
         }
     }
     rd_kafka_metadata_destroy(metadata);
@@ -233,8 +247,22 @@ static int64_t check(void *context) {
     return CHECK_PERIOD_MS;
 }
 
+/* Kafka would refuse each topic, and the service would wait for them for ever. */
+static enum err check_prefix(const char *prefix) {
+    size_t length = strspn(prefix, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "._-");
+    if (prefix[length] != '\0' || length > MAX_PREFIX_BYTES) {
+        return FAIL(ERR_INVALID, "INVALID_SETTING",
+                    "kafka-prefix must be at most %d letters, digits, dots, hyphens and underscores",
+                    MAX_PREFIX_BYTES);
+    }
+    return ERR_OK;
+}
+
 enum err kafka_new(const struct kafka_settings *settings, const struct kafka_topic *topics,
                    size_t topic_count, struct kafka **out) {
+    if (settings->prefix != NULL) {
+        TRY(check_prefix(settings->prefix));
+    }
     g_autofree struct kafka *kafka = g_malloc0(sizeof *kafka + topic_count * sizeof *kafka->partition_counts);
     *kafka = (struct kafka){.settings = *settings,
                             .trouble.mutex = PTHREAD_MUTEX_INITIALIZER,
@@ -242,6 +270,10 @@ enum err kafka_new(const struct kafka_settings *settings, const struct kafka_top
                             .topic_count = topic_count};
     TRY(admin_new(kafka, &kafka->admin));
 
+    kafka->names = g_new0(char *, topic_count + 1);
+    for (size_t i = 0; i < topic_count; i++) {
+        kafka->names[i] = kafka_prefixed(kafka, topics[i].name);
+    }
     health_expect(DEPENDENCY);
     kafka->checker = worker_start("kafka-check", check, kafka);
     *out = g_steal_pointer(&kafka);
@@ -252,6 +284,7 @@ void kafka_free(struct kafka *kafka) {
     if (kafka != NULL) {
         worker_stop(kafka->checker);
         rd_kafka_destroy(kafka->admin);
+        g_strfreev(kafka->names);
         g_free(kafka);
     }
 }

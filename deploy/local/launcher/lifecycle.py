@@ -20,6 +20,8 @@ STOP_ORDER = (("location-gateway", "matching"), ("ride", "trail-writer"), SERVER
 
 async def up(build: Build, folder: Folder, request: Request) -> None:
     Plan().amended(request)  # A mistake in the arguments should not leave a folder behind.
+    if "kafka" in request.without and not request.settings().get("FLAGFALL_KAFKA_BROKERS"):
+        raise Failure("--without kafka needs FLAGFALL_KAFKA_BROKERS, to name another")
     if request.owner_pid and not Identity.of(request.owner_pid).is_alive():
         raise Failure(f"--owner-pid is {request.owner_pid}, but there is no such process")
     folder.create()
@@ -96,7 +98,8 @@ async def _start(build: Build, starter: Starter, plan: Plan, without: Collection
         await _prepare_roads(plan.roads(build, folder), starter)
     if plan.redis_cluster:
         await redis_cluster.form(build, starter, plan)
-    await starter.bring_up([*_servers(build, folder, plan), *ours])
+    wanted = [server for server in _servers(build, folder, plan) if server.label not in without]
+    await starter.bring_up([*wanted, *ours])
     # A service may have answered before it noticed that a server, now restarted, had died.
     await starter.bring_up(ours)
 

@@ -130,8 +130,8 @@ class Plan:
     def amended(self, request: Request) -> "Plan":
         """With the request's arguments, and the environment's settings."""
         for name in request.without:
-            if name not in SERVICES:
-                raise Failure(f'--without is "{name}", but must be {" | ".join(SERVICES)}')
+            if name not in (*SERVICES, "kafka"):
+                raise Failure(f'--without is "{name}", but must be {" | ".join(SERVICES)} | kafka')
         if request.map and request.router == "none":
             raise Failure("--map needs a router, so it cannot go with --router none")
         given = request.settings()

@@ -3,6 +3,7 @@
 import os
 import signal
 import uuid
+import zlib
 
 from launcher import probes
 from launcher.layout import Build, staged
@@ -43,6 +44,8 @@ group.min.session.timeout.ms=1000
 log.cleaner.dedupe.buffer.size=4194304
 num.network.threads=2
 num.io.threads=2
+# Nothing reads JMX, whose beans are a tenth of the start.
+metric.reporters=
 # After a crash, the broker has to wait out its own old session.
 broker.heartbeat.interval.ms=500
 broker.session.timeout.ms=4000
@@ -102,8 +105,10 @@ def redis(build: Build, port: int) -> Program:
 
 def kafka(build: Build, port: int, controller_port: int) -> Program:
     # The first broker to stop leaves its classes parsed and linked, and later ones start faster for it.
-    classes = f"-XX:SharedArchiveFile={build.kafka / 'classes.jsa'}"
-    java: Command = [build.java, *JAVA_OPTIONS, classes, "-cp", build.kafka / "*"]
+    # Java ignores that archive for good once the jars' path has gone, so each real path has its own.
+    jars = build.kafka.resolve()
+    classes = f"-XX:SharedArchiveFile={jars}/classes-{zlib.crc32(bytes(jars)):08x}.jsa"
+    java: Command = [build.java, *JAVA_OPTIONS, classes, "-cp", jars / "*"]
     # Its compression libraries unpack themselves into the temporary folder.
     broker = ["-XX:+AutoCreateSharedArchive", "-Djava.io.tmpdir=kafka", "kafka.Kafka"]
 

@@ -49,9 +49,12 @@ def describe(build: Build, folder: Folder) -> dict[str, object]:
     pids = {label: record.process.pid for label, record in records.items() if record.process.is_alive()}
     settings = plan.lasting_settings(folder)
     places = plan.roads(build, folder).prepared / osrm.PLACES_FILE
+    endpoints = services.endpoints(plan)
+    if "kafka" not in records:  # As after --without kafka.
+        endpoints["kafka"] = plan.settings.get("FLAGFALL_KAFKA_BROKERS", endpoints["kafka"])
     return {
         "running": all(member.label in pids for member in members),
-        "endpoints": services.endpoints(plan),
+        "endpoints": endpoints,
         "pids": {
             name: [pids[member.label] for member in members if member.name == name and member.label in pids]
             for name in SERVICES + SERVERS

@@ -29,7 +29,8 @@ static bool subscribe(const struct event_feed *feed) {
     rd_kafka_topic_partition_list_t *list = rd_kafka_topic_partition_list_new(count);
     bool all_exist = true;
     for (int i = 0; i < count; i++) {
-        rd_kafka_topic_partition_list_add(list, topic_name(topics[i]), RD_KAFKA_PARTITION_UA);
+        rd_kafka_topic_partition_list_add(list, kafka_topic_name(feed->kafka, topics[i]),
+                                          RD_KAFKA_PARTITION_UA);
         all_exist = all_exist && kafka_partition_count(feed->kafka, topics[i]) > 0;
     }
     bool subscribed = all_exist && rd_kafka_subscribe(feed->client, list) == RD_KAFKA_RESP_ERR_NO_ERROR;
@@ -43,7 +44,7 @@ static bool is_sound(const char *ride_id, int64_t unix_ms) {
 
 /* A record that PostgreSQL would never take must not stop its partition for good. */
 static bool read_event(const rd_kafka_message_t *record, struct arena *arena, struct event *out) {
-    bool is_ride = strcmp(rd_kafka_topic_name(record->rkt), topic_name(TOPIC_EVENTS)) == 0;
+    bool is_ride = g_str_has_suffix(rd_kafka_topic_name(record->rkt), topic_name(TOPIC_EVENTS));
     const ProtobufCMessageDescriptor *type = is_ride ? &flagfall__events__v1__ride_event__descriptor
                                                      : &flagfall__events__v1__payment_event__descriptor;
     void *message = NULL;

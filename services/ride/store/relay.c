@@ -95,18 +95,19 @@ static enum err ensure_producer(struct relay *relay) {
     return kafka_client_new(RD_KAFKA_PRODUCER, conf, &relay->producer);
 }
 
-static bool produce(rd_kafka_t *producer, struct row row) {
+static bool produce(const struct relay *relay, struct row row) {
+    g_autofree char *topic = kafka_prefixed(relay->kafka, row_text(row, "topic"));
     const char *key = row_text(row, "key");
     ProtobufCBinaryData value = row_bytes(row, "value");
-    return rd_kafka_producev(producer, RD_KAFKA_V_TOPIC(row_text(row, "topic")),
-                             RD_KAFKA_V_KEY(key, strlen(key)), RD_KAFKA_V_VALUE(value.data, value.len),
+    return rd_kafka_producev(relay->producer, RD_KAFKA_V_TOPIC(topic), RD_KAFKA_V_KEY(key, strlen(key)),
+                             RD_KAFKA_V_VALUE(value.data, value.len),
                              RD_KAFKA_V_MSGFLAGS(RD_KAFKA_MSG_F_COPY),
                              RD_KAFKA_V_END) == RD_KAFKA_RESP_ERR_NO_ERROR;
 }
 
 static enum err deliver(struct relay *relay, const Rows *rows) {
     relay->delivered = 0;
-    for (int i = 0; i < rows_count(rows) && produce(relay->producer, rows_at(rows, i)); i++) {
+    for (int i = 0; i < rows_count(rows) && produce(relay, rows_at(rows, i)); i++) {
     }
     rd_kafka_flush(relay->producer, DELIVERY_TIMEOUT_MS);
     if (relay->delivered < rows_count(rows)) {

@@ -29,7 +29,8 @@ enum err ping_reader_new(const struct kafka *kafka, struct ping_reader **out) {
     rd_kafka_t *client = NULL;
     TRY(kafka_unlisted_client_new(RD_KAFKA_CONSUMER, kafka_conf(kafka, properties), &client));
     *out = g_new(struct ping_reader, 1);
-    **out = (struct ping_reader){client, rd_kafka_topic_new(client, topic_name(TOPIC_PINGS), NULL)};
+    **out =
+        (struct ping_reader){client, rd_kafka_topic_new(client, kafka_topic_name(kafka, TOPIC_PINGS), NULL)};
     return ERR_OK;
 }
 
@@ -42,14 +43,15 @@ void ping_reader_free(struct ping_reader *reader) {
 }
 
 enum err ping_reader_retained(struct ping_reader *reader, int32_t partition, struct stretch *out) {
-    return outcome(rd_kafka_query_watermark_offsets(reader->client, topic_name(TOPIC_PINGS), partition,
-                                                    &out->first, &out->end, TIMEOUT_MS));
+    return outcome(rd_kafka_query_watermark_offsets(reader->client, rd_kafka_topic_name(reader->topic),
+                                                    partition, &out->first, &out->end, TIMEOUT_MS));
 }
 
 enum err ping_reader_offset_at(struct ping_reader *reader, int32_t partition, int64_t unix_ms,
                                int64_t otherwise, int64_t *offset) {
     rd_kafka_topic_partition_list_t *list = rd_kafka_topic_partition_list_new(1);
-    rd_kafka_topic_partition_list_add(list, topic_name(TOPIC_PINGS), partition)->offset = MAX(unix_ms, 0);
+    rd_kafka_topic_partition_list_add(list, rd_kafka_topic_name(reader->topic), partition)->offset =
+        MAX(unix_ms, 0);
     rd_kafka_resp_err_t error = rd_kafka_offsets_for_times(reader->client, list, TIMEOUT_MS);
     error = error != RD_KAFKA_RESP_ERR_NO_ERROR ? error : list->elems[0].err;
     *offset = list->elems[0].offset >= 0 ? list->elems[0].offset : otherwise;

@@ -49,7 +49,7 @@ def drive_long_ago(stack, day):
             for n in numbers
         ]
         batch = pb.PingBatch(fixes=fixes).SerializeToString()
-        produce(stack.endpoints["kafka"], "location.pings", 1, [batch])
+        produce(stack, "location.pings", 1, [batch])
         wait_until(lambda: set(folder.glob("part-*")) - before, "a file", 120)
 
     for first in (0, 40, 80):

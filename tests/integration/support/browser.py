@@ -1,4 +1,4 @@
-"""The console, in headless Chromium. CHROMIUM names the browser, if it is not `chromium` on PATH."""
+"""The console, in headless Chromium. CHROMIUM names the browser, if it is not on PATH."""
 
 import contextlib
 import os
@@ -13,7 +13,8 @@ from playwright.sync_api import expect, sync_playwright
 
 expect.set_options(timeout=PATIENCE_S * 1000)
 
-CHROMIUM = os.environ.get("CHROMIUM", "chromium")
+# The shell is the same engine without the browser's own windows, which cost CPU even when none is shown.
+CHROMIUM = os.environ.get("CHROMIUM") or shutil.which("chromium-headless-shell") or "chromium"
 # Whatever a page or Chromium itself asks for, it can reach nothing but this machine.
 ONLY_LOOPBACK = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--no-proxy-server"]
 

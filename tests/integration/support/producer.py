@@ -8,6 +8,7 @@ from support.programs import BUILD
 from support.waiting import PATIENCE_S
 
 PRODUCER, COPY_VALUE, OFFSET_END, RESOURCE_TOPIC = 0, 2, -1, 2
+TOPICS = ("location.pings", "ride.requests", "ride.events", "payment.events")
 
 
 @contextlib.contextmanager
@@ -36,10 +37,10 @@ def partition_of(key, partitions):
     return kafka.rd_kafka_msg_partitioner_murmur2(None, key.encode(), size, partitions, None, None)
 
 
-def produce(brokers, topic_name, partition, values):
+def produce(stack, topic_name, partition, values):
     """Returns when Kafka has them."""
-    with _client(brokers) as (kafka, client):
-        topic = c_void_p(kafka.rd_kafka_topic_new(client, topic_name.encode(), None))
+    with _client(stack.endpoints["kafka"]) as (kafka, client):
+        topic = c_void_p(kafka.rd_kafka_topic_new(client, stack.topic(topic_name).encode(), None))
         try:
             for value in values:
                 payload, key = (value, c_size_t(len(value))), (None, c_size_t(0))
@@ -49,10 +50,10 @@ def produce(brokers, topic_name, partition, values):
             kafka.rd_kafka_topic_destroy(topic)
 
 
-def drop_records(brokers, topic_name, partition):
+def drop_records(stack, topic_name, partition):
     """All that the partition has, as Kafka's retention would in time."""
-    with _client(brokers) as (kafka, client):
-        name, ends = topic_name.encode(), c_void_p(kafka.rd_kafka_topic_partition_list_new(1))
+    with _client(stack.endpoints["kafka"]) as (kafka, client):
+        name, ends = stack.topic(topic_name).encode(), c_void_p(kafka.rd_kafka_topic_partition_list_new(1))
         kafka.rd_kafka_topic_partition_list_add(ends, name, partition)
         kafka.rd_kafka_topic_partition_list_set_offset(ends, name, partition, c_int64(OFFSET_END))
         request = c_void_p(kafka.rd_kafka_DeleteRecords_new(ends))
@@ -65,14 +66,14 @@ def drop_records(brokers, topic_name, partition):
     assert dropped
 
 
-def topic_settings(brokers, topic_name):
+def topic_settings(stack, topic_name):
     """As the broker describes them."""
-    with _client(brokers) as (kafka, client):
+    with _client(stack.endpoints["kafka"]) as (kafka, client):
         for name in ("DescribeConfigs_result_resources", "ConfigResource_configs"):
             getattr(kafka, f"rd_kafka_{name}").restype = ctypes.POINTER(c_void_p)
         name_of, value_of = kafka.rd_kafka_ConfigEntry_name, kafka.rd_kafka_ConfigEntry_value
         name_of.restype = value_of.restype = ctypes.c_char_p
-        topic = c_void_p(kafka.rd_kafka_ConfigResource_new(RESOURCE_TOPIC, topic_name.encode()))
+        topic = c_void_p(kafka.rd_kafka_ConfigResource_new(RESOURCE_TOPIC, stack.topic(topic_name).encode()))
         queue, count = c_void_p(kafka.rd_kafka_queue_new(client)), c_size_t()
         kafka.rd_kafka_DescribeConfigs(client, ctypes.byref(topic), c_size_t(1), None, queue)
         answer = c_void_p(kafka.rd_kafka_queue_poll(queue, PATIENCE_S * 1000))
@@ -83,3 +84,15 @@ def topic_settings(brokers, topic_name):
         kafka.rd_kafka_event_destroy(answer)
         kafka.rd_kafka_queue_destroy(queue)
     return settings
+
+
+def delete_topics(stack):
+    """All four. A broker that kept them would list them to each of its clients, again and again."""
+    with _client(stack.endpoints["kafka"]) as (kafka, client):
+        kafka.rd_kafka_DeleteTopic_new.restype = c_void_p
+        requests = [kafka.rd_kafka_DeleteTopic_new(stack.topic(name).encode()) for name in TOPICS]
+        queue = c_void_p(kafka.rd_kafka_queue_new(client))
+        array = (c_void_p * len(requests))(*requests)
+        kafka.rd_kafka_DeleteTopics(client, array, c_size_t(len(requests)), None, queue)
+        kafka.rd_kafka_event_destroy(c_void_p(kafka.rd_kafka_queue_poll(queue, PATIENCE_S * 1000)))
+        kafka.rd_kafka_queue_destroy(queue)

@@ -18,7 +18,7 @@ from launcher.plan import Plan
 from launcher.programs import Starter
 from support import deployed
 from support.programs import BUILD
-from support.stack import Stack
+from support.stack import SERVICES, Stack
 
 # The workers inherit these from the process that runs the session.
 RUN_FOLDER, RUN_PID = "INTEGRATION_RUN_FOLDER", "INTEGRATION_RUN_PID"
@@ -61,11 +61,13 @@ async def _prepare_servers(folder):
     programs = servers.postgres(build, 0, plan.postgres_password), servers.kafka(build, 1, 2)
     async with locked(folder.root) as lock:
         await asyncio.gather(*(program.prepare(Starter(folder, lock, None)) for program in programs))
+    # Only a power cut would lose what is not synced. A killed server loses nothing.
+    (folder.root / "postgres/data/postgresql.auto.conf").write_text("fsync = off\n")
 
 
-def stack(name, *flags):
+def stack(name):
     """A context manager. The name "city" has OSRM and the generated city, and "world" has no router."""
-    return contextlib.closing(_deployed(name) if deployed.is_named() else _local(name, flags))
+    return contextlib.closing(_deployed(name) if deployed.is_named() else _local(name))
 
 
 def _deployed(name):
@@ -77,20 +79,41 @@ def _deployed(name):
     return view
 
 
-def _local(name, flags):
-    view = Stack(_path(name), flags, owner_pid=os.environ[RUN_PID])
+def kafka():
+    """The address of the broker that most stacks use. A broker costs more than all the rest of a stack."""
+    return _started("city", _city(without=SERVICES)).endpoints["kafka"]
+
+
+def _city(without=()):
+    """It is whole, so the broker is its own. Its services wait until a test needs them."""
+    return Stack(_path("city"), [], {"KAFKA_PREFIX": "city."}, without, owner_pid=os.environ[RUN_PID])
+
+
+def _local(name):
+    if name == "city":
+        return _started(name, _city())
+    # The one stack whose topics have their usual names.
+    world = Stack(_path(name), ["--router", "none"], owner_pid=os.environ[RUN_PID], brokers=kafka())
+    return _started(name, world)
+
+
+def _started(name, view):
     status = _path(f"{name}.json")
     with exclusive(name):
-        if not status.exists():
+        if not view.folder.exists():
+            with_server_files(view.folder)
+        known = json.loads(status.read_text()) if status.exists() else None
+        if not known or not (view.without or known["pids"]["ride"]):
             view.up()
-            status.write_text(json.dumps(view.status))
-    view.status = json.loads(status.read_text())
+            status.write_text(json.dumps(known := view.status))
+    view.status = known
     return view
 
 
 def end_run(keep_logs):
     with contextlib.ExitStack() as endings:
-        for status in _path(".").glob("*.json"):
+        # The city, which has the broker, goes down last.
+        for status in sorted(_path(".").glob("*.json")):
             view = Stack(status.with_suffix(""))
             view.status = json.loads(status.read_text())
             endings.callback(view.down)

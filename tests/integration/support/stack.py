@@ -38,13 +38,18 @@ class StackFaults(AssertionError):
 class Stack:
     """A `name` is one of the keys of `pids` in the status, and replicas count from 0."""
 
-    def __init__(self, folder, flags=(), settings=None, without=(), owner_pid=None):
+    def __init__(self, folder, flags=(), settings=None, without=(), owner_pid=None, brokers=None):
+        """With `brokers`, it uses those and starts no Kafka."""
         self._path = folder
+        self.shares_kafka = brokers is not None
         self.settings = TIMERS | TARIFF | (settings or {})
         self.without = list(without)
         self.status = {}
         self.booked = []  # The ids of the rides that its riders have requested.
         self._flags = [*flags, "--owner-pid", owner_pid or os.getpid()]
+        if brokers:
+            self.settings["KAFKA_BROKERS"] = brokers
+            self._flags.append("--without=kafka")
         self._killed = set()
         self._channels = {}
         self._drivers = []
@@ -87,6 +92,7 @@ class Stack:
 
     def send_signal(self, name, number, replica=0):
         """For SIGSTOP and SIGCONT."""
+        assert not (name == "kafka" and self.shares_kafka), "others use that Kafka: start with own_kafka=True"
         if not Path(f"/proc/{self.process(name, replica)['pid']}").exists():
             self.refresh()  # Something else has restarted it.
         os.kill(self.process(name, replica)["pid"], number)
@@ -122,6 +128,15 @@ class Stack:
     @property
     def endpoints(self):
         return self.status["endpoints"]
+
+    def topic(self, name):
+        """What its Kafka calls "ride.events", or another."""
+        return self.settings.get("KAFKA_PREFIX", "") + name
+
+    @property
+    def kafka_settings(self):
+        """For a service that a test starts beside it."""
+        return {"KAFKA_BROKERS": self.endpoints["kafka"], "KAFKA_PREFIX": self.topic("")}
 
     @property
     def trails(self):

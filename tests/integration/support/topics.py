@@ -43,7 +43,7 @@ class Topic:
         for key, value in properties.items():
             assert _call("conf_set", conf, key.encode(), value.encode(), None, c_size_t(), returns=c_int) == 0
         self._client = _call("new", CONSUMER, conf, c_char_p(), c_size_t())
-        self._topic = _call("topic_new", self._client, name.encode(), None)
+        self._topic = _call("topic_new", self._client, stack.topic(name).encode(), None)
         self._queue = _call("queue_new", self._client)
         self._partitions = range(partitions)
         self._unfinished = set(self._partitions)
