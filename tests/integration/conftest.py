@@ -46,6 +46,7 @@ from support.stack import StackFaults  # noqa: E402
 from support.starter import StackStarter, stack_starter  # noqa: E402
 
 STARTERS = {"start_stack", "start_module_stack", "start_package_stack"}
+LONGEST = {"cards", "chaos", "console", "disputes", "limits", "local_stack", "outages", "trail_store"}
 
 
 def pytest_configure(config):
@@ -82,9 +83,14 @@ def pytest_xdist_make_scheduler(config, log):
 
 
 def pytest_collection_modifyitems(items):
-    """Files that start stacks of their own take longest, so they go first."""
+    """The longest go first, and then the others that start stacks, so that the workers end together."""
     slow = {unit_of(item.nodeid) for item in items if STARTERS & set(item.fixturenames)}
-    items.sort(key=lambda item: unit_of(item.nodeid) not in slow)
+
+    def rank(item):
+        unit = unit_of(item.nodeid)
+        return unit.removeprefix("test_").removesuffix(".py") not in LONGEST, unit not in slow
+
+    items.sort(key=rank)
 
 
 @pytest.hookimpl(tryfirst=True)
