@@ -13,17 +13,23 @@ enum { MAX_LISTED_PER_CHECK = 1000 };
 
 /* Built in from checks/ by CMakeLists.txt. */
 extern const unsigned char check_overlaps[], check_transitions[], check_gaps[], check_deadlines[],
-    check_keys[], check_agreement[], check_payments[], check_ledger[];
+    check_plans[], check_fares[], check_keys[], check_agreement[], check_payments[], check_ledger[];
 
 static const struct check {
     const char *subject;
     const unsigned char *sql;
     bool is_about_money;
 } checks[] = {
-    {"double bookings", check_overlaps, false}, {"transitions", check_transitions, false},
-    {"gaps in events", check_gaps, false},      {"deadlines", check_deadlines, false},
-    {"idempotency keys", check_keys, false},    {"that the tables agree", check_agreement, false},
-    {"payments", check_payments, true},         {"the ledger", check_ledger, true},
+    {"double bookings", check_overlaps, false},
+    {"transitions", check_transitions, false},
+    {"gaps in events", check_gaps, false},
+    {"deadlines", check_deadlines, false},
+    {"idempotency keys", check_keys, false},
+    {"that the tables agree", check_agreement, false},
+    {"plans", check_plans, false},
+    {"fares and codes", check_fares, false},
+    {"payments", check_payments, true},
+    {"the ledger", check_ledger, true},
 };
 
 static enum err query(PGconn *database, const char *sql, PGresult **out) {

@@ -6,8 +6,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from support import Point, flagfall, wait_until
-from support.by_hand import SLOW_TIMERS, accepted_ride, offer
+from support import Point, flagfall, pb, refused, wait_until
+from support.by_hand import SLOW_TIMERS, accepted_ride, bring_forward, from_now, offer, snapshot
 from support.programs import tool
 
 PLACE = Point.anywhere(seed="audit")
@@ -16,6 +16,42 @@ PLACE = Point.anywhere(seed="audit")
 @pytest.fixture(scope="module")
 def stack(start_module_stack):
     return start_module_stack(without=["location-gateway", "matching", "trail-writer"], **SLOW_TIMERS)
+
+
+def planned_rides(stack):
+    """A car with next jobs and a change, a pickup code, and a rider with every kind of ride at once."""
+    rider, operator, driver = stack.rider(), stack.operator(), stack.driver_app(PLACE, max_rides=3)
+
+    def quote(booker=rider, north_m=900, **fields):
+        return booker.quote(PLACE, PLACE.moved(north_m=north_m), **fields)
+
+    def take(ride):
+        return driver.accept(offer(stack, ride, driver, plan_version=snapshot(stack, driver).plan_version))
+
+    def start(ride, code):
+        driver.AdvanceRide(ride_id=ride.ride_id, action=pb.RIDE_ACTION_START, pickup_code=code)
+
+    postponed = rider.change(rider.request(quote()), quote(pickup_time=from_now(days=1)))
+    coded = rider.request(quote(passengers=4, stops=[PLACE.moved(east_m=900)]), use_pickup_code=True)
+    waived, in_hand, queued = (
+        operator.request(quote(operator), rider_id=rider.id, use_pickup_code=True) for _ in range(3)
+    )
+    driver.advance(take(coded), "ARRIVE")
+    with refused("INVALID_ARGUMENT", "PICKUP_CODE_WRONG"):
+        start(coded, "guess")
+    start(coded, coded.pickup_code)
+    rider.change(coded, quote(north_m=5000, passengers=4, stops=[PLACE.moved(east_m=900)]))
+    take(waived)
+    driver.advance(coded, "REACH_STOP", "COMPLETE")
+    operator.ResolveRide(ride_id=waived.ride_id, resolution=pb.RESOLUTION_WAIVE_PICKUP_CODE)
+    driver.advance(waived, "ARRIVE", "START", "COMPLETE")
+    take(in_hand)
+    take(queued)
+    own, fallen_due = rider.request(quote()), rider.request(quote(pickup_time=from_now(days=1)))
+    bring_forward(stack, fallen_due, 1)
+    rider.await_state(fallen_due, pb.RIDE_STATE_REQUESTED)
+    rides = {"postponed": postponed, "coded": coded, "waived": waived, "in_hand": in_hand, "queued": queued}
+    return rides | {"own": own}
 
 
 @pytest.fixture(scope="module")
@@ -41,6 +77,7 @@ def history(stack):
     waiting = stack.rider().book(PLACE)
     under_way = accepted_ride(stack, PLACE)[2]
     rides = {"first": first, "second": second, "waiting": waiting, "under_way": under_way}
+    rides |= planned_rides(stack)
     ids = {name: ride.ride_id for name, ride in rides.items()} | {"driver": driver.id, "other": other.id}
     wait_until(lambda: stack.sql("SELECT count(*) FROM payment_timers") == [["0"]], "the payments")
     dump = tool("pg_dump", stack.endpoints["postgres"]).stdout
@@ -67,7 +104,7 @@ def doctored(stack, history, statements):
 def test_a_real_history_is_clean(stack, history):
     report = audit("--dir", stack.folder)
     assert report["violations"] == []
-    assert (report["rides"], report["open_rides"], report["ended_late"]) == (10, 4, 0)
+    assert (report["rides"], report["open_rides"], report["ended_late"]) == (17, 9, 0)
     assert report["events"] == int(stack.sql("SELECT count(*) FROM ride_events")[0][0])
 
 
@@ -76,13 +113,115 @@ FIRST_ENDS_LAST = """
     UPDATE offers SET end_time = end_time + '1 h' WHERE ride_id = '{first}' AND state = 'FINISHED';
     UPDATE rides SET end_time = end_time + '1 h' WHERE ride_id = '{first}';"""
 DOUBLE = {"driver_double_booked", "rider_double_booked"}
-FORGET_ORDER = "UPDATE ride_events SET number = NULL;"
+FORGET_ORDER = "UPDATE ride_events SET (number, max_rides) = (NULL, NULL) WHERE coalesce(max_rides, 1) = 1;"
+
+
+def event(ride, kind):
+    return f"(ride_id, kind) = ('{{{ride}}}', '{kind}')"
+
+
+def moved(which, *, after):
+    """Gives one event a place just after another."""
+    return f"""UPDATE ride_events SET number = number * 2;
+        UPDATE ride_events SET number = (SELECT number + 1 FROM ride_events WHERE {after}) WHERE {which};"""
+
+
+UNGUARDED = "ALTER TABLE rides DISABLE TRIGGER USER;"
 
 PLANTED = {
     "rides that overlap": (
         "UPDATE ride_events SET number = 1000000 WHERE ride_id = '{first}' AND kind = 'completed'",
         "second",
-        DOUBLE,
+        {*DOUBLE, "leg_shared", "inserted_ahead"},
+    ),
+    "two open offers": (
+        moved(event("in_hand", "accepted"), after=event("queued", "offered")),
+        "queued",
+        {"two_open_offers"},
+    ),
+    "more rides than max_rides": (
+        "UPDATE ride_events SET max_rides = 2;"
+        + moved(event("waived", "completed"), after=event("queued", "accepted")),
+        "queued",
+        {"driver_double_booked"},
+    ),
+    "a car that shrank in mid-trip": (
+        f"UPDATE ride_events SET seats = 3 WHERE {event('coded', 'stop_reached')}",
+        "coded",
+        {"too_few_seats"},
+    ),
+    "a start with another rider on board": (
+        moved(event("coded", "completed"), after=event("waived", "started")),
+        "waived",
+        {"leg_shared", "inserted_ahead"},
+    ),
+    "a fetch ahead of an earlier ride": (
+        moved(event("coded", "completed"), after=event("waived", "arrived")),
+        "waived",
+        {"inserted_ahead"},
+    ),
+    "a plan with the later ride first": (
+        UNGUARDED + "UPDATE rides SET pickup_turn = -2, drop_off_turn = -1 WHERE ride_id = '{queued}'",
+        "queued",
+        {"inserted_ahead"},
+    ),
+    "an accept after the plan changed": (
+        moved(event("coded", "changed"), after=event("waived", "offered")),
+        "waived",
+        {"stale_accept"},
+    ),
+    "a next job kept past its promise": (
+        "UPDATE rides SET promised_time = now() - interval '1 min' WHERE ride_id = '{queued}'",
+        "queued",
+        {"promise_overrun"},
+    ),
+    "a booking ahead that became a second ride for now": (
+        f"UPDATE ride_events SET pickup_time = NULL WHERE {event('postponed', 'changed')}",
+        "coded",
+        {"rider_double_booked"},
+    ),
+    "a rider's own ride beside another": (
+        UNGUARDED
+        + "DROP INDEX rides_one_per_rider; UPDATE rides SET booker_role = 'rider' WHERE ride_id = '{queued}'",
+        "own",
+        {"rider_double_booked"},
+    ),
+    "a booking ahead left past its time": (
+        """UPDATE rides SET (pickup_time, update_time) = (now() - interval '1 min', now() - interval '1 h')
+           WHERE ride_id = '{postponed}'""",
+        "postponed",
+        {"booking_missed"},
+    ),
+    "a booking ahead whose timer is too late": (
+        "UPDATE rides SET due_time = pickup_time + '1 min' WHERE ride_id = '{postponed}'",
+        "postponed",
+        {"booking_missed"},
+    ),
+    "an ending that billed the fare from before a change": (
+        f"""UPDATE ride_events SET price = (SELECT price FROM ride_events WHERE {event("coded", "requested")})
+            WHERE {event("coded", "completed")}""",
+        "coded",
+        {"wrong_bill"},
+    ),
+    "a fare that no change set": (
+        "UPDATE rides SET price = price + 1 WHERE ride_id = '{own}'",
+        "own",
+        {"wrong_bill"},
+    ),
+    "a bill above the fare": (
+        UNGUARDED + "UPDATE rides SET final_price = price + 1 WHERE ride_id = '{coded}'",
+        "coded",
+        {"wrong_bill"},
+    ),
+    "a start with another code": (
+        f"UPDATE ride_events SET pickup_code = 'guess' WHERE {event('coded', 'started')}",
+        "coded",
+        {"started_without_code"},
+    ),
+    "a start with no code and no waiver": (
+        f"UPDATE ride_events SET kind = 'attention_changed' WHERE {event('waived', 'code_waived')}",
+        "waived",
+        {"started_without_code"},
     ),
     "rides that overlap, from before events had numbers": (FORGET_ORDER + FIRST_ENDS_LAST, "second", DOUBLE),
     "an offer to a busy driver": (
@@ -155,7 +294,7 @@ PLANTED = {
     "an ending with another reason": (
         "UPDATE rides SET end_reason = 'NO_SHOW' WHERE ride_id = '{second}'",
         "second",
-        {"records_disagree"},
+        {"records_disagree", "wrong_bill"},
     ),
     "a completed ride with no driver": (
         "UPDATE rides SET driver_id = NULL, accept_time = NULL WHERE ride_id = '{second}'",
@@ -260,7 +399,7 @@ def test_people_are_told_which_ride_and_why(stack, history):
     )
     assert result.returncode == 1
     assert expected.format(**history.ids) in result.stdout
-    assert result.stdout.endswith("Violations  2\n")
+    assert result.stdout.endswith("Violations  5\n")
 
 
 def test_a_flood_of_violations_is_counted_and_cut_short(stack, history):

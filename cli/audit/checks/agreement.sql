@@ -41,7 +41,8 @@ ending (kind, reason) AS (VALUES
     SELECT offers.ride_id, format('offer %s is %s, and its events differ on its acceptance', offers.offer_id, offers.state)
     FROM offers LEFT JOIN ride_events event ON (event.offer_id, event.kind) = (offers.offer_id, 'accepted')
     WHERE offers.accept_time IS DISTINCT FROM event.time
-       OR (offers.state IN ('ACCEPTED', 'FINISHED', 'ABANDONED', 'TAKEN_AWAY')) <> (event.time IS NOT NULL)
+       OR (offers.state IN ('ACCEPTED', 'FINISHED', 'ABANDONED', 'TAKEN_AWAY', 'RESCHEDULED', 'OVERRUN'))
+          <> (event.time IS NOT NULL)
     UNION ALL
     SELECT offers.ride_id, format('offer %s has ended, but no event ended it then', offers.offer_id)
     FROM offers

@@ -36,6 +36,15 @@ ALTER TABLE rides
     ADD COLUMN plan_version         bigint,
     ADD COLUMN offered_plan_version bigint;
 
+-- What held at each event, for the audit. The code is the ride's at its booking, and the driver's at its start.
+ALTER TABLE ride_events
+    ADD COLUMN price       bigint,
+    ADD COLUMN pickup_time timestamptz,
+    ADD COLUMN passengers  integer,
+    ADD COLUMN seats       integer,
+    ADD COLUMN max_rides   integer,
+    ADD COLUMN pickup_code text;
+
 CREATE SEQUENCE plan_numbers;
 UPDATE rides SET pickup_turn = 0, drop_off_turn = 0.5, offered_plan_version = 0,
     plan_version = CASE WHEN accept_time IS NOT NULL THEN nextval('plan_numbers') END,

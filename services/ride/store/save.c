@@ -49,6 +49,15 @@ static enum err read_saved(const struct row *row, G_GNUC_UNUSED struct arena *ar
                : FAIL(ERR_WRONG_STATE, "DRIVER_UNAVAILABLE", "the driver is not on duty");
 }
 
+/* For the audit: the code that a ride was booked with, and the one that its driver gave to start it. */
+static const char *code_of(const struct ride_step *step) {
+    bool was_given = step->event.pickup_code != NULL && *step->ride.pickup_code != '\0';
+    if (step->event.move == MOVE_START && was_given) {
+        return step->event.pickup_code;
+    }
+    return step->ride.version == 1 ? step->ride.pickup_code : "";
+}
+
 /* clang-format off */
 /* The ids come first, since a statement searches its rows by them, and reads each as far as the one it wants. */
 #define STEP_PARAMETERS \
@@ -57,6 +66,8 @@ static enum err read_saved(const struct row *row, G_GNUC_UNUSED struct arena *ar
     sql_text("kind", ride_move_name(step->event.move)), \
     sql_text_or_null("previous_state", ride_state_names[step->previous_state]), \
     sql_text_or_null("actor_role", records->actor_role), sql_text_or_null("actor_id", records->actor_id), \
+    sql_integer("its_passengers", fare->passengers), sql_integer("its_price", fare->price), \
+    sql_time("its_pickup_time", fare->pickup_ms), sql_text_or_null("its_code", code_of(step)), \
     sql_text("events_topic", topic_name(TOPIC_EVENTS)), sql_bytes("event", records->event), \
     sql_text("requests_topic", topic_name(TOPIC_REQUESTS)), sql_bytes("request", records->request), \
     sql_text("area", records->area)

@@ -13,15 +13,16 @@
  * plan: the trigger check_plan alone decides that. */
 #define VET_DRIVERS(MODE) \
     "WITH vetted AS MATERIALIZED (" \
-    "  SELECT *, its_driver_id IS NULL OR (" \
-    "    SELECT true FROM drivers WHERE driver_id = its_driver_id AND CASE offer_state" \
+    "  SELECT *, its_driver_id IS NULL OR is_willing AS driver_fits" \
+    "  FROM (" MODE##_GIVEN ") AS given LEFT JOIN LATERAL (" \
+    "    SELECT true AS is_willing, seats, max_rides FROM drivers WHERE driver_id = its_driver_id AND CASE offer_state" \
     "      WHEN 'OPEN' THEN availability = 'AVAILABLE' AND NOT suspended " MODE##_IF_BUSY \
     "      WHEN 'ACCEPTED' THEN NOT suspended AND driver_id <> ALL (banned_drivers(rider_id, passenger_phone))" \
     "      ELSE true END" \
-    "    FOR NO KEY UPDATE " MODE##_IF_LOCKED ") AS driver_fits" \
-    "  FROM (" MODE##_GIVEN ") AS given),"
+    "    FOR NO KEY UPDATE " MODE##_IF_LOCKED ") AS car ON true),"
 
-/* The end of every write. `saved` has the given rows that were written. */
+/* The end of every write. `saved` has the given rows that were written. An event takes its number after
+ * `ride` is written, since that may have had to wait for the end of the rider's other ride. */
 #define RECORD_STEPS \
     "driver_version AS (" \
     "  UPDATE drivers SET version = version + 1 WHERE driver_id = ANY (ARRAY (SELECT its_driver_id FROM saved)))," \
@@ -31,9 +32,11 @@
     "  FROM saved WHERE offer_state = 'OPEN')," \
     "new_event AS (" \
     "  INSERT INTO ride_events" \
-    "    (ride_id, version, time, kind, previous_state, state, driver_id, offer_id, actor_role, actor_id)" \
+    "    (ride_id, version, time, kind, previous_state, state, driver_id, offer_id, actor_role, actor_id," \
+    "     seats, max_rides, passengers, price, pickup_time, pickup_code)" \
     "  SELECT ride_id, version, update_time, kind, previous_state, state, its_driver_id, its_offer_id," \
-    "    actor_role, actor_id FROM saved)," \
+    "    actor_role, actor_id, seats, max_rides, its_passengers, its_price, its_pickup_time, its_code" \
+    "  FROM saved WHERE (SELECT count(*) FROM ride) > 0)," \
     "records AS (" \
     "  INSERT INTO outbox (topic, key, value)" \
     "  SELECT events_topic, ride_id::text, event FROM saved UNION ALL" \
@@ -67,7 +70,7 @@
     "  UPDATE rides SET (area" COLUMNS(CHANGING_FIELDS) FARE##_COLUMNS ") =" \
     "    (SELECT coalesce(area, rides.area)" COLUMNS(CHANGING_FIELDS) FARE##_COLUMNS \
     "     FROM saved WHERE ride_id = rides.ride_id LIMIT 1)" FARE##_ALSO_SET \
-    "  WHERE ride_id = ANY (ARRAY (SELECT ride_id FROM saved)))," FARE##_DETAILS \
+    "  WHERE ride_id = ANY (ARRAY (SELECT ride_id FROM saved)) RETURNING 1)," FARE##_DETAILS \
     "changed_offer AS (" \
     "  UPDATE offers SET (state, ride_version, accept_time, end_time, driver_name, driver_plate) =" \
     "    (SELECT offer_state, version, coalesce(offers.accept_time, accept_time)," \
