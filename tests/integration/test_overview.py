@@ -209,11 +209,21 @@ def test_drivers_are_listed_in_pages_with_their_rides(world, here):
                 driver=operator.GetDriver(driver_id=by_plate.id),
                 ride_id=ride.ride_id,
                 ride_state=pb.RIDE_STATE_ACCEPTED,
+                ride_count=1,
             )
         ]
     )
     assert len(operator.ListDrivers(query=f"%_{mark}").drivers) == 1  # They are not wildcards.
     assert len(operator.ListDrivers(page_size=3).drivers) == 3
+
+
+def test_the_fleet_names_each_feature_that_a_ride_could_need_once(world):
+    operator, mark = world.operator(), f"0 {uuid.uuid4().hex[:8]}"
+    for number, features in enumerate(["ba", "b", "c"]):
+        car = pb.Driver(driver_id=f"{mark}{number}", features=[mark + each for each in features])
+        car.suspended = number == 2
+        operator.PutDriver(driver=car)
+    assert [each for each in operator.GetFleet().features if mark in each] == [f"{mark}a", f"{mark}b"]
 
 
 def test_a_rider_sees_free_cars_but_not_whose_they_are(world, here):

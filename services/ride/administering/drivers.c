@@ -36,13 +36,13 @@ static enum err read_page_token(const char *token, const char **out_after) {
 
 enum err handle_list_drivers(struct rpc_call *call) {
     static const char sql[] =
-        "SELECT page.*, ride_id, state AS ride_state,"
+        "SELECT page.*, ride_id, state AS ride_state, ride_count,"
         "  '" TOKEN_PREFIX "' || page.driver_id AS page_token FROM ("
         "  SELECT " DRIVER_COLUMNS " FROM drivers WHERE driver_id > @after"
         "  AND strpos(lower(concat_ws(chr(10), driver_id, display_name, plate)), lower(@query)) > 0"
         "  ORDER BY driver_id LIMIT @limit) AS page"
-        " LEFT JOIN LATERAL (SELECT ride_id, state FROM rides WHERE holder(driver_id, end_time) = "
-        "page.driver_id"
+        " LEFT JOIN LATERAL (SELECT ride_id, state, count(*) OVER () AS ride_count FROM rides"
+        "  WHERE holder(driver_id, end_time) = page.driver_id"
         "  ORDER BY pickup_turn LIMIT 1) AS first ON true ORDER BY page.driver_id";
     const Flagfall__V1__ListDriversRequest *request = call->request;
     int page_size = 0;

@@ -6,6 +6,7 @@
 #include "services/ride/context.h"
 #include "services/ride/fields.h"
 #include "services/ride/methods.h"
+#include "services/ride/replies.h"
 
 #include <flagfall/v1/overview_service.pb-c.h>
 
@@ -28,6 +29,10 @@ static enum err find_center(const struct context *context, struct arena *arena, 
 }
 
 enum err handle_get_fleet(struct rpc_call *call) {
+    static const char features_sql[] =
+        "SELECT jsonb_agg(feature ORDER BY feature) AS features FROM ("
+        "  SELECT DISTINCT jsonb_array_elements_text(features) AS feature FROM drivers"
+        "  WHERE features IS NOT NULL AND NOT suspended ORDER BY feature LIMIT 100) AS offered";
     const struct context *context = call->context;
     const struct tariff *tariff = &context->tariff;
     Flagfall__V1__Fleet *fleet = call->reply;
@@ -41,6 +46,7 @@ enum err handle_get_fleet(struct rpc_call *call) {
     fleet->tile_attribution = (char *)context->map.tile_attribution;
     fleet->role = (char *)role_name(call->caller.role);
     fleet->has_roads = router_has_map(context->router);
+    TRY(reply_with_row(call, features_sql, NO_PARAMETERS, NULL));
     return find_center(context, call->arena, &fleet->center);
 }
 
