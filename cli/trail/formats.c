@@ -36,22 +36,26 @@ static GArray *lines_of(const Flagfall__V1__Trail *trail) {
 }
 
 /* NULL if it has none. */
-static const char *time_of(const TrailPoint *point, struct arena *arena) {
-    return point->time != NULL ? wire_time_text(arena, wire_timestamp_ms(point->time)) : NULL;
+static const char *time_text(const Google__Protobuf__Timestamp *time, struct arena *arena) {
+    return time != NULL ? wire_time_text(arena, wire_timestamp_ms(time)) : NULL;
 }
 
-static json_t *position_of(const TrailPoint *point) {
-    return json_pack("[ff]", point->location->longitude, point->location->latitude);
+static json_t *position_of(const Flagfall__V1__LatLng *at) {
+    return json_pack("[ff]", at->longitude, at->latitude);
+}
+
+static json_t *point_geometry(const Flagfall__V1__LatLng *at) {
+    return json_pack("{ss so}", "type", "Point", "coordinates", position_of(at));
 }
 
 /* A LineString must have two positions. */
 static json_t *geometry_of(const struct line *line) {
     if (line->count == 1) {
-        return json_pack("{ss so}", "type", "Point", "coordinates", position_of(line->points[0]));
+        return point_geometry(line->points[0]->location);
     }
     json_t *positions = json_array();
     for (size_t i = 0; i < line->count; i++) {
-        json_array_append_new(positions, position_of(line->points[i]));
+        json_array_append_new(positions, position_of(line->points[i]->location));
     }
     return json_pack("{ss so}", "type", "LineString", "coordinates", positions);
 }
@@ -60,38 +64,54 @@ static json_t *times_of(const struct line *line) {
     g_auto(Arena) arena = {0};
     json_t *times = json_array();
     for (size_t i = 0; i < line->count; i++) {
-        json_array_append_new(times, json_pack("s?", time_of(line->points[i], &arena)));
+        json_array_append_new(times, json_pack("s?", time_text(line->points[i]->time, &arena)));
     }
     return times;
 }
 
+/* Takes both. */
+static json_t *feature(json_t *geometry, json_t *properties) {
+    return json_pack("{ss so so}", "type", "Feature", "geometry", geometry, "properties", properties);
+}
+
 json_t *trail_as_geojson(const char *ride_id, const Flagfall__V1__Trail *trail) {
+    g_auto(Arena) arena = {0};
     g_autoptr(GArray) lines = lines_of(trail);
     json_t *features = json_array();
     for (size_t i = 0; i < lines->len; i++) {
         const struct line *line = &g_array_index(lines, struct line, i);
         json_t *properties = json_pack("{ss sb sb so}", "ride_id", ride_id, "snapped", line->snapped,
                                        "promoted", trail->promote_time != NULL, "times", times_of(line));
-        json_array_append_new(features, json_pack("{ss so so}", "type", "Feature", "geometry",
-                                                  geometry_of(line), "properties", properties));
+        json_array_append_new(features, feature(geometry_of(line), properties));
+    }
+    for (size_t i = 0; i < trail->n_stops; i++) {
+        const Flagfall__V1__Stop *stop = trail->stops[i];
+        json_t *properties =
+            json_pack("{ss si ss ss?}", "ride_id", ride_id, "stop_index", (int)i, "address",
+                      stop->place->address, "reach_time", time_text(stop->reach_time, &arena));
+        json_array_append_new(features, feature(point_geometry(stop->place->location), properties));
     }
     return json_pack("{ss so}", "type", "FeatureCollection", "features", features);
 }
 
-static void append_track(GString *gpx, const char *name, const struct line *line) {
+/* Leaves the element open. */
+static void append_point(GString *gpx, const char *opening, const Flagfall__V1__LatLng *at,
+                         const Google__Protobuf__Timestamp *time) {
     g_auto(Arena) arena = {0};
+    /* GPX's longitudes stop short of 180, after rounding too. */
+    double longitude = round(at->longitude * 1e7) / 1e7;
+    g_string_append_printf(gpx, "%s lat=\"%.7f\" lon=\"%.7f\">", opening, at->latitude,
+                           longitude < 180 ? longitude : -180);
+    if (time != NULL) {
+        g_string_append_printf(gpx, "<time>%s</time>", time_text(time, &arena));
+    }
+}
+
+static void append_track(GString *gpx, const char *name, const struct line *line) {
     g_string_append_printf(gpx, "  <trk>\n    <name>%s</name>\n    <type>%s</type>\n    <trkseg>\n", name,
                            line->snapped ? "snapped" : "reported");
     for (size_t i = 0; i < line->count; i++) {
-        const Flagfall__V1__LatLng *at = line->points[i]->location;
-        /* GPX's longitudes stop short of 180, after rounding too. */
-        double longitude = round(at->longitude * 1e7) / 1e7;
-        g_string_append_printf(gpx, "      <trkpt lat=\"%.7f\" lon=\"%.7f\">", at->latitude,
-                               longitude < 180 ? longitude : -180);
-        const char *time = time_of(line->points[i], &arena);
-        if (time != NULL) {
-            g_string_append_printf(gpx, "<time>%s</time>", time);
-        }
+        append_point(gpx, "      <trkpt", line->points[i]->location, line->points[i]->time);
         g_string_append(gpx, "</trkpt>\n");
     }
     g_string_append(gpx, "    </trkseg>\n  </trk>\n");
@@ -103,6 +123,10 @@ char *trail_as_gpx(const char *ride_id, const Flagfall__V1__Trail *trail) {
     GString *gpx = g_string_new("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
                                 "<gpx version=\"1.1\" creator=\"Flagfall\""
                                 " xmlns=\"http://www.topografix.com/GPX/1/1\">\n");
+    for (size_t i = 0; i < trail->n_stops; i++) { /* Without addresses, since XML cannot hold all text. */
+        append_point(gpx, "  <wpt", trail->stops[i]->place->location, trail->stops[i]->reach_time);
+        g_string_append_printf(gpx, "<name>Stop %zu</name></wpt>\n", i + 1);
+    }
     for (size_t i = 0; i < lines->len; i++) {
         append_track(gpx, name, &g_array_index(lines, struct line, i));
     }

@@ -1,4 +1,4 @@
--- Each ride's time and distance from its acceptance. Straight lines between the points cut corners.
+-- Each ride's time and distance since its car set off. Straight lines between the points cut corners.
 WITH steps AS (
     SELECT ride_id, time,
            radians(latitude - lag(latitude) OVER ride) AS north,

@@ -11,7 +11,7 @@ import pyarrow.parquet
 import pytest
 
 from support import Point, flagfall, in_city, pb, refused, stays_true, wait_until
-from support.by_hand import offer
+from support.by_hand import history, offer, snapshot
 from support.examples import read_geojson, read_gpx
 from support.gateway import PingLog, late_ping, offer_ride, phone_time, start_ride
 from support.money import at_rest
@@ -45,9 +45,11 @@ def new_driver(stack):
     return stack.driver_app(in_city(0, 1), pinging=False).connect()
 
 
-def long_ride(driver, seconds):
+def long_ride(driver, seconds, **quote_fields):
     """A ride that the driver accepted so long ago. The gateway learns that from a new stream."""
-    _, ride = start_ride(driver)
+    ride = driver.stack.rider().book(driver.position, **quote_fields)
+    offer(driver.stack, ride, driver, pickup_eta_ms=0, needs_receipt=True)
+    driver.accept(driver.await_offer())
     earlier = f"accept_time = accept_time - interval '{seconds} s' WHERE ride_id = '{ride.ride_id}'"
     driver.stack.sql(
         f"UPDATE offers SET {earlier} AND driver_id = '{driver.id}'; UPDATE rides SET {earlier};"
@@ -235,6 +237,42 @@ def test_the_command_prints_what_the_api_gives(stack, drive, snap):
     assert tracks == [["snapped" if snapped else "reported", points] for snapped, points in expected]
 
 
+def test_a_trail_keeps_the_way_to_a_stop_and_the_wait_there_and_marks_it(stack):
+    driver, operator, tip = new_driver(stack), stack.operator(), in_city(0, 3.5)
+    stops = [pb.Place(location=tip.lat_lng, address='<"Chemist">'), in_city(1, 1).place]
+    ride = long_ride(driver, seconds=300, stops=stops)
+    way_there = [in_city(0, 1 + step / 12) for step in range(30)]
+    positions = way_there + [tip] * 35 + way_there[::-1]
+    began_s = time.time() - 2 * len(positions) - 20
+    reached = driver.advance(ride, "ARRIVE", "START", "REACH_STOP").stops
+    finish(driver, ride)
+    ping_now(driver, positions[-1])
+    send_backlog(driver, positions, began_s, period_s=2)
+    ride_id = ride.ride_id
+    wait_until(
+        lambda: path(operator.GetTrail(ride_id=ride_id).points)[1:][-1:] == positions[-1:], "its end", 60
+    )
+
+    found = operator.GetTrail(ride_id=ride_id, snap_to_roads=True)
+    assert found.stops == reached and len(found.points) < 13
+    snapped = [point for stretch in found.stretches for point in stretch.points]
+    for points, near_m in ((found.points, 1), (snapped, 31)):
+        times_s = [
+            at.time.seconds for at in points if at.time.seconds and tip.distance_m(at.location) < near_m
+        ]
+        assert max(times_s) - min(times_s) >= 39, "a wait of 70 s has at least three points"
+
+    *_, first, second = read_geojson(trail(stack, ride_id).stdout)
+    assert first["geometry"]["coordinates"] == pytest.approx([tip.longitude, tip.latitude], abs=1e-7)
+    reach_ms = reached[0].reach_time.ToMilliseconds()
+    assert [
+        (each["stop_index"], each["address"], unix_ms(each["reach_time"]))
+        for each in (first["properties"], second["properties"])
+    ] == [(0, '<"Chemist">', reach_ms), (1, "", None)]
+    marks = read_gpx(trail(stack, ride_id, "--format=gpx").stdout)[:2]
+    assert [(name, at[2]) for name, (at,) in marks] == [("Stop 1", reach_ms), ("Stop 2", None)]
+
+
 def test_an_empty_trail_is_a_valid_document(stack):
     ride = stack.rider().book(in_city(0, 1))
     printed = trail(stack, ride.ride_id, "--snap")
@@ -370,6 +408,53 @@ def test_a_promoted_ride_has_the_pings_of_each_driver_while_they_had_it(stack, l
     finish(second, ride)
     wait_until(lambda: not operator.PromoteRide(ride_id=ride.ride_id).copying, "the copy")
     assert path(operator.GetTrail(ride_id=ride.ride_id).points) == [spots[0], spots[3]]
+
+
+def test_a_next_jobs_trail_never_holds_the_way_of_the_ride_before_it(stack, log):
+    driver = stack.driver_app(in_city(0, 1), pinging=False, max_rides=2).connect()
+    operator, spots = stack.operator(), [driver.position.moved(east_m=i) for i in range(7)]
+
+    def queue(ride):
+        version = snapshot(stack, driver).plan_version
+        return driver.accept(offer(stack, operator.get(ride), driver, plan_version=version))
+
+    def pass_by(spot, holding):
+        held = [ride.ride_id for ride in holding]
+        driver.await_state(lambda state: [ride.ride_id for ride in state.rides] == held)
+        assert log.await_fix(driver, ping_now(driver, spot)).ride_id == (held[0] if held else "")
+
+    first, cancelled, second = (stack.rider().book(driver.position) for _ in range(3))
+    pass_by(spots[0], holding=[queue(first)])
+    pass_by(spots[1], holding=[first, queue(cancelled)])
+    operator.CancelRide(ride_id=cancelled.ride_id)
+    pass_by(spots[2], holding=[first, queue(second)])
+    stack.sql(f"UPDATE rides SET promised_time = now(), due_time = now() WHERE ride_id = '{second.ride_id}'")
+    assert operator.await_state(second, pb.RIDE_STATE_REQUESTED) and history(stack, second)[-1] == "overran"
+    pass_by(spots[3], holding=[first, queue(second)])
+    assert not operator.GetTrail(ride_id=second.ride_id).points
+    finish(driver, first)
+    pass_by(spots[4], holding=[second])
+    pass_by(spots[5], holding=[second])
+    finish(driver, second)
+    pass_by(spots[6], holding=[])
+
+    for ride, way in ((first, spots[:4]), (second, spots[4:6])):
+        wait_until(lambda r=ride, w=way: w[-1] in points_in_files(stack, r.ride_id), "its last point")
+        thinned = path(operator.GetTrail(ride_id=ride.ride_id).points)
+        assert (thinned[0], thinned[-1]) == (way[0], way[-1]) and set(thinned) <= set(way)
+        wait_until(lambda r=ride: not operator.PromoteRide(ride_id=r.ride_id).copying, "the copy")
+        assert path(operator.GetTrail(ride_id=ride.ride_id).points) == way
+    assert points_in_files(stack, cancelled.ride_id) == []
+    with refused("FAILED_PRECONDITION", "RIDE_NEVER_ACCEPTED"):
+        operator.PromoteRide(ride_id=cancelled.ride_id)
+
+    # The first rider's way is then nowhere, though the second's ride is still promoted.
+    operator.ReleaseRide(ride_id=first.ride_id)
+    at_rest(stack, first)
+    operator.ErasePerson(rider_id=first.rider_id)
+    wait_until(lambda: not points_in_files(stack, first.ride_id), "the trail to go")
+    assert path(operator.GetTrail(ride_id=second.ride_id).points) == spots[4:6]
+    assert points_in_files(stack, second.ride_id) == spots[4:6]
 
 
 def test_a_ride_that_nobody_accepted_cannot_be_promoted(stack):

@@ -22,12 +22,14 @@ enum {
     SAMPLE_SPACING_M = 2 * GPS_DEVIATION_M,
     SAMPLE_PERIOD_MS = 10000,
     MAX_SILENCE_MS = 120000, /* Across a longer one, the road would be a guess. */
+    LEAST_WAIT_MS = 30000,   /* A longer stand, as at a stop, is shown as two points in one place. */
     SAME_PLACE_M = 1,
 };
 
 struct sample {
     const struct timed_point *fix;
     int64_t moving_s; /* Since leaving the sample before. OSRM allows a longer detour for a longer time. */
+    int64_t leave_ms; /* Of the last fix that was still there, or 0. */
     bool follows_silence;
     GArray *road; /* Of struct timed_point, as far as the next sample. NULL if there is none. */
 };
@@ -67,6 +69,7 @@ static void sample_run(const struct timed_point *first, const struct timed_point
             departure = fix;
         } else if (!has_moved) {
             departure = fix;
+            previous->leave_ms = fix->unix_ms;
         }
     }
 }
@@ -139,6 +142,10 @@ static enum err read_road(const json_t *answer, size_t index, struct sample *sam
                  index_in(from, "waypoint_index"), road));
     g_array_index(road, struct timed_point, 0).unix_ms = sample[0].fix->unix_ms;
     g_array_index(road, struct timed_point, road->len - 1).unix_ms = sample[1].fix->unix_ms;
+    if (sample->leave_ms - sample->fix->unix_ms >= LEAST_WAIT_MS) {
+        struct timed_point leaving = {g_array_index(road, struct timed_point, 0).position, sample->leave_ms};
+        g_array_insert_val(road, 1, leaving);
+    }
     return ERR_OK;
 }
 

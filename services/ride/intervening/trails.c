@@ -10,6 +10,7 @@
 #include "services/ride/intervening/trail_writer.h"
 #include "services/ride/methods.h"
 #include "services/ride/store/rides.h"
+#include "services/ride/store/views.h"
 
 #include <flagfall/v1/fleet_service.pb-c.h>
 
@@ -24,13 +25,20 @@ struct driven_ride {
     bool is_erased;
 };
 
-/* A ride that nobody accepted has one row, with no driver. */
+/* A row for each stint, or else one with no driver. A next job's stint begins when its driver's earlier rides
+ * have ended, since the way until then is another rider's. One that they lost before that has none. */
 static const char stints_sql[] =
-    "SELECT rides.ride_id, rides.end_time AS ride_end_time,"
-    "       offers.driver_id, offers.accept_time, offers.end_time,"
+    "SELECT rides.ride_id, rides.end_time AS ride_end_time, stint.*,"
     "       (SELECT bool_or(is_done) FROM ride_erasures WHERE ride_id = rides.ride_id) AS is_erased"
-    "  FROM rides LEFT JOIN offers ON offers.ride_id = rides.ride_id AND offers.accept_time IS NOT NULL"
-    " WHERE rides.ride_id = @ride_id ORDER BY offers.number";
+    "  FROM rides LEFT JOIN LATERAL ("
+    "    SELECT number, driver_id, greatest(accept_time, free_time) AS accept_time, end_time"
+    "      FROM offers AS own, LATERAL ("
+    "        SELECT max(coalesce(end_time, 'infinity')) AS free_time FROM ("
+    "          SELECT end_time FROM offers WHERE driver_id = own.driver_id AND accept_time IS NOT NULL"
+    "             AND number < own.number ORDER BY number DESC LIMIT 200) AS earlier) AS plan"
+    "     WHERE ride_id = rides.ride_id AND accept_time IS NOT NULL"
+    "       AND (free_time >= coalesce(end_time, 'infinity')) IS NOT TRUE) AS stint ON true"
+    " WHERE rides.ride_id = @ride_id ORDER BY number";
 
 static Flagfall__Internal__V1__Stint *read_stint(struct row row, struct arena *arena) {
     Flagfall__Internal__V1__Stint *stint = wire_new(arena, &flagfall__internal__v1__stint__descriptor);
@@ -118,6 +126,16 @@ static enum err add_stretches(struct router *router, const struct timed_point *f
     return ERR_OK;
 }
 
+static enum err add_stops(struct rpc_call *call, const char *ride_id, Flagfall__V1__Trail *trail) {
+    const struct context *context = call->context;
+    struct ride ride;
+    TRY(store_load_for(context->db, &call->caller, ride_id, call->arena, &ride));
+    const Flagfall__V1__Ride *view = view_ride_for(call, &ride);
+    trail->stops = view->stops;
+    trail->n_stops = view->n_stops;
+    return ERR_OK;
+}
+
 enum err handle_get_trail(struct rpc_call *call) {
     const struct context *context = call->context;
     const Flagfall__V1__GetTrailRequest *request = call->request;
@@ -141,6 +159,7 @@ enum err handle_get_trail(struct rpc_call *call) {
     trail->n_points = stored->n_points;
     trail->points = view_points(call->arena, fixes, trail->n_points);
     trail->promote_time = wire_timestamp(call->arena, stored->promote_unix_ms);
+    TRY(add_stops(call, request->ride_id, trail));
     return request->snap_to_roads ? add_stretches(context->router, fixes, call->arena, trail) : ERR_OK;
 }
 
@@ -151,7 +170,7 @@ static enum err check_promotable(struct trail_writer *writer, const struct drive
     }
     if (ride->outline.n_stints == 0) {
         return FAIL(ERR_WRONG_STATE, "RIDE_NEVER_ACCEPTED",
-                    "no driver accepted the ride, so it has no pings");
+                    "no driver set off for the ride, so it has no pings");
     }
     int64_t deadline_ms = ride->end_ms + PROMOTION_WINDOW_MS;
     if (clock_unix_ms() <= deadline_ms) {

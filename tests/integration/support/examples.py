@@ -16,7 +16,8 @@ document = gpxpy.parse(sys.stdin)
 assert document.version == "1.1"
 def read(points):
     return [[p.latitude, p.longitude, p.time and round(p.time.timestamp() * 1000)] for p in points]
-print(json.dumps([[track.type, read(part.points)] for track in document.tracks for part in track.segments]))
+tracks = [[track.type, read(part.points)] for track in document.tracks for part in track.segments]
+print(json.dumps([[mark.name, read([mark])] for mark in document.waypoints] + tracks))
 """
 
 
@@ -44,5 +45,5 @@ def read_geojson(text):
 
 
 def read_gpx(text):
-    """[type, [[latitude, longitude, Unix milliseconds or None], ...]] for each track, as gpxpy reads it."""
+    """[name or type, [[latitude, longitude, Unix ms or None], ...]] for each waypoint and track, by gpxpy."""
     return json.loads(python("-c", READ_GPX, input=text).stdout)
