@@ -5,6 +5,7 @@ import uuid
 import pytest
 
 from support import Point, pb, refused, wait_until
+from support.by_hand import from_now
 from support.money import at_rest, balance, finished_ride, statement
 from support.outcomes import at_once
 from support.programs import tool
@@ -155,6 +156,32 @@ def test_an_erased_riders_places_are_coarse_and_their_explanations_gone(world, h
 
     operator.ErasePerson(rider_id=other.id)
     wait_until(lambda: not any(stored(world, degrees) for degrees in exact), "no exact place in PostgreSQL")
+
+
+def test_an_erased_rider_leaves_no_stop_address_or_need_even_in_a_fare_that_was_changed(world, here):
+    rider, desk, need = world.rider(), world.operator(), "guide dog"
+    world.driver_app(here, features=[need])
+    spots = [here.moved(east_m=700), here.moved(north_m=4000)]
+    stops = [pb.Place(location=spot.lat_lng, address="Clinic Road", note="Clinic door") for spot in spots]
+    first, second = (
+        desk.quote(here, here, stops, needs=[need], pickup_time=from_now(days=1)) for _ in range(2)
+    )
+    ride = desk.change(desk.request(first, rider_id=rider.id), second)
+    desk.CancelRide(ride_id=ride.ride_id)
+
+    def stored():
+        rows = [f"{table} WHERE ride_id = '{ride.ride_id}'" for table in ("rides", "ride_details")]
+        rows.append(f"fares WHERE fare_id IN ('{first.fare_id}', '{second.fare_id}')")
+        text = str([world.sql(f"SELECT * FROM {each}") for each in rows])
+        return [
+            each in text for each in (need, "Clinic", str(spots[1].latitude)[:9], str(spots[0].longitude)[:9])
+        ]
+
+    assert all(stored())
+    desk.ErasePerson(rider_id=rider.id)
+    assert not any(stored())
+    for stop, spot in zip(desk.get(ride).stops, spots, strict=True):
+        assert Point.of(stop.place.location) == pytest.approx(spot, abs=0.005)
 
 
 def test_every_position_that_a_ride_stores_is_erased_however_many_rides_there_are(world, here):

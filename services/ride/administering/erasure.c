@@ -13,8 +13,8 @@
 /* `theirs` picks the person's rides. The `statements` erase only if they find `person`, and their `changed`
  * gives the drivers whose state had shown what is gone. */
 #define ERASE(role, account, theirs, statements)                                                             \
-    "WITH theirs AS MATERIALIZED (SELECT ride_id, end_time, fare_id, driver_id, final_price, alarm_time"     \
-    "  FROM rides WHERE " theirs "),"                                                                        \
+    "WITH theirs AS MATERIALIZED (SELECT ride_id, end_time, fare_id, driver_id, final_price, alarm_time,"    \
+    "  first_fare_id FROM rides WHERE " theirs "),"                                                                        \
     "hindrance AS MATERIALIZED (SELECT EXISTS (SELECT FROM theirs WHERE end_time IS NULL) AS is_riding,"     \
     "  EXISTS (SELECT FROM theirs WHERE final_price IS NULL OR alarm_time IS NOT NULL) AS is_flagged,"       \
     "  EXISTS (SELECT FROM payment_timers WHERE ride_id = ANY (ARRAY (SELECT ride_id FROM theirs))) OR"      \
@@ -36,7 +36,7 @@ static const char erase_rider_sql[] = ERASE("rider", "RIDER",
     "rider_id = @id",
     "profile AS (DELETE FROM riders WHERE rider_id = (SELECT id FROM person)),"
     "details AS (DELETE FROM ride_details WHERE ride_id = ANY (ARRAY (SELECT ride_id FROM ride))),"
-    "quotes AS (DELETE FROM fares WHERE fare_id = ANY (ARRAY (SELECT fare_id FROM ride"
+    "quotes AS (DELETE FROM fares WHERE fare_id = ANY (ARRAY (SELECT fare_id FROM ride UNION SELECT first_fare_id FROM ride"
     "  UNION SELECT fare_id FROM fares WHERE owner_role = 'rider' AND owner_id = (SELECT id FROM person)))),"
     CHANGE_THEIR_DRIVERS);
 
