@@ -6,7 +6,6 @@
 /* No offer is open for longer. */
 enum { PUSH_LIFETIME_MS = 10 * 60 * 1000 };
 
-/* An offer goes to its driver, and the others to the rider. */
 enum push_type {
     PUSH_NONE,
     PUSH_OFFER,
@@ -17,16 +16,22 @@ enum push_type {
     PUSH_CANCELLED,
     PUSH_UNMATCHED,
     PUSH_SEARCHING, /* The ride has lost its driver. */
+    PUSH_SCHEDULED,
+    PUSH_CHANGED,
+    PUSH_PLAN_CHANGED, /* A driver's plan or reservations, and not by their own doing. */
 };
 /* As apps see them, and as they are stored. In the order of the enum, and then NULL. */
 extern const char *const push_type_names[];
 
 struct push_cause {
     enum ride_state from, to;
+    bool is_change, is_overrun; /* ChangeRide's doing, and a next job's going back to dispatch. */
     bool by_rider, driver_polls;
 };
 
-enum push_type push_type_for(struct push_cause cause);
+enum push_type push_for_rider(struct push_cause cause);
+/* For the driver whom the event names, if it names one. */
+enum push_type push_for_driver(struct push_cause cause);
 
 struct push {
     enum push_type type;

@@ -130,6 +130,6 @@ def test_the_manual_lists_every_field_and_kind_of_event():
     manual = (ROOT / "docs/apps/events.md").read_text()
     messages = (pb.Fix, pb.DispatchRequest, pb.RideEvent, pb.PaymentEvent)
     fields = [field.name for message in messages for field in message.DESCRIPTOR.fields]
-    kinds = re.findall(r'\[MOVE_\w+\] += \{"(\w+)"', (ROOT / "domain/ride/ride.c").read_text())
+    kinds = re.findall(r'\[MOVE_\w+\] += \{"(\w+)"', (ROOT / "domain/ride/moves.c").read_text())
     assert "requested" in kinds
     assert [name for name in fields + kinds if f"`{name}`" not in manual] == []

@@ -7,7 +7,7 @@ import uuid
 import pytest
 
 from support import BUILD, pb, refused, wait_until
-from support.by_hand import SLOW_TIMERS, accepted_ride, history, offer
+from support.by_hand import SLOW_TIMERS, accepted_ride, from_now, history, offer
 from support.fcm import Fcm, error
 from support.keys import P256, new_key
 from support.programs import environment, run, tool
@@ -168,6 +168,23 @@ def test_no_push_tells_people_what_they_know(stack, here, queued_for):
     offer(stack, ride, driver, needs_receipt=True)  # As for a driver with a stream.
     rider.CancelRide(ride_id=ride.ride_id)
     assert queued_for(rider, driver) == [[], []]
+
+
+def test_a_reservation_a_change_and_a_postponement_are_pushed(stack, here, queued_for):
+    rider, driver, desk = stack.rider(), stack.driver_app(here), stack.operator()
+    phone(rider), phone(driver)
+
+    def quote(north_m, **fields):
+        return desk.quote(here, here.moved(north_m), **fields)
+
+    ride = desk.request(quote(900, pickup_time=from_now(days=1)), rider_id=rider.id, driver_id=driver.id)
+    driver.accept(offer(stack, desk.change(ride, quote(900)), driver, needs_receipt=True))
+    desk.change(ride, quote(2000))
+    desk.change(ride, quote(2000, pickup_time=from_now(days=1)))
+    assert queued_for(rider, driver) == [
+        ["scheduled", "changed", "accepted", "changed", "scheduled"],
+        ["plan_changed"] * 4,
+    ]
 
 
 def test_no_alarm_is_pushed_and_a_ride_ends_once(stack, here, queued_for):

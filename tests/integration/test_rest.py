@@ -14,6 +14,7 @@ import pytest
 
 from support import BUILD, in_city, pb
 from support.api import METHODS
+from support.by_hand import from_now
 from support.rest import GRPC_WEB, Rest, framed, trip
 
 # What curl -d sends.
@@ -59,6 +60,47 @@ def test_a_booking_is_repeated_by_its_idempotency_key(world, here):
     assert book(first, **key).ok["rideId"] == ride["rideId"]
     assert book(second, **key).refusal == (400, "IDEMPOTENCY_KEY_REUSED")
     assert rider.call("POST", f"/v1/rides/{ride['rideId']}:cancel").ok["ended"]
+
+
+def test_a_booking_ahead_is_changed_started_with_its_code_and_driven_by_way_of_its_stop(world, here):
+    app, stop = world.driver(here), {"location": here.moved(east_m=500)._asdict(), "address": "Chemist"}
+    rider, driver = Rest.of(world.rider()), Rest.of(app)
+
+    def quote(north_m, **fields):
+        body = trip(here, here.moved(north_m)) | {"stops": [stop]} | fields
+        return {"fareId": rider.call("POST", "/v1/fares", body).ok["fareId"]}
+
+    def act(user, verb, **body):
+        return user.call("POST", f"/v1/rides/{ride['rideId']}:{verb}", body)
+
+    tomorrow = from_now(days=1).strftime("%FT%TZ")
+    options = {"idempotencyKey": "one", "usePickupCode": True, "maxWait": "600s"}
+    ride = rider.call("POST", "/v1/rides", quote(900, pickupTime=tomorrow) | options).ok
+    assert (ride["state"], ride["fare"]["pickupTime"]) == ("RIDE_STATE_SCHEDULED", tomorrow)
+    changed = act(rider, "change", **quote(2000), expectedVersion=ride["version"]).ok
+    assert changed["state"] == "RIDE_STATE_REQUESTED" and changed["fare"]["price"] != ride["fare"]["price"]
+
+    app.fetch(app.accept(app.await_offer()))
+    assert act(driver, "advance", action="RIDE_ACTION_START").refusal == (400, "PICKUP_CODE_REQUIRED")
+    assert act(driver, "advance", action="RIDE_ACTION_START", pickupCode=ride["pickupCode"]).ok
+    (reached,) = act(driver, "advance", action="RIDE_ACTION_REACH_STOP", stopIndex=0).ok["stops"]
+    assert reached["place"] == stop and reached["reachTime"]
+    assert act(driver, "advance", action="RIDE_ACTION_COMPLETE").ok["finalPrice"] == changed["fare"]["price"]
+    assert act(rider, "change", **quote(3000)).refusal == (400, "WRONG_STATE")
+
+
+def test_a_stop_that_is_off_the_map_is_named(city):
+    rider, near, far = Rest.of(city.rider()), in_city(2, 2), in_city(0, 0).moved(north_m=-20_000)
+
+    def refusal(pickup, *stops, destination=near):
+        places = [{"location": stop._asdict()} for stop in stops]
+        answer = rider.call("POST", "/v1/fares", trip(pickup, destination) | {"stops": places})
+        return *answer.refusal, answer.json["message"]
+
+    assert refusal(near, far, near) == (400, "STOP_OFF_MAP", "stops[0] is off the map")
+    assert refusal(near, in_city(3, 3), far) == (400, "STOP_OFF_MAP", "stops[1] is off the map")
+    assert refusal(far, near)[1] == "PICKUP_OFF_MAP"
+    assert refusal(near, near, destination=far)[1] == "DESTINATION_OFF_MAP"
 
 
 def test_the_services_refusals_have_http_codes(world, here, operator, anyone):

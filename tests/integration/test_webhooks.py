@@ -15,10 +15,11 @@ from types import SimpleNamespace
 import pytest
 
 from support import BUILD, Point, pb, refused, stays_true, wait_until
-from support.by_hand import SLOW_TIMERS, accepted_ride, history
+from support.by_hand import SLOW_TIMERS, accepted_ride, from_now, history, offer
 from support.keys import Certificate
 from support.producer import produce
 from support.receiver import HANG_UP, NEVER, Answer, Receiver
+from support.topics import Topic
 
 sys.path.append(str(BUILD / "deps/webhooks"))
 from standardwebhooks import Webhook, WebhookVerificationError
@@ -207,11 +208,58 @@ def test_the_stock_library_verifies_each_event_of_a_ride(fleet, stack, here):
         "rider_id": rider.id,
         "driver_id": driver.id,
         "offer_id": stack.sql(f"SELECT offer_id FROM offers WHERE ride_id = '{ride.ride_id}'")[0][0],
+        "series_id": None,
+        "pickup_time": None,
+        "stop_count": 0,
+        "stops_reached": 0,
+        "price": {"currency_code": "USD", "minor_units": ride.fare.price.minor_units},
+        "attention": None,
     }
 
     wait_until(lambda: "ride.completed" in [post.json["type"] for post in fleet.books.posts])
     wait_until(lambda: queued(stack, "books") == 0, "a long reply to count as a success")
     assert {post.json["type"] for post in fleet.books.posts if b'"ride.' in post.body} == {"ride.completed"}
+
+
+def test_a_changed_booking_is_told_and_billed_once_without_its_code_needs_or_addresses(fleet, stack, here):
+    rider, driver, when = stack.rider(), stack.driver_app(here, features=["oxygen"]), from_now(days=2)
+    stop = pb.Place(location=here.moved(east_m=500).lat_lng, address="Clinic Road", note="Clinic door")
+
+    def quote(north_m, **fields):
+        return rider.quote(here, here.moved(north_m), [stop], needs=["oxygen"], **fields)
+
+    booked = rider.request(quote(900, pickup_time=when), use_pickup_code=True)
+    ride_id, code = booked.ride_id, "open sesame"  # Four digits could be anywhere by chance.
+    stack.sql(f"UPDATE rides SET pickup_code = '{code}' WHERE ride_id = '{ride_id}'")
+    driver.advance(driver.accept(offer(stack, rider.change(booked, quote(900)), driver)), "ARRIVE")
+    with refused("INVALID_ARGUMENT", "PICKUP_CODE_WRONG"):
+        driver.AdvanceRide(ride_id=ride_id, action="RIDE_ACTION_START", pickup_code=f"{code}?")
+    driver.AdvanceRide(ride_id=ride_id, action="RIDE_ACTION_START", pickup_code=code)
+    driver.advance(ride_id, "REACH_STOP")
+    price = rider.change(ride_id, quote(5000)).fare.price.minor_units
+    last = driver.advance(ride_id, "COMPLETE")
+
+    def told():
+        return {post.headers["webhook-id"]: post.json for post in posts_about(fleet.office, ride_id)}
+
+    wait_until(lambda: len(told()) == last.version + 1, "a webhook for each version, and the payment's")
+    events = [told()[f"ride_{ride_id}_{version + 1}"] for version in range(last.version)]
+    assert [event["type"] for event in events] == [f"ride.{kind}" for kind in history(stack, booked)]
+    first, changed = events[0]["data"], events[-2]["data"]
+    assert (first["state"], datetime.fromisoformat(first["pickup_time"])) == ("RIDE_STATE_SCHEDULED", when)
+    assert (changed["pickup_time"], changed["stop_count"], changed["stops_reached"]) == (None, 1, 1)
+    assert changed["price"]["minor_units"] == price > first["price"]["minor_units"]
+
+    receipt, (earning,) = rider.GetReceipt(ride_id=ride_id), driver.ListEarnings().earnings
+    assert (receipt.total.minor_units, earning.price.minor_units) == (price, price)
+    assert (receipt.stops, receipt.stops[0].place, earning.end_time) == (last.stops, stop, last.end_time)
+
+    with contextlib.closing(Topic(stack, "ride.events", 2)) as topic:
+        records = b"".join(value for _, value in topic.records_to_end())
+    for text in (records.decode("latin-1"), str(told()), stack.log("ride")):
+        assert (
+            ride_id in text and [secret for secret in ("sesame", "oxygen", "Clinic") if secret in text] == []
+        )
 
 
 def test_a_payment_is_sent_past_records_that_are_not_events(fleet, stack):

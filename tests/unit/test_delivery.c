@@ -59,24 +59,37 @@ END_TEST
 
 static const struct {
     struct push_cause cause;
-    const char *type;
+    const char *to_rider, *to_driver;
 } causes[] = {
-    {{.from = RIDE_NONE, .to = RIDE_REQUESTED}, ""},
-    {{.from = RIDE_REQUESTED, .to = RIDE_OFFERED}, ""},
-    {{.from = RIDE_REQUESTED, .to = RIDE_OFFERED, .driver_polls = true}, "offer"},
-    {{.from = RIDE_OFFERED, .to = RIDE_REQUESTED}, ""},
-    {{.from = RIDE_OFFERED, .to = RIDE_ACCEPTED}, "accepted"},
-    {{.from = RIDE_ARRIVED, .to = RIDE_REQUESTED}, "searching"},
-    {{.from = RIDE_IN_PROGRESS, .to = RIDE_IN_PROGRESS}, ""},
-    {{.from = RIDE_OFFERED, .to = RIDE_OFFERED, .driver_polls = true}, ""},
-    {{.from = RIDE_COMPLETED, .to = RIDE_COMPLETED}, ""},
-    {{.from = RIDE_REQUESTED, .to = RIDE_UNMATCHED}, "unmatched"},
-    {{.from = RIDE_ARRIVED, .to = RIDE_CANCELLED}, "cancelled"},
-    {{.from = RIDE_ARRIVED, .to = RIDE_CANCELLED, .by_rider = true}, ""},
+    {{.from = RIDE_NONE, .to = RIDE_REQUESTED}, "", ""},
+    {{.from = RIDE_REQUESTED, .to = RIDE_OFFERED}, "", ""},
+    {{.from = RIDE_REQUESTED, .to = RIDE_OFFERED, .driver_polls = true}, "", "offer"},
+    {{.from = RIDE_OFFERED, .to = RIDE_REQUESTED}, "", ""},
+    {{.from = RIDE_OFFERED, .to = RIDE_ACCEPTED}, "accepted", ""},
+    {{.from = RIDE_ARRIVED, .to = RIDE_REQUESTED}, "searching", ""},
+    {{.from = RIDE_IN_PROGRESS, .to = RIDE_IN_PROGRESS}, "", ""},
+    {{.from = RIDE_OFFERED, .to = RIDE_OFFERED, .driver_polls = true}, "", ""},
+    {{.from = RIDE_COMPLETED, .to = RIDE_COMPLETED}, "", ""},
+    {{.from = RIDE_REQUESTED, .to = RIDE_UNMATCHED}, "unmatched", ""},
+    {{.from = RIDE_ARRIVED, .to = RIDE_CANCELLED}, "cancelled", ""},
+    {{.from = RIDE_ARRIVED, .to = RIDE_CANCELLED, .by_rider = true}, "", ""},
+    /* The driver of a booking ahead is the one that it is reserved for. */
+    {{.from = RIDE_NONE, .to = RIDE_SCHEDULED}, "scheduled", "plan_changed"},
+    {{.from = RIDE_SCHEDULED, .to = RIDE_SCHEDULED}, "", ""},
+    {{.from = RIDE_SCHEDULED, .to = RIDE_SCHEDULED, .is_change = true}, "changed", "plan_changed"},
+    {{.from = RIDE_SCHEDULED, .to = RIDE_REQUESTED}, "", "plan_changed"},
+    {{.from = RIDE_SCHEDULED, .to = RIDE_REQUESTED, .is_change = true}, "changed", "plan_changed"},
+    {{.from = RIDE_SCHEDULED, .to = RIDE_OFFERED, .driver_polls = true}, "", "offer"},
+    {{.from = RIDE_SCHEDULED, .to = RIDE_CANCELLED, .by_rider = true}, "", "plan_changed"},
+    {{.from = RIDE_OFFERED, .to = RIDE_SCHEDULED, .is_change = true}, "scheduled", ""},
+    {{.from = RIDE_ACCEPTED, .to = RIDE_SCHEDULED, .is_change = true}, "scheduled", "plan_changed"},
+    {{.from = RIDE_ARRIVED, .to = RIDE_ARRIVED, .is_change = true, .by_rider = true}, "", "plan_changed"},
+    {{.from = RIDE_ACCEPTED, .to = RIDE_REQUESTED, .is_overrun = true}, "searching", "plan_changed"},
 };
 
 START_TEST(only_news_is_pushed) {
-    ck_assert_str_eq(push_type_names[push_type_for(causes[_i].cause)], causes[_i].type);
+    ck_assert_str_eq(push_type_names[push_for_rider(causes[_i].cause)], causes[_i].to_rider);
+    ck_assert_str_eq(push_type_names[push_for_driver(causes[_i].cause)], causes[_i].to_driver);
 }
 END_TEST
 
@@ -93,6 +106,10 @@ static const struct {
     {PUSH_ARRIVED, {.state = RIDE_IN_PROGRESS}, 0},
     {PUSH_SEARCHING, {.state = RIDE_OFFERED}, 1000 + PUSH_LIFETIME_MS},
     {PUSH_STARTED, {.state = RIDE_IN_PROGRESS}, 1000 + PUSH_LIFETIME_MS},
+    {PUSH_SEARCHING, {.state = RIDE_SCHEDULED}, 0},
+    {PUSH_CHANGED, {.state = RIDE_SCHEDULED}, 1000 + PUSH_LIFETIME_MS},
+    {PUSH_CHANGED, {.state = RIDE_COMPLETED}, 0},
+    {PUSH_PLAN_CHANGED, {.state = RIDE_CANCELLED}, 1000 + PUSH_LIFETIME_MS},
 };
 
 START_TEST(a_push_lasts_while_it_is_true) {

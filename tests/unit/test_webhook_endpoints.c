@@ -58,6 +58,13 @@ START_TEST(an_endpoint_gets_the_types_that_it_names) {
     ck_assert(endpoint_wants(endpoints.items, "ride.no_show"));
     ck_assert(!endpoint_wants(endpoints.items, "ride.no_car_found"));
     arena_clear(&endpoints.arena);
+
+    endpoints = (struct endpoints){0};
+    ck_assert_ok(
+        read_list(GOOD(", 'types': ['ride.scheduled', 'ride.changed', 'ride.overran']"), &endpoints));
+    ck_assert(endpoint_wants(endpoints.items, "ride.changed"));
+    ck_assert(!endpoint_wants(endpoints.items, "ride.attention_changed"));
+    arena_clear(&endpoints.arena);
 }
 END_TEST
 

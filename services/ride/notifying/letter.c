@@ -16,21 +16,36 @@ static const char *name_or_null(const ProtobufCEnumDescriptor *type, int number)
     return value != NULL && number != 0 ? value->name : NULL;
 }
 
+/* NULL for a time that the calendar lacks. */
+static char *time_text(int64_t unix_ms) {
+    int64_t unix_us = 0;
+    g_autoptr(GDateTime) time =
+        __builtin_mul_overflow(unix_ms, 1000, &unix_us) ? NULL : g_date_time_new_from_unix_utc_usec(unix_us);
+    return time != NULL ? g_date_time_format_iso8601(time) : NULL;
+}
+
+static json_t *money_or_null(const Flagfall__V1__Money *money) {
+    return money == NULL ? NULL
+                         : json_pack("{s:s, s:I}", "currency_code", money->currency_code, "minor_units",
+                                     (json_int_t)money->minor_units);
+}
+
 /* Takes `data`. */
 static const char *write_payload(struct arena *arena, const char *type, int64_t unix_ms, json_t *data) {
-    g_autoptr(GDateTime) time = g_date_time_new_from_unix_utc_usec(unix_ms * 1000);
-    g_autofree char *timestamp = g_date_time_format_iso8601(time);
+    g_autofree char *timestamp = time_text(unix_ms);
     json_auto_t *payload = json_pack("{s:s, s:s, s:o}", "type", type, "timestamp", timestamp, "data", data);
     g_autofree char *text = json_dumps(payload, JSON_COMPACT);
     return arena_text(arena, text);
 }
 
+/* It has no places, since dead letters are kept where no erasure reaches. */
 static struct letter about_ride(struct arena *arena, const Flagfall__Events__V1__RideEvent *event) {
     /* An alarm or a bill can follow the end, and a receiver must not take that for a second one. */
     int end_reason = event->state != event->previous_state ? (int)event->end_reason : 0;
     bool is_alarm = strcmp(event->kind, ride_move_name(MOVE_RAISE_ALARM)) == 0;
+    g_autofree char *pickup_time = event->pickup_unix_ms != 0 ? time_text(event->pickup_unix_ms) : NULL;
     // clang-format off
-    json_t *data = json_pack("{s:s, s:I, s:s?, s:s?, s:s?, s:s?, s:s?, s:s*}",
+    json_t *data = json_pack("{s:s, s:I, s:s?, s:s?, s:s?, s:s?, s:s?, s:s?, s:s?, s:I, s:I, s:o?, s:s?, s:s*}",
         "ride_id", event->ride_id,
         "ride_version", (json_int_t)event->ride_version,
         "state", name_or_null(&flagfall__v1__ride_state__descriptor, (int)event->state),
@@ -38,6 +53,12 @@ static struct letter about_ride(struct arena *arena, const Flagfall__Events__V1_
         "rider_id", id_or_null(event->rider_id),
         "driver_id", id_or_null(event->driver_id),
         "offer_id", id_or_null(event->offer_id),
+        "series_id", id_or_null(event->series_id),
+        "pickup_time", pickup_time,
+        "stop_count", (json_int_t)event->n_stops,
+        "stops_reached", (json_int_t)event->stops_reached,
+        "price", money_or_null(event->price),
+        "attention", name_or_null(&flagfall__v1__attention__descriptor, (int)event->attention),
         "raised_by", is_alarm ? event->actor_role : NULL);
     // clang-format on
     const char *type = arena_printf(arena, "ride.%s", event->kind);

@@ -52,16 +52,37 @@ static const char settle_sql[] =
     "DELETE FROM devices WHERE device_id = ANY (ARRAY ("
     "  SELECT device_id FROM done JOIN given USING (number) WHERE outcome = 'gone'))";
 
-static enum push_type type_of(const Flagfall__Events__V1__RideEvent *event) {
+static void queue_event(const Flagfall__Events__V1__RideEvent *event, int64_t now_ms, struct db_batch *batch,
+                        struct failure *outcome) {
     if ((unsigned)event->previous_state >= RIDE_STATE_COUNT || (unsigned)event->state >= RIDE_STATE_COUNT) {
-        return PUSH_NONE; /* A later release wrote it. */
+        return; /* A later release wrote it. */
     }
-    return push_type_for((struct push_cause){
+    struct push_cause cause = {
         .from = (enum ride_state)event->previous_state,
         .to = (enum ride_state)event->state,
+        .is_change = strcmp(event->kind, ride_move_name(MOVE_CHANGE)) == 0,
+        .is_overrun = strcmp(event->kind, ride_move_name(MOVE_OVERRUN)) == 0,
         .by_rider = strcmp(event->actor_role, role_name(ROLE_RIDER)) == 0,
         .driver_polls = event->driver_polls,
-    });
+    };
+    const struct {
+        enum role role;
+        const char *subject;
+        enum push_type type;
+    } people[] = {{ROLE_RIDER, event->rider_id, push_for_rider(cause)},
+                  {ROLE_DRIVER, event->driver_id, push_for_driver(cause)}};
+    for (size_t i = 0; i < G_N_ELEMENTS(people); i++) {
+        if (people[i].type == PUSH_NONE || *people[i].subject == '\0') {
+            continue;
+        }
+        db_batch_add(
+            batch, queue_sql,
+            PARAMETERS(sql_text("role", role_name(people[i].role)), sql_text("subject", people[i].subject),
+                       sql_text("type", push_type_names[people[i].type]), sql_uuid("ride_id", event->ride_id),
+                       sql_integer("ride_version", event->ride_version),
+                       sql_time("event_time", event->unix_ms), sql_time("now", now_ms)),
+            (struct db_answer){.outcome = outcome});
+    }
 }
 
 static enum err queue_events(void *context, const struct event *events, size_t count) {
@@ -70,18 +91,9 @@ static enum err queue_events(void *context, const struct event *events, size_t c
     struct failure outcome = {0};
     int64_t now_ms = clock_unix_ms();
     for (size_t i = 0; i < count; i++) {
-        const Flagfall__Events__V1__RideEvent *event = events[i].ride;
-        enum push_type type = type_of(event);
-        if (type == PUSH_NONE || event->unix_ms + PUSH_LIFETIME_MS <= now_ms) {
-            continue;
+        if (events[i].ride->unix_ms + PUSH_LIFETIME_MS > now_ms) {
+            queue_event(events[i].ride, now_ms, &batch, &outcome);
         }
-        db_batch_add(&batch, queue_sql,
-                     PARAMETERS(sql_text("role", role_name(type == PUSH_OFFER ? ROLE_DRIVER : ROLE_RIDER)),
-                                sql_text("subject", type == PUSH_OFFER ? event->driver_id : event->rider_id),
-                                sql_text("type", push_type_names[type]), sql_uuid("ride_id", event->ride_id),
-                                sql_integer("ride_version", event->ride_version),
-                                sql_time("event_time", event->unix_ms), sql_time("now", now_ms)),
-                     (struct db_answer){.outcome = &outcome});
     }
     db_batch_run(pushes->db, &batch);
     if (batch.sql != NULL) {

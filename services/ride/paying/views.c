@@ -77,6 +77,8 @@ Flagfall__V1__Receipt *view_receipt(struct arena *arena, const struct bill *bill
     view->name = *bill->ride.passenger_name != '\0' ? bill->ride.passenger_name : bill->rider_name;
     view->pickup = ride->fare->pickup;
     view->destination = ride->destination;
+    view->stops = ride->stops;
+    view->n_stops = ride->n_stops;
     view->end_reason = ride->end_reason;
     view->start_time = ride->start_time;
     view->end_time = ride->end_time;
