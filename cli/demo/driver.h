@@ -1,5 +1,5 @@
-/* A simulated driver, who accepts every offer. Like a real app, it does whatever its latest state calls for,
- * so it also carries on after a lost reply, a cancellation or a reconnection. */
+/* A simulated driver, who accepts every offer and follows their plan. Like a real app, it does whatever its
+ * latest state calls for, so it also carries on after a lost reply, a cancellation or a reconnection. */
 #pragma once
 
 #include "cli/demo/world.h"
@@ -16,7 +16,8 @@ enum activity {
 
 struct driver_plan {
     size_t number;
-    uint32_t seats;
+    uint32_t seats, max_rides;
+    bool has_feature;
     struct point stand;
     /* Called the moment that an offer reaches the phone. */
     void *context;
@@ -34,4 +35,5 @@ void driver_tick(struct driver *driver, int64_t now_ms);
 void driver_hang_up(struct driver *driver);
 
 enum activity driver_activity(const struct driver *driver);
+bool driver_has_feature(const struct driver *driver);
 struct point driver_position(const struct driver *driver);

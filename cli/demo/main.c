@@ -13,7 +13,7 @@ enum { EXIT_INTERRUPTED = 130, ROUTE_TIMEOUT_MS = 10000, MAX_SNAP_M = 500, SIGNE
 
 struct options {
     const char *dir, *map;
-    int64_t drivers, seed;
+    int64_t drivers, max_rides, seed;
     double speed, duration_s;
     bool json;
     struct trip_settings trips;
@@ -27,6 +27,8 @@ static const struct setting option_rows[] = {
      .help = "An OpenStreetMap extract, such as city.osm.pbf. Without it, a city is generated."},
     {"drivers", SETTING_INTEGER, FIELD(drivers), .fallback = "100", .min = 1, .max = 20000,
      .help = "How many cars there are."},
+    {"max-rides", SETTING_INTEGER, FIELD(max_rides), .fallback = "2", .min = 1, .max = 8,
+     .help = "How many rides a driver may hold. With 1, none is offered a next job."},
     {"speed", SETTING_NUMBER, FIELD(speed), .fallback = "20", .min = 0.1, .max = 1000,
      .help = "How many times faster than life cars drive and riders come."},
     {"duration", SETTING_NUMBER, FIELD(duration_s), .fallback = "0", .min = 0, .max = 10000000,
@@ -105,8 +107,11 @@ static enum err perform(const struct options *options, struct stage *stage, stru
     fprintf(stderr, "The stack is up, in %s\n", stage->dir);
     struct router *router = router_new(&(struct router_settings){
         .osrm_url = stack->osrm_url, .timeout_ms = ROUTE_TIMEOUT_MS, .max_snap_m = MAX_SNAP_M});
-    struct simulation_plan plan = {
-        .stack = stack, .router = router, .schedule = schedule, .speed = options->speed};
+    struct simulation_plan plan = {.stack = stack,
+                                   .router = router,
+                                   .schedule = schedule,
+                                   .max_rides = (uint32_t)options->max_rides,
+                                   .speed = options->speed};
     enum err err = place_and_play(options, plan, out);
     router_free(router);
     return err;

@@ -1,6 +1,7 @@
 #include "cli/demo/rider.h"
 
 #include "cli/demo/driver.h"
+#include "cli/demo/wishes.h"
 #include "common/base/clock.h"
 #include "common/flagfall/wire/values.h"
 #include "common/wire/wire.h"
@@ -13,12 +14,14 @@ struct rider {
     struct street *street;
     struct world *world;
     struct trip trip;
+    struct wishes wishes;
     char *name, *token;
     char fare_id[UUID_SIZE], ride_id[UUID_SIZE];
     struct offer_wait wait;
 
     enum rider_stage stage;
-    bool calling, cancelling;
+    bool calling, has_asked, cancelling;
+    enum { CHANGE_NONE, CHANGE_TO_QUOTE, CHANGE_TO_SEND, CHANGE_SENT } change;
     struct rpc_client_stream *watch;
     int tries;
     int64_t retry_ms;
@@ -28,12 +31,14 @@ struct rider *rider_new(struct street *street, const struct trip *trip) {
     char unique[UUID_SIZE];
     uuid_make(unique);
     g_autofree char *id = g_strconcat("demo-rider-", unique, NULL);
+    size_t number = ++street->riders_named;
     struct rider *rider = g_new(struct rider, 1);
     *rider = (struct rider){
         .street = street,
         .world = street->world,
         .trip = *trip,
-        .name = g_strdup_printf("Rider %zu", ++street->riders_named),
+        .wishes = wishes_of(number, trip, street->demand),
+        .name = g_strdup_printf("Rider %zu", number),
         .token = auth_sign(street->world->auth, ROLE_RIDER, id, TOKEN_LIFETIME_S),
     };
     return rider;
@@ -67,16 +72,33 @@ static void retry_or_leave(struct rider *rider, const char *method, enum err err
     }
 }
 
+static void count_completed(const struct rider *rider, const Flagfall__V1__Ride *ride) {
+    struct tally *tally = &rider->world->tally;
+    tally->completed++;
+    tally->with_stops += ride->n_stops > 0 && ride->stops[ride->n_stops - 1]->reach_time != NULL;
+    tally->with_code += ride->needs_pickup_code;
+    tally->next_jobs += ride->next_job;
+    if (ride->fare != NULL) {
+        tally->booked_ahead += ride->fare->pickup_time != NULL;
+        tally->changed += rider->change == CHANGE_SENT && g_str_equal(ride->fare->fare_id, rider->fare_id);
+        tally->with_needs += ride->fare->n_needs > 0;
+    }
+    g_snprintf(tally->last_completed, sizeof tally->last_completed, "%s, %.1f km with %s", ride->ride_id,
+               ride->fare != NULL ? ride->fare->distance_meters / 1000 : 0,
+               ride->driver != NULL ? ride->driver->driver_id : "nobody");
+}
+
 static void see_ride(struct rider *rider, const Flagfall__V1__Ride *ride) {
     struct tally *tally = &rider->world->tally;
+    if (ride->start_time != NULL && rider->wishes.changes_mind && rider->change == CHANGE_NONE) {
+        rider->trip.dropoff = rider->wishes.later_dropoff;
+        rider->change = CHANGE_TO_QUOTE;
+    }
     if (!ride->ended || rider->stage == RIDER_GONE) {
         return;
     }
     if (ride->state == FLAGFALL__V1__RIDE_STATE__RIDE_STATE_COMPLETED) {
-        tally->completed++;
-        g_snprintf(tally->last_completed, sizeof tally->last_completed, "%s, %.1f km with %s", ride->ride_id,
-                   ride->fare != NULL ? ride->fare->distance_meters / 1000 : 0,
-                   ride->driver != NULL ? ride->driver->driver_id : "nobody");
+        count_completed(rider, ride);
     } else if (ride->state == FLAGFALL__V1__RIDE_STATE__RIDE_STATE_UNMATCHED) {
         tally->unmatched++;
     } else if (!rider->cancelling) {
@@ -125,31 +147,36 @@ static void on_booked(void *context, enum err err, const void *reply) {
     rider->world->tally.requested++;
     rider->stage = RIDER_WATCHING;
     g_strlcpy(rider->ride_id, ride->ride_id, sizeof rider->ride_id);
-    offer_wait_name(&rider->street->offers, &rider->wait, rider->ride_id);
+    if (rider->wait.running) {
+        offer_wait_name(&rider->street->offers, &rider->wait, rider->ride_id);
+    }
 }
 
-static size_t count_free_cars(const GPtrArray *drivers, struct point pickup) {
+static size_t count_free_cars(const struct rider *rider) {
+    const GPtrArray *drivers = rider->street->drivers;
     size_t count = 0;
     for (size_t i = 0; i < drivers->len; i++) {
         const struct driver *driver = drivers->pdata[i];
         count += driver_activity(driver) == ACTIVITY_FREE &&
-                 point_distance_m(driver_position(driver), pickup) <= REACH_M;
+                 (driver_has_feature(driver) || !rider->wishes.has_need) &&
+                 point_distance_m(driver_position(driver), rider->trip.pickup) <= REACH_M;
     }
     return count;
 }
 
 static void book(struct rider *rider) {
-    if (!rider->wait.running) {
-        size_t free_cars = count_free_cars(rider->street->drivers, rider->trip.pickup);
-        offer_wait_begin(&rider->street->offers, &rider->wait, rider->trip.pickup, free_cars,
+    if (!rider->has_asked && rider->wishes.ahead_ms == 0) { /* A booking ahead is not waiting for an offer. */
+        offer_wait_begin(&rider->street->offers, &rider->wait, rider->trip.pickup, count_free_cars(rider),
                          clock_steady_ms());
     }
+    rider->has_asked = true;
     Flagfall__V1__Passenger passenger = FLAGFALL__V1__PASSENGER__INIT;
     passenger.name = rider->name;
     Flagfall__V1__RequestRideRequest request = FLAGFALL__V1__REQUEST_RIDE_REQUEST__INIT;
     request.passenger = &passenger;
     request.fare_id = rider->fare_id;
     request.idempotency_key = rider->fare_id;
+    request.use_pickup_code = rider->wishes.wants_code;
     call(rider, "RequestRide", rider->token, &request, on_booked);
 }
 
@@ -174,13 +201,51 @@ static Flagfall__V1__Place *place_at(struct arena *arena, struct point point) {
     return place;
 }
 
-static void quote(struct rider *rider) {
+static void quote(struct rider *rider, void (*on_done)(void *context, enum err err, const void *reply)) {
     g_auto(Arena) arena = {0};
     Flagfall__V1__QuoteFareRequest request = FLAGFALL__V1__QUOTE_FARE_REQUEST__INIT;
     request.pickup = place_at(&arena, rider->trip.pickup);
     request.destination = place_at(&arena, rider->trip.dropoff);
     request.passengers = rider->trip.passengers;
-    call(rider, "QuoteFare", rider->token, &request, on_quoted);
+    Flagfall__V1__Place *stop = place_at(&arena, rider->wishes.stop);
+    request.stops = &stop;
+    request.n_stops = rider->wishes.has_stop;
+    request.needs = (char *[]){DEMO_FEATURE};
+    request.n_needs = rider->wishes.has_need;
+    if (rider->wishes.ahead_ms != 0) {
+        request.pickup_time = wire_timestamp(&arena, clock_unix_ms() + rider->wishes.ahead_ms);
+    }
+    call(rider, "QuoteFare", rider->token, &request, on_done);
+}
+
+/* A change is tried once. The trip may be over first, which is no fault. */
+static void on_changed(void *context, enum err err, G_GNUC_UNUSED const void *reply) {
+    struct rider *rider = context;
+    rider->calling = false;
+    rider->change = CHANGE_SENT;
+    if (err != ERR_OK && err != ERR_WRONG_STATE) {
+        tally_error(&rider->world->tally, "a change");
+    }
+}
+
+static void on_quoted_again(void *context, enum err err, const void *reply) {
+    struct rider *rider = context;
+    const Flagfall__V1__Fare *fare = reply;
+    g_strlcpy(rider->fare_id, err == ERR_OK ? fare->fare_id : "", sizeof rider->fare_id);
+    if (err != ERR_OK) {
+        on_changed(rider, err, NULL);
+        return;
+    }
+    rider->calling = false;
+    rider->change = CHANGE_TO_SEND;
+}
+
+static void change(struct rider *rider) {
+    Flagfall__V1__ChangeRideRequest request = FLAGFALL__V1__CHANGE_RIDE_REQUEST__INIT;
+    request.ride_id = rider->ride_id;
+    request.fare_id = rider->fare_id;
+    rider->change = CHANGE_SENT; /* The watch can overtake the reply. */
+    call(rider, "ChangeRide", rider->token, &request, on_changed);
 }
 
 static void on_cancelled(void *context, enum err err, const void *reply) {
@@ -207,7 +272,7 @@ static void wind_up(struct rider *rider) {
         if (rider->world->operator_calls < MOST_OPERATOR_CALLS) {
             cancel(rider);
         }
-    } else if (rider->wait.running) { /* A request whose reply was lost may have made a ride. */
+    } else if (rider->has_asked) { /* A request whose reply was lost may have made a ride. */
         book(rider);
     } else {
         leave(rider);
@@ -223,9 +288,13 @@ void rider_tick(struct rider *rider, int64_t now_ms) {
     } else if (rider->world->closing) {
         wind_up(rider);
     } else if (rider->stage == RIDER_QUOTING) {
-        quote(rider);
+        quote(rider, on_quoted);
     } else if (rider->stage == RIDER_BOOKING) {
         book(rider);
+    } else if (rider->change == CHANGE_TO_QUOTE) {
+        quote(rider, on_quoted_again);
+    } else if (rider->change == CHANGE_TO_SEND) {
+        change(rider);
     }
 }
 

@@ -1,10 +1,11 @@
-/* A simulated rider, who takes one trip: asks for a fare, books it, and watches the ride until it ends. When
- * the world closes, an operator cancels the ride, so that the stack is left with none open. */
+/* A simulated rider, who takes one trip: asks for a fare, books it, perhaps changes it, and watches the ride
+ * until it ends. When the world closes, an operator cancels the ride, so that the stack is left with none
+ * open. */
 #pragma once
 
 #include "cli/demo/offers.h"
 #include "cli/demo/world.h"
-#include "cli/trips/list.h"
+#include "cli/trips/generate.h"
 
 enum rider_stage { RIDER_QUOTING, RIDER_BOOKING, RIDER_WATCHING, RIDER_GONE };
 
@@ -13,6 +14,7 @@ struct street {
     struct world *world;
     struct offer_timer offers;
     const GPtrArray *drivers; /* Of struct driver: only to tell whether a car is in reach. */
+    const struct demand *demand;
     size_t riders_named;
 };
 

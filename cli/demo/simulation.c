@@ -4,7 +4,7 @@
 #include "common/base/clock.h"
 
 /* One tick moves everyone, so that a tick's pings share their system calls. */
-enum { TICK_MS = 50, ROUTE_THREADS = 2, USUAL_SEATS = 4 };
+enum { TICK_MS = 50, ROUTE_THREADS = 2, USUAL_SEATS = 4, CARS_FOR_EACH_FEATURE = 3 };
 /* Queued: the one that it needs, and one for a ride that has been taken from it. */
 enum { ROUTES_FOR_EACH_VEHICLE = 2 };
 /* Past these, trips wait their turn, and the lag is reported. */
@@ -72,12 +72,14 @@ static uint32_t seats_needed(const GArray *trips) {
     return seats;
 }
 
-static void hire_drivers(struct simulation *simulation, const GArray *stands) {
+static void hire_drivers(struct simulation *simulation, const GArray *stands, uint32_t max_rides) {
     struct driver_plan plan = {.seats = seats_needed(simulation->schedule->list.trips),
+                               .max_rides = max_rides,
                                .context = &simulation->street,
                                .on_offer = on_offer};
     for (size_t i = 0; i < stands->len; i++) {
         plan.number = i + 1;
+        plan.has_feature = i % CARS_FOR_EACH_FEATURE == 0;
         plan.stand = g_array_index(stands, struct point, i);
         g_ptr_array_add(simulation->drivers, driver_new(&simulation->world, &plan));
     }
@@ -115,9 +117,11 @@ enum err simulation_start(const struct simulation_plan *plan, struct simulation 
         .riders = g_ptr_array_new_with_free_func((GDestroyNotify)rider_free),
     };
     struct world *world = &simulation->world;
-    simulation->street = (struct street){
-        .world = world, .offers = offer_timer_make(&world->tally), .drivers = simulation->drivers};
-    hire_drivers(simulation, plan->stands);
+    simulation->street = (struct street){.world = world,
+                                         .offers = offer_timer_make(&world->tally),
+                                         .drivers = simulation->drivers,
+                                         .demand = &plan->schedule->endless};
+    hire_drivers(simulation, plan->stands, plan->max_rides);
     loop_every(world->loop, TICK_MS, tick, simulation);
     *out = simulation;
     return ERR_OK;

@@ -11,6 +11,7 @@ struct simulation_plan {
     struct router *router;
     struct schedule *schedule;
     const GArray *stands; /* Of struct point: where each car starts. */
+    uint32_t max_rides;
     double speed;
 };
 

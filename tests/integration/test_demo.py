@@ -15,6 +15,7 @@ import pyarrow.dataset
 import pytest
 
 from support import in_city, pb, wait_until
+from support.money import audited
 from support.programs import COMMAND_LIMIT_S, FLAGFALL, environment, flagfall
 from support.rest import Rest, trip
 
@@ -165,6 +166,17 @@ def test_a_trip_file_is_played_to_its_end_along_the_roads(stack, tmp_path):
     assert len(completed) == 3
     for point in wait_until(trails, "a trail of each ride"):
         assert 43.999 < point["latitude"] < 44.03 and -30.001 < point["longitude"] < -29.94
+
+
+def test_generated_riders_book_ahead_stop_change_and_have_needs_and_codes(stack, tmp_path):
+    with demo_on_a_terminal(tmp_path, "--dir", stack.folder, "--speed=50", "--drivers=12") as (demo, screen):
+        for kind in ("booked ahead", "with a stop", "changed", "with a need", "with a code"):
+            screen.await_text(rf"[1-9]\d* {kind}")
+        demo.terminate()
+        assert screen.await_exit(demo) == 0, screen.text()
+    kinds = {kind for (kind,) in stack.sql("SELECT DISTINCT kind FROM ride_events")}
+    assert {"scheduled", "stop_reached", "changed"} <= kinds and "wrong_code" not in kinds
+    audited(stack)
 
 
 def test_the_duration_is_wall_time(stack):
