@@ -1,4 +1,4 @@
-"""A driver's app: streams the car's position, accepts an offer, and carries that ride to its end."""
+"""A driver's app: streams the car's position, accepts offers, and follows its plan until that is done."""
 
 import argparse
 import asyncio
@@ -17,11 +17,11 @@ CALL_TIMEOUT_S = 10
 TICK_S = 0.25
 SPEED_M_PER_S = 25
 METERS_PER_DEGREE = 111_195
-# For each state of a ride: the place to drive to, and what to say once there.
-STEPS = {
-    ride_pb2.RIDE_STATE_ACCEPTED: ("pickup", rides.RIDE_ACTION_ARRIVE),
-    ride_pb2.RIDE_STATE_ARRIVED: ("pickup", rides.RIDE_ACTION_START),
-    ride_pb2.RIDE_STATE_IN_PROGRESS: ("destination", rides.RIDE_ACTION_COMPLETE),
+# What to say at each kind of visit. A pickup then also needs a START.
+ACTIONS = {
+    driver_pb2.VISIT_KIND_PICKUP: rides.RIDE_ACTION_ARRIVE,
+    driver_pb2.VISIT_KIND_STOP: rides.RIDE_ACTION_REACH_STOP,
+    driver_pb2.VISIT_KIND_DROP_OFF: rides.RIDE_ACTION_COMPLETE,
 }
 
 
@@ -47,14 +47,14 @@ class DriverApp:
         self.state = driver_pb2.DriverState(ping_interval={"seconds": 4})
 
     async def listen(self) -> None:
-        """Returns when a ride has ended."""
+        """Returns when its last ride has ended."""
         has_had_ride = False
         async for response in self.stream:
             if response.HasField("ping_refusal"):
                 print(f"A ping was refused: {response.ping_refusal.reason}")
             elif response.state.version >= self.state.version:
                 self.state = response.state
-                if self.state.HasField("ride"):
+                if self.state.plan:
                     has_had_ride = True
                 elif has_had_ride:
                     print(f"The ride is over: {ride_pb2.RideState.Name(self.state.last_ride.state)}")
@@ -72,25 +72,39 @@ class DriverApp:
         while True:
             await asyncio.sleep(TICK_S)
             try:
-                await self.act(self.state.offer, self.state.ride)
+                await self.act(self.state)
             except grpc.RpcError as error:
                 # The offer has closed, or the ride was cancelled, and a new state is on its way.
                 if error.code() != grpc.StatusCode.FAILED_PRECONDITION:
                     raise
 
-    async def act(self, offer: Any, ride: Any) -> None:
-        if offer.offer_id:
+    async def act(self, state: Any) -> None:
+        if (offer := state.offer).offer_id:  # With a plan, it is for the next job.
             # An app that asks a person first sends an offer_receipt on the stream, at once.
             print(f"Accepting a pickup that is {offer.pickup_eta.ToSeconds()} s away")
             answer = rides.AnswerOfferRequest(
                 ride_id=offer.ride_id, offer_id=offer.offer_id, action=rides.OFFER_ACTION_ACCEPT
             )
             await self.rides.AnswerOffer(answer, **self.call)
-        elif ride.state in STEPS:
-            place, action = STEPS[ride.state]
-            if drive(self.position, getattr(ride, place).location):
-                step = rides.AdvanceRideRequest(ride_id=ride.ride_id, action=action)
+        elif state.plan and drive(self.position, state.plan[0].place.location):
+            await self.report(state.plan[0], state.ride)
+
+    async def report(self, visit: Any, ride: Any) -> None:
+        step = rides.AdvanceRideRequest(
+            ride_id=visit.ride_id, action=ACTIONS[visit.kind], stop_index=visit.stop_index
+        )
+        if ride.state == ride_pb2.RIDE_STATE_ARRIVED:
+            step.action = rides.RIDE_ACTION_START
+            if ride.needs_pickup_code:
+                step.pickup_code = await asyncio.to_thread(input, "The passenger's code: ")
+        try:
+            ride.CopyFrom(
                 await self.rides.AdvanceRide(step, **self.call)
+            )  # So as not to ask for a code twice.
+        except grpc.RpcError as error:
+            if not (ride.needs_pickup_code and error.code() == grpc.StatusCode.INVALID_ARGUMENT):
+                raise
+            print(error.details())
 
 
 async def main() -> None:
