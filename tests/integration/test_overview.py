@@ -8,7 +8,7 @@ from datetime import timedelta
 import pytest
 
 from support import BUILD, in_city, pb, refused, wait_until
-from support.by_hand import SLOW_TIMERS, accepted_ride, offer
+from support.by_hand import SLOW_TIMERS, accepted_ride, bring_forward, from_now, offer
 from support.programs import environment, run
 
 TILES = "http://127.0.0.1:9/{z}/{x}/{y}.png"
@@ -87,6 +87,22 @@ def test_the_funnel_counts_what_became_of_each_ride(stack, here):
     assert counted == {
         f'flagfall_first_offers_total{{result="{kind}"}}': 1 for kind in ("accepted", "declined")
     }
+
+
+def test_a_booking_ahead_joins_the_funnel_when_it_goes_out(stack, here):
+    operator = stack.operator()
+    before = operator.GetFunnel()
+    ride, dropped = (operator.book(here, pickup_time=from_now(minutes=90)) for _ in range(2))
+    operator.CancelRide(ride_id=dropped.ride_id)
+    assert operator.GetFunnel().requested == before.requested
+
+    stack.sql(f"UPDATE rides SET create_time = now() - interval '1 day' WHERE ride_id = '{ride.ride_id}'")
+    bring_forward(stack, ride, 1)
+    offer(stack, operator.await_state(ride, pb.RIDE_STATE_REQUESTED), stack.driver_app(here))
+    funnel = operator.GetFunnel()
+    assert (funnel.requested, funnel.offered) == (before.requested + 1, before.offered + 1)
+    assert funnel.time_to_first_offer.p99.seconds < 3600, "the day since it was booked is no wait"
+    operator.CancelRide(ride_id=ride.ride_id)
 
 
 def test_the_funnel_adds_up_the_matchers_minutes(stack):
