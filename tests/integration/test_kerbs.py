@@ -77,10 +77,12 @@ def test_a_car_in_the_tunnel_is_timed_to_the_street(stack, directed):
     driver.disconnect()
 
 
-def test_a_new_map_and_a_damaged_file_need_no_restart_of_the_services(stack, map_file, tmp_path):
-    def up(*flags):
-        flagfall("up", "--dir", stack.folder, "--without=trail-writer", "--owner-pid", os.getpid(), *flags)
+def up(stack, *flags):
+    usual = ["--without=trail-writer", "--without=kafka", "--owner-pid", os.getpid()]
+    return flagfall("up", "--dir", stack.folder, *usual, *flags, settings=stack.kafka_settings)
 
+
+def test_a_new_map_and_a_damaged_file_need_no_restart_of_the_services(stack, map_file, tmp_path):
     def await_loads(count):
         wait_until(lambda: stack.log("matching").count("travel times loaded") == count, f"load {count}")
 
@@ -89,7 +91,7 @@ def test_a_new_map_and_a_damaged_file_need_no_restart_of_the_services(stack, map
     banks = "".join(f'<nd ref="{1 + 10 * city.COLUMNS + column}"/>' for column in (13, 14))
     bridge = f'<way id="9001">{banks}<tag k="highway" v="primary"/></way></osm>'
     bridged.write_text(map_file.read_text().replace("</osm>", bridge))
-    up("--map", bridged)
+    up(stack, "--map", bridged)
     await_loads(2)
     assert [name for name, now in stack.refresh()["pids"].items() if now != pids[name]] == ["osrm"]
 
@@ -102,7 +104,7 @@ def test_a_new_map_and_a_damaged_file_need_no_restart_of_the_services(stack, map
 
     os.truncate(stack.folder / "travel-times", 1000)
     wait_until(lambda: "damaged or cut short" in stack.log("matching"), "a complaint")
-    up("--map", source)
+    up(stack, "--map", source)
     await_loads(3)
     stack.refresh()
 
@@ -117,9 +119,7 @@ def test_an_older_map_serves_on_when_its_file_is_lost(stack, map_file, replaceme
     if replacement:
         source.write_text(replacement)
 
-    flags = ["--without=trail-writer", "--without=kafka", "--owner-pid", os.getpid()]
-    result = flagfall("up", "--dir", stack.folder, *flags, settings=stack.kafka_settings)
-    assert f"{source} has gone or changed" in result.stderr
+    assert f"{source} has gone or changed" in up(stack).stderr
     assert stack.refresh()["pids"]["osrm"] and Path(stack.status["places"]).parent == older
 
 

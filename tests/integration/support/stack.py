@@ -127,7 +127,9 @@ class Stack:
 
     @property
     def endpoints(self):
-        return self.status["endpoints"]
+        endpoints = self.status["endpoints"]
+        # `flagfall demo` starts the folder's own Kafka, which the services then do not use.
+        return endpoints | {"kafka": self.settings["KAFKA_BROKERS"]} if self.shares_kafka else endpoints
 
     def topic(self, name):
         """What its Kafka calls "ride.events", or another."""
