@@ -287,7 +287,8 @@ PLANTED = {
         {"records_disagree"},
     ),
     "a driver with no event": (
-        "UPDATE rides SET driver_id = '{other}' WHERE ride_id = '{waiting}'",
+        """ALTER TABLE rides DROP CONSTRAINT rides_held_are_whole;
+           UPDATE rides SET driver_id = '{other}' WHERE ride_id = '{waiting}'""",
         "waiting",
         {"records_disagree"},
     ),

@@ -75,45 +75,53 @@ BEGIN
 END $$;
 
 -- This is what prevents a double booking. Changes to one plan take turns on its driver's row, and each then sees what
--- those before it did.
+-- those before it did. Only READ COMMITTED lets it see that.
 CREATE FUNCTION check_plan() RETURNS trigger LANGUAGE plpgsql AS $$
 DECLARE
     is_new boolean := holder(OLD.driver_id, OLD.end_time) IS DISTINCT FROM NEW.driver_id;
     is_joining boolean := is_new OR OLD.accept_time IS NULL;
-    is_changed boolean := is_joining OR (OLD.fare_id, OLD.passengers, OLD.needs, OLD.vehicle_type)
-        IS DISTINCT FROM (NEW.fare_id, NEW.passengers, NEW.needs, NEW.vehicle_type);
+    offered bigint := CASE WHEN is_new THEN coalesce(NEW.offered_plan_version, 0) ELSE OLD.offered_plan_version END;
     car record;
     other record;
     held integer := 1;
 BEGIN
     SELECT seats, max_rides, vehicle_type, features INTO car FROM drivers
     WHERE driver_id = NEW.driver_id FOR NO KEY UPDATE;
-    IF is_changed AND NEW.passengers > car.seats THEN
-        PERFORM refuse('plans_within_seats');
-    ELSIF is_changed AND (NEW.vehicle_type <> car.vehicle_type OR NOT coalesce(car.features, '[]') @> NEW.needs) THEN
-        PERFORM refuse('plans_suit_the_car');
+    IF current_setting('transaction_isolation') <> 'read committed' THEN
+        PERFORM refuse('plans_need_read_committed');
+    END IF;
+    IF is_joining OR TG_NAME = 'rides_change_their_visits' THEN
+        IF NEW.passengers > car.seats THEN
+            PERFORM refuse('plans_within_seats');
+        ELSIF NEW.vehicle_type <> car.vehicle_type OR NOT coalesce(car.features, '[]') @> NEW.needs THEN
+            PERFORM refuse('plans_suit_the_car');
+        END IF;
+        NEW.plan_version := CASE WHEN NEW.accept_time IS NOT NULL THEN nextval('plan_numbers') END;
     END IF;
 
+    -- An offer keeps the version that the plan had when it was made, whatever its writer says then or later.
+    NEW.offered_plan_version := CASE WHEN is_new THEN 0 ELSE offered END;
     IF is_new THEN
         NEW.pickup_turn := nextval('plan_numbers');
         NEW.drop_off_turn := NEW.pickup_turn + 0.5;
     END IF;
-    IF is_changed THEN
-        NEW.plan_version := CASE WHEN NEW.accept_time IS NOT NULL THEN nextval('plan_numbers') END;
-    END IF;
 
-    FOR other IN SELECT pickup_turn, drop_off_turn, plan_version FROM rides
+    FOR other IN SELECT pickup_turn, drop_off_turn, plan_version, accept_time FROM rides
                  WHERE holder(driver_id, end_time) = NEW.driver_id AND ride_id <> NEW.ride_id LOOP
         held := held + 1;
         IF is_joining AND held > car.max_rides THEN
             PERFORM refuse('plans_within_max_rides');
-        ELSIF is_joining AND other.plan_version > coalesce(NEW.offered_plan_version, 0) THEN
+        ELSIF is_joining AND other.accept_time IS NULL THEN
+            PERFORM refuse('rides_one_offer_per_driver');
+        ELSIF is_joining AND other.plan_version > offered THEN
             PERFORM refuse('plans_offer_is_current');
         ELSIF other.drop_off_turn >= NEW.pickup_turn AND other.pickup_turn <= NEW.drop_off_turn
            OR other.pickup_turn < NEW.pickup_turn AND NEW.start_time IS NOT NULL THEN
             PERFORM refuse('plans_share_no_leg');
         ELSIF (other.pickup_turn < NEW.pickup_turn) <> (is_new OR other.pickup_turn < OLD.pickup_turn) THEN
             PERFORM refuse('plans_keep_their_order');
+        ELSIF is_new THEN
+            NEW.offered_plan_version := greatest(NEW.offered_plan_version, other.plan_version);
         END IF;
     END LOOP;
     RETURN NEW;
@@ -123,18 +131,25 @@ CREATE TRIGGER rides_join_a_plan BEFORE INSERT ON rides FOR EACH ROW
 -- A ride that joined the empty plan is its first for good, so its start needs no check.
 CREATE TRIGGER rides_change_a_plan BEFORE UPDATE ON rides FOR EACH ROW
     WHEN (NEW.driver_id IS NOT NULL AND NEW.end_time IS NULL AND (
-        (OLD.driver_id, OLD.accept_time, OLD.end_time, OLD.fare_id, OLD.passengers, OLD.pickup_turn, OLD.drop_off_turn)
-        IS DISTINCT FROM
-        (NEW.driver_id, NEW.accept_time, NEW.end_time, NEW.fare_id, NEW.passengers, NEW.pickup_turn, NEW.drop_off_turn)
+        (OLD.driver_id, OLD.accept_time, OLD.end_time, OLD.offered_plan_version)
+        IS DISTINCT FROM (NEW.driver_id, NEW.accept_time, NEW.end_time, NEW.offered_plan_version)
         OR OLD.offered_plan_version > 0 AND OLD.start_time IS NULL AND NEW.start_time IS NOT NULL))
     EXECUTE FUNCTION check_plan();
-ALTER TABLE rides ADD CONSTRAINT rides_held_have_turns
-    CHECK (holder(driver_id, end_time) IS NULL OR (pickup_turn < drop_off_turn) IS TRUE) NOT VALID;
+-- An ordinary step names none of these columns, so it does not pay for this one.
+CREATE TRIGGER rides_change_their_visits
+    BEFORE UPDATE OF fare_id, pickup_latitude, pickup_longitude, stops, destination_latitude, destination_longitude,
+        pickup_time, passengers, needs, vehicle_type, pickup_turn, drop_off_turn, plan_version ON rides FOR EACH ROW
+    WHEN (NEW.driver_id IS NOT NULL AND NEW.end_time IS NULL) EXECUTE FUNCTION check_plan();
+-- The triggers go by the times, so the state must agree with them.
+ALTER TABLE rides ADD CONSTRAINT rides_held_are_whole CHECK (
+    driver_id IS NULL OR end_time IS NOT NULL OR (pickup_turn < drop_off_turn) IS TRUE
+        AND (state = 'OFFERED') = (accept_time IS NULL) AND (state = 'IN_PROGRESS') = (start_time IS NOT NULL)) NOT VALID;
 
 -- Nor can a car shrink under the rides that its driver has accepted. An open offer is left to fail at its accept.
 CREATE FUNCTION check_car() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
-    PERFORM CASE WHEN count(*) > NEW.max_rides THEN refuse('plans_within_max_rides')
+    PERFORM CASE WHEN current_setting('transaction_isolation') <> 'read committed' THEN refuse('plans_need_read_committed')
+                 WHEN count(*) > NEW.max_rides THEN refuse('plans_within_max_rides')
                  WHEN max(passengers) > NEW.seats THEN refuse('plans_within_seats') END
     FROM rides WHERE holder(driver_id, end_time) = NEW.driver_id AND accept_time IS NOT NULL;
     RETURN NEW;
