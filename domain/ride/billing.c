@@ -40,16 +40,25 @@ static bool reached_destination(const struct ride *ride, struct track track) {
            point_distance_m(track_last(track).position, ride->fare.destination) <= DESTINATION_RADIUS_M;
 }
 
-/* By the fixes, whatever the driver pressed. Those that an earlier driver reached are not in this track. */
+/* By the fixes since the start, whatever the driver pressed. Those that an earlier driver reached are not in
+ * this track. One parked car can be near every place of a short round trip, so it must also have driven. */
 static bool visited_stops(const struct ride *ride, struct track track) {
+    struct track trip = track;
+    while (trip.count > 0 && trip.fixes->seen_ms < ride->start_ms) {
+        trip = (struct track){trip.fixes + 1, trip.count - 1};
+    }
     const struct stop_times *reached = &ride->stops_reached;
+    double furthest_m = 0;
     for (size_t i = 0; i < ride->fare.stops.count; i++) {
-        bool was_earlier = i < reached->count && reached->ms[i] < ride->accept_ms;
-        if (!was_earlier && track_stay_ms(track, ride->fare.stops.items[i], DESTINATION_RADIUS_M) < 0) {
+        if (i < reached->count && reached->ms[i] < ride->accept_ms) {
+            continue;
+        }
+        if (track_stay_ms(trip, ride->fare.stops.items[i], DESTINATION_RADIUS_M) < 0) {
             return false;
         }
+        furthest_m = MAX(furthest_m, point_distance_m(ride_pickup(ride), ride->fare.stops.items[i]));
     }
-    return true;
+    return furthest_m == 0 || billing_driven_m(ride, track) >= furthest_m / 3;
 }
 
 static int64_t trip_price(const struct ride *ride, struct track track) {

@@ -160,8 +160,74 @@ START_TEST(a_car_that_never_came_has_no_passenger_to_hand_over) {
 }
 END_TEST
 
+/* Out to one stop, and back to the pickup. */
+static const struct {
+    const char *what;
+    double stop_m;
+    struct mark marks[MAX_FIXES];
+    int64_t bill;
+} round_trips[] = {
+    /* clang-format off */
+    {"driven whole",                1500, {{1, 0}, {300, 1500}, {599, 0}}, PRICE},
+    {"parked",                      1500, {{1, 0}, {300, 20}, {599, 0}}, NO_BILL},
+    {"turned back at a third",      1500, {{1, 0}, {300, 500}, {599, 0}}, 333},
+    {"left at the stop",            1500, {{1, 0}, {599, 1500}}, 500},
+    {"passed the stop on the way",  1500, {{-200, 1500}, {-1, 0}, {599, 0}}, NO_BILL},
+    {"round the corner",            280,  {{1, 0}, {300, 280}, {599, 0}}, PRICE},
+    {"parked in sight of the stop", 280,  {{1, 0}, {300, 20}, {599, 0}}, NO_BILL},
+    {"parked between the two",      500,  {{1, 240}, {300, 240}, {599, 240}}, NO_BILL},
+    /* clang-format on */
+};
+
+/* The driver has pressed REACH_STOP, wherever the car was. */
+static struct ride ride_by(struct point *stop, double distance_m) {
+    struct ride ride = ride_in(RIDE_IN_PROGRESS);
+    ride.accept_ms -= 300000;
+    ride.fare.stops = (struct points){stop, 1};
+    ride.fare.distance_m = distance_m;
+    ride.stops_reached = (struct stop_times){{ACCEPT_MS + 1}, 1};
+    return ride;
+}
+
+START_TEST(a_round_trip_is_billed_by_how_much_of_it_was_driven) {
+    struct point stop = north(round_trips[_i].stop_m);
+    struct ride ride = ride_by(&stop, 2 * round_trips[_i].stop_m);
+    ride.fare.destination = ride.fare.pickup;
+    int64_t bill = bill_after(&ride, complete, 600, round_trips[_i].marks);
+    ck_assert_msg(bill == round_trips[_i].bill, "%s: %" G_GINT64_FORMAT, round_trips[_i].what, bill);
+}
+END_TEST
+
+START_TEST(a_stop_that_was_skipped_is_not_paid_for_unless_an_earlier_driver_reached_it) {
+    static const struct mark straight[MAX_FIXES] = {{1, 0}, {599, TRIP_M}};
+    struct point stop = north(-1500);
+    struct ride ride = ride_by(&stop, 2 * TRIP_M);
+    ck_assert_int_eq(bill_after(&ride, complete, 600, straight), PRICE / 2);
+    static const struct mark came_past_it[MAX_FIXES] = {{-200, -1500}, {-1, 0}, {599, TRIP_M}};
+    ck_assert_int_eq(bill_after(&ride, complete, 600, came_past_it), PRICE / 2);
+    ride.stops_reached.ms[0] = ride.accept_ms - 1;
+    ck_assert_int_eq(bill_after(&ride, complete, 600, straight), PRICE);
+}
+END_TEST
+
+START_TEST(the_time_to_cancel_a_next_job_for_nothing_runs_from_the_end_of_the_ride_before) {
+    static const struct ride_event cancel = {.move = MOVE_CANCEL};
+    static const struct mark set_off[MAX_FIXES] = {{600, 2000}, {715, 900}};
+    struct ride ride = ride_in(RIDE_ACCEPTED);
+    ride.offered_plan_version = 7;
+    ride.is_queued = true;
+    ck_assert_int_eq(bill_after(&ride, cancel, 900, no_fixes), 0);
+    ride.is_queued = false;
+    ck_assert_int_eq(bill_after(&ride, cancel, 719, set_off), 0);
+    ck_assert_int_eq(bill_after(&ride, cancel, 720, set_off), FEE);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     add_row_test(tests, a_bill_is_what_the_fixes_bear_out, endings);
+    add_row_test(tests, a_round_trip_is_billed_by_how_much_of_it_was_driven, round_trips);
+    tcase_add_test(tests, a_stop_that_was_skipped_is_not_paid_for_unless_an_earlier_driver_reached_it);
+    tcase_add_test(tests, the_time_to_cancel_a_next_job_for_nothing_runs_from_the_end_of_the_ride_before);
     tcase_add_test(tests, a_car_parked_between_two_near_places_has_driven_nobody);
     tcase_add_test(tests, cash_is_never_held_and_a_part_is_still_a_part);
     tcase_add_test(tests, the_pickup_is_remembered_when_the_track_is_lost);
