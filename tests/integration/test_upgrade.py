@@ -28,7 +28,7 @@ from google.protobuf.json_format import MessageToDict, ParseDict
 
 from support import SERVICES, Point, flagfall, pb, refused, tool, wait_until
 from support.api import METHODS
-from support.by_hand import SLOW_TIMERS, offer
+from support.by_hand import SLOW_TIMERS, offer, propose, snapshot
 from support.money import at_rest, audited, balance
 from support.trails import stored
 
@@ -47,6 +47,11 @@ def servers(start_module_stack, tmp_path_factory):
     stack = start_module_stack(folder=folder, own_kafka=True, router="osrm", without=SERVICES, **SLOW_TIMERS)
     dump = f"--file={STORED / 'database.sql'}"
     tool("psql", "-Xq1", "--set=ON_ERROR_STOP=1", dump, stack.endpoints["postgres"])
+    # As if the upgrade had come while the driver was still thinking.
+    times = (
+        "(offer_expire_time, deadline_time, due_time) = (SELECT t, t, t FROM (SELECT now() + '1 h') AS _ (t))"
+    )
+    stack.sql(f"UPDATE rides SET {times} WHERE ride_id = '{RIDES['offered']}'")
     return stack
 
 
@@ -125,9 +130,46 @@ def test_a_request_that_the_release_took_is_not_taken_twice(stack):
     assert balance(stack.rider("bo")) == debt
 
 
-def test_rides_that_were_waiting_end_at_their_deadline(stack):
-    for ride_id in WAITING:
-        stack.operator().await_state(ride_id, pb.RIDE_STATE_UNMATCHED)
+def test_a_ride_that_was_waiting_ends_at_its_deadline(stack):
+    stack.operator().await_state(RIDES["requested"], pb.RIDE_STATE_UNMATCHED)
+
+
+def test_each_ride_that_was_under_way_is_its_drivers_whole_plan(stack):
+    operator, fetch, drop = stack.operator(), pb.VISIT_KIND_PICKUP, pb.VISIT_KIND_DROP_OFF
+    another = operator.book(Point.of(operator.get(RIDES["accepted"]).pickup.location))
+    for name, kinds in {"accepted": [fetch, drop], "arrived": [fetch, drop], "in_progress": [drop]}.items():
+        driver = stack.user("driver", operator.get(RIDES[name]).driver.driver_id)
+        now = snapshot(stack, driver)
+        assert [(visit.ride_id, visit.kind) for visit in now.state.plan] == [(RIDES[name], k) for k in kinds]
+        assert now.plan_version > 0
+        assert propose(stack, another, driver, plan_version=now.plan_version)[0] == "DRIVER_UNAVAILABLE"
+    operator.CancelRide(ride_id=another.ride_id)
+
+
+def test_an_offer_that_was_open_is_accepted_changed_followed_by_a_next_job_and_driven(stack):
+    rider, operator = stack.rider("rider-5"), stack.operator()
+    old = rider.get(RIDES["offered"])
+    pickup, stop = Point.of(old.pickup.location), Point.of(old.destination.location)
+    driver = stack.driver_app(pickup, "car-5", max_rides=2)
+    assert driver.accept(snapshot(stack, driver).state.offer).HasField("promised_pickup_time")
+    with refused("FAILED_PRECONDITION", "RIDER_HAS_OPEN_RIDE"):
+        rider.book(pickup)
+
+    fare = rider.quote(pickup, pickup, [stop])
+    ride = rider.change(old, fare)
+    assert rider.request(old.fare, idempotency_key="offered") == ride
+    following = operator.book(pickup, stop)
+    version = snapshot(stack, driver).plan_version
+    driver.accept(offer(stack, following, driver, plan_version=version, pickup_eta_ms=3_600_000))
+
+    driver.advance(driver.fetch(ride), "START")
+    driver.drive_to(stop)
+    driver.advance(ride, "REACH_STOP")
+    driver.drive_to(pickup)
+    assert driver.advance(ride, "COMPLETE").final_price == fare.price != old.fare.price
+    assert driver.carry(following).final_price == following.fare.price
+    driver.disconnect()
+    audited(stack)
 
 
 @pytest.mark.parametrize(
@@ -140,6 +182,11 @@ def test_a_ride_that_was_under_way_goes_on_to_its_end_and_is_paid(stack, name, a
     pickup = Point.of(ride.pickup.location)
     driver = stack.driver_app(pickup, ride.driver.driver_id)
     driver.await_ride(ride)
+    if name == "in_progress":
+        driver.drive_to(pickup)
+        fare = (rider := stack.rider(ride.rider_id)).quote(pickup, pickup.moved(500, 500))
+        ride = rider.change(ride, fare)
+        assert (ride.state, ride.fare) == (pb.RIDE_STATE_IN_PROGRESS, fare)
     for action in actions:
         driver.drive_to(pickup)
         driver.advance(ride, action)
