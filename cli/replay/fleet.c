@@ -68,7 +68,8 @@ static int64_t noticed_ms(const struct dispatch_rules *rules, const struct job *
                             .engaged = true,
                             .has_dropoff = true,
                             .dropoff = job->journey->dropoff};
-    double share_left = fmin((double)rules->lookahead_s / fmax(dispatch_free_in_s(rules, &at_pickup), 1), 1);
+    double share_left =
+        fmin((double)rules->lookahead_s / fmax(dispatch_drop_off_in_s(rules, &at_pickup), 1), 1);
     return job->dropoff_ms - llround(share_left * (double)(job->dropoff_ms - job->pickup_ms));
 }
 

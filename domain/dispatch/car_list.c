@@ -1,6 +1,7 @@
 /* Places are points on the unit sphere, so that distances compare as chords, with no trigonometry. The list
- * is sorted by height along the earth's axis. A search spreads up and down from its own height, until the
- * difference in height alone is more than the furthest chord that could still count. */
+ * is sorted by the height, along the earth's axis, of where each car's plan ends. A search spreads up and
+ * down from its own height, until the difference in height alone is more than the furthest chord that could
+ * still count. */
 #include "domain/dispatch/car_list.h"
 
 #include <assert.h>
@@ -12,6 +13,7 @@ struct vector {
 
 struct entry {
     struct vector place;
+    double lead; /* The car's way to that place. */
     const struct car *car;
 };
 
@@ -64,24 +66,39 @@ static unsigned count_below(const struct car_list *list, double z) {
     return low;
 }
 
+static double lead_of(const struct car *car) {
+    return car->has_dropoff ? car_way_m(car, car->dropoff) / EARTH_RADIUS_M : 0;
+}
+
 void car_list_add(struct car_list *list, const struct car *car) {
-    struct entry entry = {vector_of(car->position), car};
+    struct entry entry = {vector_of(car_plan_end(car)), lead_of(car), car};
     g_array_insert_val(list->entries, count_below(list, entry.place.z), entry);
 }
 
-void car_list_remove(struct car_list *list, const struct car *car) {
-    unsigned at = count_below(list, vector_of(car->position).z);
+static unsigned index_of(const struct car_list *list, const struct car *car) {
+    unsigned at = count_below(list, vector_of(car_plan_end(car)).z);
     while (at < list->entries->len && g_array_index(list->entries, struct entry, at).car != car) {
         at++;
     }
     assert(at < list->entries->len);
-    g_array_remove_index(list->entries, at);
+    return at;
+}
+
+void car_list_remove(struct car_list *list, const struct car *car) {
+    g_array_remove_index(list->entries, index_of(list, car));
+}
+
+void car_list_update(struct car_list *list, const struct car *car) {
+    g_array_index(list->entries, struct entry, index_of(list, car)).lead = lead_of(car);
 }
 
 static void consider(struct finds *finds, const struct entry *entry) {
     const struct car_search *search = finds->search;
     struct vector center = finds->center, place = entry->place;
     double length = square(place.x - center.x) + square(place.y - center.y) + square(place.z - center.z);
+    if (entry->lead > 0 && length <= finds->reach) {
+        length = square(entry->lead + sqrt(length));
+    }
     if (length > finds->reach || !search->accepts(entry->car, search->context)) {
         return;
     }

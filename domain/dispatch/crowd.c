@@ -9,7 +9,7 @@ static const double tile_deg = 0.005; /* About 500 m. */
 /* Rides that agree in this can use nearly the same cars. */
 struct likeness {
     int32_t north, east;
-    uint32_t vehicle_kind, passengers;
+    uint32_t vehicle_kind, passengers, needs, is_ahead;
 };
 
 struct member {
@@ -19,11 +19,17 @@ struct member {
 };
 
 static struct likeness likeness_of(const struct request *request) {
+    uint32_t needs = 0;
+    for (size_t i = 0; i < request->need_count; i++) {
+        needs += request->needs[i];
+    }
     return (struct likeness){
         .north = (int32_t)floor(request->pickup.lat_deg / tile_deg),
         .east = (int32_t)floor(request->pickup.lng_deg / tile_deg),
         .vehicle_kind = request->vehicle_kind,
         .passengers = request->passengers,
+        .needs = needs,
+        .is_ahead = request->pickup_ms != 0,
     };
 }
 
@@ -62,6 +68,28 @@ static bool has_turn(const struct dispatch_rules *rules, const struct request *r
     return request->weighed_ms == 0 || now_ms - request->weighed_ms >= period_ms;
 }
 
+static int by_rank(const void *left, const void *right, void *now_ms) {
+    return request_compare(*(struct request *const *)left, *(struct request *const *)right,
+                           *(int64_t *)now_ms);
+}
+
+static int by_last_turn(const void *left, const void *right, G_GNUC_UNUSED void *context) {
+    int64_t left_ms = (*(struct request *const *)left)->weighed_ms;
+    int64_t right_ms = (*(struct request *const *)right)->weighed_ms;
+    return (left_ms > right_ms) - (left_ms < right_ms);
+}
+
+/* Half of the room is for the most senior. The rest goes by turns, since those may wait an hour for a car
+ * that never comes, and would keep every new ride out. */
+static void keep_to_bound(GPtrArray *weighed, int64_t now_ms) {
+    const size_t seniors = CROWD_MAX_WEIGHED / 2;
+    if (weighed->len > CROWD_MAX_WEIGHED) {
+        g_sort_array(weighed->pdata, weighed->len, sizeof(void *), by_rank, &now_ms);
+        g_sort_array(weighed->pdata + seniors, weighed->len - seniors, sizeof(void *), by_last_turn, NULL);
+        g_ptr_array_set_size(weighed, CROWD_MAX_WEIGHED);
+    }
+}
+
 GPtrArray *crowd_thin(const struct dispatch_rules *rules, struct request *const *requests, size_t count,
                       int64_t now_ms, int64_t last_call_ms) {
     g_autofree struct member *members = g_new(struct member, count);
@@ -87,11 +115,14 @@ GPtrArray *crowd_thin(const struct dispatch_rules *rules, struct request *const 
     }
 
     GPtrArray *weighed = g_ptr_array_new();
-    for (size_t i = 0; i < count && weighed->len < CROWD_MAX_WEIGHED; i++) {
+    for (size_t i = 0; i < count; i++) {
         if (!requests[i]->in_line) {
-            requests[i]->weighed_ms = now_ms;
             g_ptr_array_add(weighed, requests[i]);
         }
+    }
+    keep_to_bound(weighed, now_ms);
+    for (size_t i = 0; i < weighed->len; i++) {
+        ((struct request *)weighed->pdata[i])->weighed_ms = now_ms;
     }
     return weighed;
 }

@@ -10,13 +10,13 @@ enum {
     CROWD_MAX_WEIGHED = 10000, /* It bounds a round's time and memory. */
 };
 
-/* How many cars a ride lists, and to how many rides a car is routed. The front of a crowd shares one list,
+/* How many cars a ride lists. The front of a crowd shares one list,
  * which must be long enough to serve all of it in one round. */
 static inline size_t crowd_breadth(const struct request *request, size_t usual) {
     return request->at_front ? MAX(usual, (size_t)CROWD_FRONT) : usual;
 }
 
-/* A new array of the requests to weigh now, in the order given. Up to its bound, it has every ride that is in
+/* A new array of the requests to weigh now. Up to its bound, it has every ride that is in
  * no crowd, and every ride that is within `last_call_ms` of its deadline, which is also widened.
  * Updates what the requests remember. */
 GPtrArray *crowd_thin(const struct dispatch_rules *rules, struct request *const *requests, size_t count,

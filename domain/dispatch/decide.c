@@ -1,6 +1,7 @@
 #include "domain/dispatch/decide.h"
 
 #include "domain/dispatch/crowd.h"
+#include "domain/dispatch/insertion.h"
 #include "domain/dispatch/policy.h"
 
 #include <assert.h>
@@ -19,9 +20,9 @@ struct search {
     const struct round *round;
     const struct city *city;
     struct choice *choice;
-    const struct car *cars[CAR_SEARCH_MAX_LIMIT + MAX_FINISHING_CARS];
+    const struct car *cars[CAR_SEARCH_MAX_LIMIT + DISPATCH_MAX_CANDIDATES + MAX_FINISHING_CARS];
     size_t count;
-    bool passed_coarse_car;
+    bool passed_coarse_car, passed_car_with_room;
 };
 
 static enum outcome screen_if_free(const struct search *search, const struct car *car) {
@@ -34,11 +35,19 @@ static bool is_free(const struct car *car, void *context) {
     struct search *search = context;
     enum outcome outcome = screen_if_free(search, car);
     search->passed_coarse_car |= outcome == OUTCOME_COARSE_POSITION;
+    search->passed_car_with_room |= car->has_room;
     return outcome == OUTCOME_ELIGIBLE;
 }
 
 static bool is_free_but_coarse(const struct car *car, void *search) {
     return screen_if_free(search, car) == OUTCOME_COARSE_POSITION;
+}
+
+static bool has_room(const struct car *car, void *context) {
+    const struct search *search = context;
+    const struct round *round = search->round;
+    return car->has_room &&
+           dispatch_screen(round->rules, search->choice->request, car, round->now_ms) == OUTCOME_ELIGIBLE;
 }
 
 static bool is_finishing(const struct car *car, void *context) {
@@ -81,7 +90,7 @@ static enum err find_free_cars(struct search *search) {
         request->widened = !found_somebody(search);
     }
     if (request->widened) {
-        search->choice->radius_m = (double)MAX(rules->wide_radius_m, rules->radius_m);
+        search->choice->radius_m = dispatch_wide_radius_m(rules, request);
         search->count = 0;
         limit = crowd_breadth(request, WIDE_LIMIT_FACTOR * (size_t)rules->candidates);
         TRY(find_more(search, limit, is_free));
@@ -94,53 +103,62 @@ static enum err find_free_cars(struct search *search) {
     return ERR_OK;
 }
 
-static size_t number_car(GHashTable *numbers, const struct car *car) {
-    void *number = NULL;
-    if (!g_hash_table_lookup_extended(numbers, car, NULL, &number)) {
-        number = GSIZE_TO_POINTER(g_hash_table_size(numbers));
-        g_hash_table_insert(numbers, (void *)car, number);
+/* They have a list of their own. The way says nothing of how long a plan stands still, so in one list they
+ * could hide every free car. */
+static enum err find_cars_with_room(struct search *search) {
+    size_t before = search->count;
+    size_t limit = crowd_breadth(search->choice->request, (size_t)search->round->rules->candidates);
+    TRY(search->passed_car_with_room ? find_more(search, limit, has_room) : ERR_OK);
+    search->choice->search_was_full |= search->count - before == limit;
+    return ERR_OK;
+}
+
+/* `firsts` has each car's first candidate of the round, which spares timing its plan again. */
+static void time_candidate(const struct timing *timing, const struct request *request, const struct car *car,
+                           GHashTable *firsts, struct candidate *out) {
+    const struct candidate *first = g_hash_table_lookup(firsts, car);
+    if (first != NULL) {
+        *out = *first;
+    } else {
+        *out = (struct candidate){car, g_hash_table_size(firsts), car->plan_version,
+                                  .free_in_s = insertion_free_in_s(timing, car)};
+        g_hash_table_insert(firsts, (void *)car, out);
     }
-    return GPOINTER_TO_SIZE(number);
+    struct insertion insertion = insertion_at_end(timing, car, out->free_in_s, request);
+    out->drive_s = insertion.drive_s;
+    out->outcome = insertion.outcome;
 }
 
 static enum err find_candidates(struct round *round, const struct city *city, struct choice *choice,
-                                GHashTable *car_numbers) {
+                                GHashTable *firsts) {
     struct search search = {.round = round, .city = city, .choice = choice};
     TRY(find_free_cars(&search));
+    TRY(find_cars_with_room(&search));
     if (round->rules->policy == POLICY_LOOKAHEAD) {
         TRY(find_more(&search, MAX_FINISHING_CARS, is_finishing));
     }
 
+    const struct timing timing = {&city->roads, round->rules->travel_scale, round->now_ms};
     choice->candidates = arena_array(&round->arena, struct candidate, search.count);
     choice->candidate_count = search.count;
     for (size_t i = 0; i < search.count; i++) {
-        const struct car *car = search.cars[i];
-        struct candidate *candidate = &choice->candidates[i];
-        *candidate = (struct candidate){
-            .car = car,
-            .car_number = number_car(car_numbers, car),
-            .free_in_s = car->engaged ? dispatch_free_in_s(round->rules, car) : 0,
-        };
-        candidate->drive_s =
-            round->rules->travel_scale *
-            roads_seconds(&city->roads, candidate_origin(candidate), !car->engaged, choice->request->pickup);
+        time_candidate(&timing, choice->request, search.cars[i], firsts, &choice->candidates[i]);
     }
     return ERR_OK;
 }
 
-static enum outcome judge_drive(const struct dispatch_rules *rules, const struct candidate *candidate) {
-    if (isinf(candidate->drive_s)) {
-        return OUTCOME_NO_ROUTE;
-    }
-    return candidate->drive_s > (double)rules->max_pickup_s ? OUTCOME_TOO_FAR : OUTCOME_ELIGIBLE;
+/* A ride that is only held for a car has been promised nothing, so there the drive alone counts. */
+static bool is_too_far(const struct dispatch_rules *rules, const struct candidate *candidate) {
+    double pickup_s = car_can_take_ride(candidate->car) ? candidate_eta_s(candidate) : candidate->drive_s;
+    return candidate->outcome == OUTCOME_ELIGIBLE && pickup_s > (double)rules->max_pickup_s;
 }
 
 static void drop_unfit(const struct dispatch_rules *rules, struct choice *choice) {
     bool has_somebody = false, has_placed_car = false;
     for (size_t i = 0; i < choice->candidate_count; i++) {
         struct candidate *candidate = &choice->candidates[i];
-        candidate->outcome = judge_drive(rules, candidate);
-        bool is_somebody = candidate->outcome == OUTCOME_ELIGIBLE && !candidate->car->engaged &&
+        candidate->outcome = is_too_far(rules, candidate) ? OUTCOME_TOO_FAR : candidate->outcome;
+        bool is_somebody = candidate->outcome == OUTCOME_ELIGIBLE && car_can_take_ride(candidate->car) &&
                            !request_failed_to_reach(choice->request, candidate->car->driver_id);
         has_somebody |= is_somebody;
         has_placed_car |= is_somebody && !candidate->car->coarse;
@@ -197,16 +215,16 @@ static void note_who_found_no_car(struct round *round) {
     }
     for (struct choice *choice = round->choices; choice < round->choices + round->ride_count; choice++) {
         bool found_none = choice->chosen == NULL && !may_have_missed_a_car(choice, taken);
-        choice->found_no_car = found_none && choice->radius_m >= (double)round->rules->wide_radius_m;
+        choice->found_no_car =
+            found_none && choice->radius_m >= dispatch_wide_radius_m(round->rules, choice->request);
         /* A crowd sees a few cars come free in every round, and would otherwise never look further. */
         choice->request->widened |= found_none && choice->request->in_crowd;
     }
 }
 
 static int by_seniority(const void *left, const void *right, void *now_ms) {
-    int64_t left_ms = request_seniority_ms(((const struct choice *)left)->request, *(int64_t *)now_ms);
-    int64_t right_ms = request_seniority_ms(((const struct choice *)right)->request, *(int64_t *)now_ms);
-    return (left_ms < right_ms) - (left_ms > right_ms);
+    return request_compare(((const struct choice *)left)->request, ((const struct choice *)right)->request,
+                           *(int64_t *)now_ms);
 }
 
 enum err round_decide(const struct dispatch_rules *rules, const struct city *city,
@@ -220,11 +238,11 @@ enum err round_decide(const struct dispatch_rules *rules, const struct city *cit
     }
     g_sort_array(out->choices, request_count, sizeof *out->choices, by_seniority, &now_ms);
 
-    g_autoptr(GHashTable) car_numbers = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) firsts = g_hash_table_new(NULL, NULL);
     for (size_t i = 0; i < request_count; i++) {
-        TRY(find_candidates(out, city, &out->choices[i], car_numbers));
+        TRY(find_candidates(out, city, &out->choices[i], firsts));
     }
-    out->car_count = g_hash_table_size(car_numbers);
+    out->car_count = g_hash_table_size(firsts);
 
     for (size_t i = 0; i < request_count; i++) {
         drop_unfit(rules, &out->choices[i]);

@@ -1,7 +1,7 @@
 /* One round of dispatch: the waiting rides, against the cars near them, at one moment. The matcher and the
  * replay both run this, and differ only in the city that they show it.
  *
- *     search, time the drives and drop (decide.c) -> choose (policy.c) */
+ *     search (decide.c) -> time the ride at the end of each plan (insertion.c) -> choose (policy.c) */
 #pragma once
 
 #include "common/base/err.h"
@@ -21,7 +21,8 @@ struct car_search {
 /* All that a round asks of the world. */
 struct city {
     void *context;
-    /* Fills up to search->limit cars, nearest first. A driver has one address, which outlasts the round. */
+    /* Fills up to search->limit cars, nearest first by car_way_m. A driver has one address, which outlasts
+     * the round. */
     enum err (*find_cars)(void *context, const struct car_search *search, const struct car **cars,
                           size_t *count);
     struct roads roads;

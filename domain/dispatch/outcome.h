@@ -12,7 +12,9 @@ enum outcome {
     OUTCOME_BUSY,
     OUTCOME_WRONG_VEHICLE,
     OUTCOME_TOO_FEW_SEATS,
+    OUTCOME_LACKS_FEATURE,
     OUTCOME_LOW_RATING,
+    OUTCOME_LATE_FOR_RESERVATION, /* Also after routing. */
     OUTCOME_LEASED,
 
     /* Dropped after routing. */

@@ -4,8 +4,9 @@
 
 #include <math.h>
 
-/* A drop-off can run late, and the rider takes a moment to get out. So a finishing car must win by this. */
-static const double dropoff_margin_s = 15;
+/* For a booking ahead, against a second of driving: a second that the car stands at the pickup before it is
+ * wanted, and a second after it is. It is wanted a little before the time, since drives run late. */
+static const double early_weight = 0.5, late_weight = 10, wanted_before_s = 60;
 
 /* Going without costs this many of the longest pickups. At 1, a rider at the edge of reach would lose their
  * only car to save a minute for someone who has others. */
@@ -18,24 +19,34 @@ struct interest {
 };
 
 /* No well-placed car that is in the running costs more. */
-static double dearest_s(const struct dispatch_rules *rules) {
-    return (double)(rules->max_pickup_s + rules->lookahead_s) + dropoff_margin_s;
+static double dearest_s(const struct dispatch_rules *rules, const struct request *request) {
+    double longest_s = (double)(rules->max_pickup_s + rules->lookahead_s);
+    return request->pickup_ms != 0 ? (1 + late_weight) * longest_s : longest_s;
+}
+
+/* Any car that is on time will do. So the one that would stand there longest is left to other riders. */
+static double cost_ahead(const struct round *round, const struct request *request,
+                         const struct candidate *candidate) {
+    double wanted_in_s = (double)(request->pickup_ms - round->now_ms) / 1000 - wanted_before_s;
+    double early_s = CLAMP(wanted_in_s, 0, (double)round->rules->max_pickup_s) - candidate_eta_s(candidate);
+    return candidate->drive_s + (early_s > 0 ? early_weight * early_s : late_weight * -early_s);
 }
 
 /* INFINITY for a candidate that was dropped. A coarse car comes after every other, and before going without.
  */
 static double cost_of(const struct round *round, const struct choice *choice,
                       const struct candidate *candidate) {
+    const struct request *request = choice->request;
     const struct car *car = candidate->car;
     if (candidate->outcome != OUTCOME_ELIGIBLE) {
         return INFINITY;
     }
     if (round->rules->policy == POLICY_NEAREST) {
-        return point_distance_m(car->position, choice->request->pickup) +
-               (car->coarse ? choice->radius_m : 0);
+        return car_way_m(car, request->pickup) + (car->coarse ? choice->radius_m : 0);
     }
-    return candidate_eta_s(candidate) + (car->engaged ? dropoff_margin_s : 0) +
-           (car->coarse ? dearest_s(round->rules) : 0);
+    double cost =
+        request->pickup_ms != 0 ? cost_ahead(round, request, candidate) : candidate_eta_s(candidate);
+    return cost + (car->coarse ? dearest_s(round->rules, request) : 0);
 }
 
 /* Of those that are not taken. NULL if there is none. */
@@ -68,9 +79,16 @@ static void choose_in_turn(struct round *round, struct interest *cars) {
 }
 
 /* Going without costs more than any pickup, and more the longer the rider has waited. So the time waited
- * decides who is served when cars are short, and has no say in who gets which car. */
-static struct assignment_ride pose_ride(struct round *round, const struct choice *choice) {
+ * decides who is served when cars are short, and has no say in who gets which car. No wait makes up for
+ * a booking ahead. */
+static double unserved_cost(const struct round *round, const struct request *request) {
     const struct dispatch_rules *rules = round->rules;
+    int64_t claim_ms = request_seniority_ms(request, round->now_ms) +
+                       (request->pickup_ms != 0 ? 2 * REQUEST_MAX_SENIORITY_MS : 0);
+    return unserved_pickups * dearest_s(rules, request) + rules->waited_weight * (double)claim_ms / 1000;
+}
+
+static struct assignment_ride pose_ride(struct round *round, const struct choice *choice) {
     struct assignment_option *options =
         arena_array(&round->arena, struct assignment_option, choice->candidate_count);
     for (size_t i = 0; i < choice->candidate_count; i++) {
@@ -80,8 +98,7 @@ static struct assignment_ride pose_ride(struct round *round, const struct choice
     return (struct assignment_ride){
         .options = options,
         .option_count = choice->candidate_count,
-        .unserved_cost = unserved_pickups * dearest_s(rules) +
-                         dispatch_head_start_s(rules, choice->request, round->now_ms),
+        .unserved_cost = unserved_cost(round, choice->request),
     };
 }
 
@@ -111,7 +128,7 @@ static bool waits_for_batch(const struct round *round, const struct choice *choi
 
 static enum outcome time_offer(const struct round *round, const struct choice *choice,
                                const struct candidate *favourite, const struct interest *cars) {
-    if (choice->chosen->car->engaged) {
+    if (!car_can_take_ride(choice->chosen->car)) {
         return OUTCOME_HELD_FOR_DROPOFF;
     }
     return waits_for_batch(round, choice, favourite, cars) ? OUTCOME_HELD_FOR_BATCH : OUTCOME_OFFERED;

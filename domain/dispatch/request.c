@@ -6,11 +6,23 @@ void request_clear(struct request *request) {
 }
 
 int64_t request_waited_ms(const struct request *request, int64_t now_ms) {
-    return now_ms - MIN(request->booked_ms, request->received_ms);
+    return now_ms -
+           (request->pickup_ms != 0 ? request->received_ms : MIN(request->booked_ms, request->received_ms));
 }
 
 int64_t request_seniority_ms(const struct request *request, int64_t now_ms) {
-    return request->gives_way ? request->deadline_ms - now_ms : request_waited_ms(request, now_ms);
+    int64_t claim_ms = request->pickup_ms != 0 ? now_ms - request->pickup_ms
+                       : request->gives_way    ? request->deadline_ms - now_ms
+                                               : request_waited_ms(request, now_ms);
+    return CLAMP(claim_ms, -REQUEST_MAX_SENIORITY_MS, REQUEST_MAX_SENIORITY_MS);
+}
+
+int request_compare(const struct request *one, const struct request *other, int64_t now_ms) {
+    if ((one->pickup_ms != 0) != (other->pickup_ms != 0)) {
+        return one->pickup_ms != 0 ? -1 : 1;
+    }
+    int64_t one_ms = request_seniority_ms(one, now_ms), other_ms = request_seniority_ms(other, now_ms);
+    return (one_ms < other_ms) - (one_ms > other_ms);
 }
 
 size_t request_refusal_count(const struct request *request) {

@@ -6,9 +6,10 @@
 
 struct candidate {
     const struct car *car;
-    size_t car_number; /* The round numbers its cars from 0. */
-    double free_in_s;  /* 0, unless the car is finishing a trip. */
-    double drive_s;    /* To the pickup, from where it will be free. */
+    size_t car_number;    /* The round numbers its cars from 0. */
+    int64_t plan_version; /* Of the plan that was timed. */
+    double free_in_s;     /* Until that plan is done. */
+    double drive_s;       /* To the pickup, from where it ends. */
     enum outcome outcome;
 };
 
@@ -47,9 +48,4 @@ static inline struct candidate *choice_offer(const struct choice *choice) {
 /* From now until the car is at the pickup. */
 static inline double candidate_eta_s(const struct candidate *candidate) {
     return candidate->free_in_s + candidate->drive_s;
-}
-
-/* Where its drive to the pickup starts. */
-static inline struct point candidate_origin(const struct candidate *candidate) {
-    return candidate->car->engaged ? candidate->car->dropoff : candidate->car->position;
 }

@@ -1,5 +1,6 @@
 #include "domain/dispatch/rules.h"
 
+#include "domain/dispatch/insertion.h"
 #include "domain/pricing/travel.h"
 
 #include <math.h>
@@ -10,14 +11,27 @@ bool dispatch_is_joint(const struct dispatch_rules *rules) {
     return rules->policy == POLICY_BATCH || rules->policy == POLICY_LOOKAHEAD;
 }
 
-/* All but whether the car is busy. The reasons that last longest come first, since they explain most. */
-static enum outcome screen_when_free(const struct dispatch_rules *rules, const struct request *request,
-                                     const struct car *car, int64_t now_ms) {
+enum outcome dispatch_screen_vehicle(const struct request *request, const struct car *car) {
     if (car->vehicle_kind != request->vehicle_kind) {
         return OUTCOME_WRONG_VEHICLE;
     }
     if (car->seats < request->passengers) {
         return OUTCOME_TOO_FEW_SEATS;
+    }
+    for (size_t i = 0; i < request->need_count; i++) {
+        if (!car_has_feature(car, request->needs[i])) {
+            return OUTCOME_LACKS_FEATURE;
+        }
+    }
+    return OUTCOME_ELIGIBLE;
+}
+
+/* All but whether the car is busy. The reasons that last longest come first, since they explain most. */
+static enum outcome screen_when_free(const struct dispatch_rules *rules, const struct request *request,
+                                     const struct car *car, int64_t now_ms) {
+    enum outcome fit = dispatch_screen_vehicle(request, car);
+    if (fit != OUTCOME_ELIGIBLE) {
+        return fit;
     }
     if (car->rating != 0 && car->rating < (float)rules->min_rating) {
         return OUTCOME_LOW_RATING;
@@ -31,6 +45,9 @@ static enum outcome screen_when_free(const struct dispatch_rules *rules, const s
     if (!car_is_fresh(car, now_ms)) {
         return OUTCOME_STALE_POSITION;
     }
+    if (insertion_is_hopeless(car, request, now_ms)) {
+        return OUTCOME_LATE_FOR_RESERVATION;
+    }
     return car->coarse ? OUTCOME_COARSE_POSITION : OUTCOME_ELIGIBLE;
 }
 
@@ -38,19 +55,16 @@ enum outcome dispatch_screen(const struct dispatch_rules *rules, const struct re
                              const struct car *car, int64_t now_ms) {
     enum outcome outcome = screen_when_free(rules, request, car, now_ms);
     bool would_do = outcome == OUTCOME_ELIGIBLE || outcome == OUTCOME_COARSE_POSITION;
-    return would_do && car->engaged ? OUTCOME_BUSY : outcome;
+    return would_do && !car_can_take_ride(car) ? OUTCOME_BUSY : outcome;
 }
 
-/* Over the last few hundred metres, a route is no better than this, and would be out of date at each ping. */
-double dispatch_estimate_s(const struct dispatch_rules *rules, struct point from, struct point to) {
-    return travel_estimate(from, to).duration_s * rules->travel_scale * (1 + rules->typical_delay);
-}
-
-double dispatch_free_in_s(const struct dispatch_rules *rules, const struct car *car) {
-    if (!car->engaged || !car->has_dropoff) {
+/* By the straight line, since a search asks this of every car that it passes. */
+double dispatch_drop_off_in_s(const struct dispatch_rules *rules, const struct car *car) {
+    if (car_can_take_ride(car) || !car->has_dropoff) {
         return INFINITY;
     }
-    return dispatch_estimate_s(rules, car->position, car->dropoff);
+    return travel_estimate(car->position, car->dropoff).duration_s * rules->travel_scale *
+           (1 + rules->typical_delay);
 }
 
 /* A ride keeps the last quarter of its time in reserve, in case the awaited driver is late or declines. */
@@ -61,7 +75,8 @@ static double patience_s(const struct request *request, int64_t now_ms) {
 
 bool dispatch_can_await(const struct dispatch_rules *rules, const struct request *request,
                         const struct car *car, int64_t now_ms) {
-    return dispatch_free_in_s(rules, car) <= fmin((double)rules->lookahead_s, patience_s(request, now_ms)) &&
+    return dispatch_drop_off_in_s(rules, car) <=
+               fmin((double)rules->lookahead_s, patience_s(request, now_ms)) &&
            screen_when_free(rules, request, car, now_ms) == OUTCOME_ELIGIBLE &&
            !request_failed_to_reach(request, car->driver_id);
 }
@@ -69,11 +84,11 @@ bool dispatch_can_await(const struct dispatch_rules *rules, const struct request
 bool dispatch_could_use(const struct dispatch_rules *rules, const struct car *car, int64_t now_ms) {
     bool counts_finishing = rules->policy == POLICY_LOOKAHEAD;
     return car->on_duty && car_is_fresh(car, now_ms) &&
-           (!car->engaged ||
-            (counts_finishing && dispatch_free_in_s(rules, car) <= (double)rules->lookahead_s));
+           (car_can_take_ride(car) ||
+            (counts_finishing && dispatch_drop_off_in_s(rules, car) <= (double)rules->lookahead_s));
 }
 
-double dispatch_head_start_s(const struct dispatch_rules *rules, const struct request *request,
-                             int64_t now_ms) {
-    return rules->waited_weight * (double)request_seniority_ms(request, now_ms) / 1000;
+double dispatch_wide_radius_m(const struct dispatch_rules *rules, const struct request *request) {
+    int64_t radius_m = MAX(rules->wide_radius_m, rules->radius_m);
+    return (double)(request->pickup_ms != 0 ? MAX(radius_m, DISPATCH_AHEAD_RADIUS_M) : radius_m);
 }

@@ -15,7 +15,10 @@ enum policy {
 /* In the order of the enum, then NULL. */
 extern const char *const policy_names[];
 
-enum { DISPATCH_MAX_CANDIDATES = 100 };
+enum {
+    DISPATCH_MAX_CANDIDATES = 100,
+    DISPATCH_AHEAD_RADIUS_M = 20000, /* A booking ahead has the time to fetch a car from this far. */
+};
 
 struct dispatch_rules {
     enum policy policy;
@@ -40,16 +43,16 @@ struct dispatch_rules {
 /* Whether the policy chooses for all rides together, rather than for each in turn. */
 bool dispatch_is_joint(const struct dispatch_rules *rules);
 
+/* OUTCOME_ELIGIBLE if the car's type, seats and features suit the ride. Otherwise, which does not. */
+enum outcome dispatch_screen_vehicle(const struct request *request, const struct car *car);
+
 /* OUTCOME_ELIGIBLE if the car could be offered the ride now. Otherwise, why not. One that is only
  * OUTCOME_COARSE_POSITION can still be a last resort. */
 enum outcome dispatch_screen(const struct dispatch_rules *rules, const struct request *request,
                              const struct car *car, int64_t now_ms);
 
-/* A drive's seconds by the straight line, to compare with those that come from the roads. */
-double dispatch_estimate_s(const struct dispatch_rules *rules, struct point from, struct point to);
-
-/* Until the car drops its rider off, by an estimate. INFINITY if it has no rider aboard. */
-double dispatch_free_in_s(const struct dispatch_rules *rules, const struct car *car);
+/* Until a car that cannot take a next job drops its rider off, by an estimate. INFINITY for any other. */
+double dispatch_drop_off_in_s(const struct dispatch_rules *rules, const struct car *car);
 /* Whether the car is about to drop off, in time for this ride, and will then be eligible for it. */
 bool dispatch_can_await(const struct dispatch_rules *rules, const struct request *request,
                         const struct car *car, int64_t now_ms);
@@ -57,6 +60,5 @@ bool dispatch_can_await(const struct dispatch_rules *rules, const struct request
 /* False for a car that no ride could be offered, or held for. */
 bool dispatch_could_use(const struct dispatch_rules *rules, const struct car *car, int64_t now_ms);
 
-/* The head start that a ride has earned by waiting, in seconds of driving. */
-double dispatch_head_start_s(const struct dispatch_rules *rules, const struct request *request,
-                             int64_t now_ms);
+/* How far a search reaches once it has been widened. */
+double dispatch_wide_radius_m(const struct dispatch_rules *rules, const struct request *request);

@@ -6,6 +6,35 @@ uint32_t car_vehicle_kind(const char *vehicle_type) {
     return g_str_hash(vehicle_type); /* djb2, which GLib documents and so will not change between replicas. */
 }
 
+/* FNV-1a. With djb2, names as alike as "c1" and "as" would collide. */
+uint32_t car_feature_code(const char *name) {
+    uint32_t code = 2166136261U;
+    for (; *name != '\0'; name++) {
+        code = (code ^ (uint8_t)*name) * 16777619U;
+    }
+    return code;
+}
+
+bool car_has_feature(const struct car *car, uint32_t code) {
+    for (size_t i = 0; i < car->feature_count; i++) {
+        if (car->features[i] == code) {
+            return true;
+        }
+    }
+    return false;
+}
+
+double car_way_m(const struct car *car, struct point place) {
+    struct point from = car->position;
+    double way_m = 0;
+    for (size_t i = 0; car->has_dropoff && i <= car->visit_count; i++) {
+        struct point to = i < car->visit_count ? car->visits[i].position : car->dropoff;
+        way_m += point_distance_m(from, to);
+        from = to;
+    }
+    return way_m + point_distance_m(from, place);
+}
+
 void car_take_ping(struct car *car, const struct ping *ping, int64_t taken_ms, int64_t now_ms) {
     bool coarse = ping_is_coarse(ping);
     bool is_placed = car->last_good.seen_ms != 0 && now_ms - car->last_good.seen_ms <= CAR_GOOD_FIX_LIFE_MS;

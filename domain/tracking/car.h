@@ -5,6 +5,7 @@
 #include "domain/tracking/ping.h"
 #include "domain/tracking/track.h"
 
+#include <stddef.h>
 #include <stdint.h>
 
 /* A driver who is silent for this long leaves the index. */
@@ -13,6 +14,14 @@ enum { CAR_FORGOTTEN_AFTER_MS = 30000 };
 /* For this long, a good fix says more about where the car is than a coarse one does. */
 enum { CAR_GOOD_FIX_LIFE_MS = 60000 };
 
+/* A place in a car's plan. */
+struct car_visit {
+    struct point position;
+    int kind;              /* An enum visit_kind. */
+    int64_t not_before_ms; /* For the pickup of a booking ahead. Otherwise 0. */
+};
+
+/* Its arrays belong to whoever keeps the car, so a copy that outlasts it must not read them. */
 struct car {
     char driver_id[SUBJECT_SIZE];
     uint32_t epoch; /* Of the driver's stream. A higher one outranks it. */
@@ -25,19 +34,47 @@ struct car {
     struct car_sighting last_good; /* Only the gateway knows it: the index does not keep it. */
     int32_t ping_interval_ms;
 
-    bool on_duty; /* Wants offers, and is not suspended. */
-    bool engaged; /* Holds an offer or a ride. */
+    bool on_duty;  /* Wants offers, and is not suspended. */
+    bool engaged;  /* Holds an offer or a ride. */
+    bool has_room; /* Holds rides and no offer, and may hold one more. */
+
+    /* What is left to do: the visits, and then the last drop-off. It is given for a car that has room, and
+     * for one with only a drop-off left whose driver holds a ride at a time. */
     bool has_dropoff;
-    struct point dropoff; /* Where the trip under way ends. */
+    const struct car_visit *visits;
+    size_t visit_count;
+    struct point dropoff;
+    int64_t plan_version; /* 0 unless it has room. */
+
+    int64_t reserved_ms; /* The time of the next booking that is kept for this driver, or 0. */
+    struct point reserved_pickup;
 
     uint32_t vehicle_kind;
     uint8_t seats;
     float rating; /* 0 when not rated yet. */
+    const uint32_t *features;
+    size_t feature_count;
 };
 
 /* A vehicle type's name as a number, so that a car's record has a fixed size. If two names ever collide, the
  * ride service still refuses the wrong vehicle. */
 uint32_t car_vehicle_kind(const char *vehicle_type);
+/* Likewise for a feature, or a need of one. */
+uint32_t car_feature_code(const char *name);
+bool car_has_feature(const struct car *car, uint32_t code);
+
+/* Holds no offer, and fewer rides than it may. */
+static inline bool car_can_take_ride(const struct car *car) {
+    return !car->engaged || car->has_room;
+}
+
+/* Where the car will be when it has nothing left to do, as far as is known. */
+static inline struct point car_plan_end(const struct car *car) {
+    return car->has_dropoff ? car->dropoff : car->position;
+}
+
+/* In straight lines, through its plan and on to the place. It is never less than the distance. */
+double car_way_m(const struct car *car, struct point place);
 
 /* For a live ping that was accepted. A coarse one moves the car only if it has no recent good fix. */
 void car_take_ping(struct car *car, const struct ping *ping, int64_t taken_ms, int64_t now_ms);

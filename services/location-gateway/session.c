@@ -252,7 +252,8 @@ void session_take_receipt(struct session *session, const char *offer_id) {
 
 /* A lost message would keep such a driver from offers for ever. */
 static bool needs_rereading(const struct session *session) {
-    return session->phase == PHASE_READY && (session->car.engaged || !session->car.on_duty);
+    const struct car *car = &session->car;
+    return session->phase == PHASE_READY && (car->engaged || !car->on_duty || car->reserved_ms != 0);
 }
 
 void session_tick(struct session *session, int64_t now_ms) {

@@ -29,6 +29,7 @@ static Proposal *write_proposal(struct arena *arena, struct action *action) {
     proposal->offer_id = action->offer_id;
     proposal->driver_id = (char *)action->offer->car->driver_id;
     proposal->pickup_eta_ms = llround(candidate_eta_s(action->offer) * 1000);
+    proposal->plan_version = action->offer->plan_version;
     proposal->needs_receipt = !action->offer->car->polls;
     return proposal;
 }

@@ -131,17 +131,18 @@ static void take_record(struct inbox *inbox, const rd_kafka_message_t *record) {
     }
 }
 
-void inbox_receive(struct inbox *inbox, int64_t wait_ms) {
+bool inbox_receive(struct inbox *inbox, int64_t wait_ms) {
     subscribe_when_ready(inbox);
     for (size_t i = 0; i < MAX_RECORDS_AT_ONCE; i++) {
         set_paused(inbox, waiting_rides(inbox->waiting)->len >= inbox->capacity);
         rd_kafka_message_t *record = rd_kafka_consumer_poll(inbox->consumer, i == 0 ? (int)wait_ms : 0);
         if (record == NULL) {
-            return;
+            return false;
         }
         take_record(inbox, record);
         rd_kafka_message_destroy(record);
     }
+    return true;
 }
 
 /* librdkafka commits what is stored: every second, and before it gives a partition up. */

@@ -12,7 +12,8 @@ MUST_USE enum err inbox_new(struct kafka *kafka, struct waiting *waiting, size_t
 /* Leaves the group, so that another matcher takes over at once. */
 void inbox_free(struct inbox *inbox);
 
-/* Adds what has arrived to the waiting rides. If nothing has, it waits this long for something. */
-void inbox_receive(struct inbox *inbox, int64_t wait_ms);
+/* Adds what has arrived to the waiting rides. If nothing has, it waits this long for something. True if it
+ * had to leave some for the next call. */
+bool inbox_receive(struct inbox *inbox, int64_t wait_ms);
 /* Lets the group's offsets pass the requests that are no longer waiting, and no others. */
 void inbox_acknowledge(struct inbox *inbox);

@@ -7,8 +7,9 @@
 
 #include <math.h>
 
-/* A ride that only waits has several rounds a second, nearly all alike. It is looked at this often. */
-enum { QUIET_PERIOD_MS = 2000 };
+/* A ride that only waits has several rounds a second, nearly all alike. It is looked at this often, and then
+ * after each such part of its wait, so that an hour takes fewer rounds than are kept. */
+enum { QUIET_PERIOD_MS = 2000, QUIET_PARTS = 6 };
 
 struct entry {
     const struct action *action;
@@ -26,10 +27,20 @@ static Flagfall__V1__Candidate *add_candidate(struct arena *arena, Flagfall__V1_
     Flagfall__V1__Candidate *message = wire_new(arena, &flagfall__v1__candidate__descriptor);
     message->driver_id = (char *)candidate->car->driver_id;
     message->outcome = (char *)outcome_code(candidate->outcome);
-    if (isfinite(candidate->drive_s)) {
+    if (isfinite(candidate_eta_s(candidate))) {
         message->pickup_eta = wire_duration(arena, llround(candidate_eta_s(candidate) * 1000));
     }
     return round->candidates[round->n_candidates++] = message;
+}
+
+static void name_missing_features(struct arena *arena, const struct waiting_ride *ride, const struct car *car,
+                                  Flagfall__V1__Candidate *message) {
+    message->missing_features = arena_array(arena, char *, ride->request.need_count);
+    for (size_t i = 0; i < ride->request.need_count; i++) {
+        if (!car_has_feature(car, ride->request.needs[i])) {
+            message->missing_features[message->n_missing_features++] = ride->need_names[i];
+        }
+    }
 }
 
 static enum err describe(const struct journal *journal, struct round *round, const struct action *action,
@@ -54,7 +65,10 @@ static enum err describe(const struct journal *journal, struct round *round, con
         }
     }
     for (size_t i = 0; i < dropped_count; i++) {
-        add_candidate(arena, message, &dropped[i]);
+        Flagfall__V1__Candidate *candidate = add_candidate(arena, message, &dropped[i]);
+        if (dropped[i].outcome == OUTCOME_LACKS_FEATURE) {
+            name_missing_features(arena, action->ride, dropped[i].car, candidate);
+        }
     }
     return ERR_OK;
 }
@@ -80,7 +94,8 @@ static bool is_due(const struct action *action, int64_t now_ms) {
     if (action->offer != NULL || action->gives_up || ride->explained_ms == 0) {
         return true;
     }
-    return !ride->request.in_crowd && now_ms - ride->explained_ms >= QUIET_PERIOD_MS;
+    int64_t period_ms = MAX(QUIET_PERIOD_MS, (now_ms - ride->request.received_ms) / QUIET_PARTS);
+    return !ride->request.in_crowd && now_ms - ride->explained_ms >= period_ms;
 }
 
 struct journal_page *journal_write(const struct journal *journal, struct round *round,

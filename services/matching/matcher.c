@@ -17,7 +17,7 @@
 METRIC(HISTOGRAM, matching_round_seconds, "How long each round of dispatch took.");
 METRIC(COUNTER, matching_failed_rounds_total, "Rounds cut short by Redis or the ride service.");
 METRIC(COUNTER, matching_proposals_total, "Drivers chosen for a ride, by what came of it.");
-METRIC(HISTOGRAM, matching_first_offer_seconds, "From booking to a ride's first offer.");
+METRIC(HISTOGRAM, matching_first_offer_seconds, "From booking to the first offer, for rides now.");
 
 enum {
     IDLE_WAIT_MS = 200,
@@ -116,7 +116,7 @@ static bool learn_from_offers(struct matcher *matcher, const struct action *acti
                  LOG_TEXT("driver_id", action->offer->car->driver_id),
                  LOG_TEXT("outcome", outcome_code(outcome)));
         conflict |= outcome != OUTCOME_OFFERED;
-        if (outcome == OUTCOME_OFFERED && request->refused == NULL && request->unreached == NULL) {
+        if (outcome == OUTCOME_OFFERED && action->ride->version == 1) {
             double waited_ms = (double)request_waited_ms(request, clock_unix_ms());
             metric_observe(&matching_first_offer_seconds, waited_ms / 1000);
         } else if (outcome == OUTCOME_DRIVER_UNAVAILABLE) {
@@ -192,12 +192,13 @@ static void run_and_schedule(struct matcher *matcher) {
 }
 
 /* The first round comes one tick after the first request, so requests made together are weighed together.
- * Between rounds, requests gather in the Kafka client, and do not wake this thread one by one. */
+ * Between rounds, requests gather in the Kafka client, and do not wake this thread one by one.
+ * A matcher that takes over behind a ride of an hour has that hour's requests to read, and does not rest. */
 static int64_t step(void *context) {
     struct matcher *matcher = context;
     const GPtrArray *rides = waiting_rides(matcher->waiting);
     bool was_idle = rides->len == 0;
-    inbox_receive(matcher->inbox, was_idle ? IDLE_WAIT_MS : 0);
+    bool is_behind = inbox_receive(matcher->inbox, was_idle ? IDLE_WAIT_MS : 0);
     waiting_sweep(matcher->waiting, clock_unix_ms());
 
     if (was_idle) {
@@ -207,7 +208,7 @@ static int64_t step(void *context) {
         waiting_sweep(matcher->waiting, clock_unix_ms());
     }
     inbox_acknowledge(matcher->inbox);
-    return rides->len == 0 ? 0 : MAX(matcher->next_round_ms - clock_steady_ms(), 0);
+    return rides->len == 0 || is_behind ? 0 : MAX(matcher->next_round_ms - clock_steady_ms(), 0);
 }
 
 enum err matcher_start(const struct matcher_settings *settings, struct matcher_parts parts,

@@ -24,7 +24,7 @@ struct survey {
     struct point center;
     size_t searches;
     struct car_list *cars; /* NULL until it is taken. */
-    double edge_m;         /* It has every car of use that is nearer to the center than this. */
+    double edge_m;         /* It has every car of use whose way to the center is shorter than this. */
 };
 
 struct scout {
@@ -122,7 +122,7 @@ static enum err check_leases(struct scout *scout, const struct car **cars, size_
     for (size_t i = 0; i < asked_count; i++) {
         const struct car *car = asked[i];
         const redisReply *lease = redis_batch_reply(batch, i);
-        if (!car->engaged && lease_is_abandoned(lease, scout->now_ms)) {
+        if (car_can_take_ride(car) && lease_is_abandoned(lease, scout->now_ms)) {
             lease_release(releases, car->driver_id, lease->str);
         } else if (lease_is_held(lease)) {
             g_hash_table_add(scout->leased, (void *)car);
@@ -139,12 +139,12 @@ static bool is_of_use(const struct car *car, void *context) {
 
 static enum err take_survey(struct scout *scout, struct survey *survey) {
     double radius_m = (double)MAX(scout->rules->radius_m, scout->rules->wide_radius_m) + NEIGHBOURHOOD_M;
-    struct geoindex_query query = {survey->center, radius_m, SURVEY_LIMIT, is_of_use, scout};
+    struct geoindex_query query = {survey->center, radius_m, SURVEY_LIMIT, is_of_use, scout, .by_way = true};
     struct geoindex_hit hits[SURVEY_LIMIT];
     size_t count = 0;
     TRY(geoindex_nearest(scout->view, &query, hits, &count));
 
-    survey->edge_m = count == SURVEY_LIMIT ? hits[count - 1].distance_m : INFINITY;
+    survey->edge_m = count == SURVEY_LIMIT ? hits[count - 1].distance_m : radius_m;
     survey->cars = car_list_new();
     for (size_t i = 0; i < count; i++) {
         car_list_add(survey->cars, hits[i].car);
@@ -176,14 +176,13 @@ static bool search_survey(const struct survey *survey, const struct car_search *
     }
     *count = car_list_find(survey->cars, search, cars);
     bool is_full = *count == search->limit;
-    return (is_full ? point_distance_m(search->center, cars[*count - 1]->position) : search->radius_m) <
-           room_m;
+    return (is_full ? car_way_m(cars[*count - 1], search->center) : search->radius_m) < room_m;
 }
 
 static enum err search_index(struct scout *scout, const struct car_search *search, const struct car **cars,
                              size_t *count) {
-    struct geoindex_query query = {search->center, search->radius_m, search->limit, search->accepts,
-                                   search->context};
+    struct geoindex_query query = {search->center,  search->radius_m, search->limit,
+                                   search->accepts, search->context,  .by_way = true};
     struct geoindex_hit hits[CAR_SEARCH_MAX_LIMIT];
     TRY(geoindex_nearest(scout->view, &query, hits, count));
     for (size_t i = 0; i < *count; i++) {
@@ -241,7 +240,8 @@ struct dropped_cars {
 static enum outcome why_dropped(const struct dropped_cars *dropped, const struct car *car) {
     const struct round *round = dropped->round;
     enum outcome outcome = dispatch_screen(round->rules, dropped->choice->request, car, round->now_ms);
-    return outcome == OUTCOME_ELIGIBLE ? screen_claims(dropped->scout, car) : outcome;
+    outcome = outcome == OUTCOME_ELIGIBLE ? screen_claims(dropped->scout, car) : outcome;
+    return outcome == OUTCOME_ELIGIBLE && car->engaged ? OUTCOME_BUSY : outcome; /* Its plan leads too far. */
 }
 
 static bool was_dropped(const struct car *car, void *context) {
@@ -271,7 +271,7 @@ enum err scout_find_dropped(struct scout *scout, const struct round *round, cons
                             struct candidate *dropped, size_t *count) {
     struct dropped_cars context = {scout, round, choice};
     struct geoindex_query query = {choice->request->pickup, radius_of_interest_m(choice),
-                                   (size_t)round->rules->candidates, was_dropped, &context};
+                                   (size_t)round->rules->candidates, was_dropped, .context = &context};
     struct geoindex_hit hits[DISPATCH_MAX_CANDIDATES];
     TRY(geoindex_nearest(scout->view, &query, hits, count));
     for (size_t i = 0; i < *count; i++) {

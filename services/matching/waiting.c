@@ -7,6 +7,10 @@
 METRIC(GAUGE, matching_waiting_rides, "Rides that this matcher is seeking a driver for.");
 METRIC(COUNTER, matching_expired_total, "Rides that reached their deadline while this matcher had them.");
 
+/* For a request that does not say where it goes. It keeps the ride from a driver who has a reservation soon.
+ */
+enum { UNKNOWN_TRIP_MS = 60 * 60 * 1000 };
+
 struct waiting {
     GPtrArray *rides;  /* Owns them. */
     GHashTable *by_id; /* The newest version of each. */
@@ -15,6 +19,7 @@ struct waiting {
 static void ride_free(void *pointer) {
     struct waiting_ride *ride = pointer;
     request_clear(&ride->request);
+    g_strfreev(ride->need_names);
     g_free(ride);
 }
 
@@ -37,26 +42,36 @@ const GPtrArray *waiting_rides(const struct waiting *waiting) {
     return waiting->rides;
 }
 
-static GStrv copy_ids(char *const *ids, size_t count) {
+static GStrv copy_texts(char *const *texts, size_t count) {
     GStrv copy = count == 0 ? NULL : g_new0(char *, count + 1);
     for (size_t i = 0; i < count; i++) {
-        copy[i] = g_strdup(ids[i]);
+        copy[i] = g_strdup(texts[i]);
     }
     return copy;
 }
 
 static struct request read_request(const Flagfall__Events__V1__DispatchRequest *message, struct point pickup,
                                    int64_t now_ms) {
-    return (struct request){
+    struct request request = {
         .pickup = pickup,
+        .trip_ms = MAX(message->trip_ms, 0),
+        .pickup_ms = MAX(message->pickup_unix_ms, 0),
         .vehicle_kind = car_vehicle_kind(message->vehicle_type),
         .passengers = message->passengers,
         .booked_ms = CLAMP(message->create_unix_ms, 0, now_ms),
         .received_ms = now_ms,
         .deadline_ms = message->deadline_unix_ms,
-        .refused = copy_ids(message->refused_driver_ids, message->n_refused_driver_ids),
-        .unreached = copy_ids(message->unreached_driver_ids, message->n_unreached_driver_ids),
+        .refused = copy_texts(message->refused_driver_ids, message->n_refused_driver_ids),
+        .unreached = copy_texts(message->unreached_driver_ids, message->n_unreached_driver_ids),
     };
+    if (wire_read_point(message->destination, "destination", &request.destination) != ERR_OK) {
+        request.destination = pickup;
+        request.trip_ms = UNKNOWN_TRIP_MS;
+    }
+    for (; request.need_count < message->n_needs; request.need_count++) {
+        request.needs[request.need_count] = car_feature_code(message->needs[request.need_count]);
+    }
+    return request;
 }
 
 enum err waiting_add(struct waiting *waiting, const Flagfall__Events__V1__DispatchRequest *message,
@@ -66,14 +81,24 @@ enum err waiting_add(struct waiting *waiting, const Flagfall__Events__V1__Dispat
         return FAIL(ERR_INVALID, "INVALID_RECORD", "it is not a DispatchRequest with a ride id");
     }
     TRY(wire_read_point(message->pickup, "pickup", &pickup));
+    if (message->n_needs > REQUEST_MAX_NEEDS) {
+        return FAIL(ERR_INVALID, "INVALID_RECORD", "it has more than %d needs", REQUEST_MAX_NEEDS);
+    }
 
     struct waiting_ride *known = g_hash_table_lookup(waiting->by_id, message->ride_id);
-    if (message->deadline_unix_ms <= now_ms || (known != NULL && known->version >= message->ride_version)) {
+    if (known != NULL && known->version >= message->ride_version) {
+        return ERR_OK;
+    }
+    if (message->deadline_unix_ms <= now_ms) {
+        if (known != NULL) {
+            known->done = true;
+        }
         return ERR_OK;
     }
     struct waiting_ride *ride = g_new(struct waiting_ride, 1);
     *ride = (struct waiting_ride){
         .request = read_request(message, pickup, now_ms),
+        .need_names = copy_texts(message->needs, message->n_needs),
         .version = message->ride_version,
         .partition = partition,
         .offset = offset,

@@ -10,6 +10,7 @@
 struct waiting_ride {
     struct request request; /* First, so that a choice leads back to its ride. */
     char ride_id[UUID_SIZE], request_id[REQUEST_ID_SIZE];
+    GStrv need_names; /* In the order of the request's needs. NULL for none. */
     int64_t version;
     int32_t partition;
     int64_t offset;
@@ -33,8 +34,8 @@ void waiting_free(struct waiting *waiting);
 /* Of struct waiting_ride, in the order read. Good until the next change. */
 const GPtrArray *waiting_rides(const struct waiting *waiting);
 
-/* A newer version of a ride replaces an older. A repeat, an older version and a request past its deadline are
- * passed over. Fails for one that is not a request at all. */
+/* A newer version of a ride replaces an older. A repeat and an older version are passed over, and one that is
+ * past its deadline only removes the older. Fails for one that is not a request at all. */
 MUST_USE enum err waiting_add(struct waiting *waiting, const Flagfall__Events__V1__DispatchRequest *message,
                               int32_t partition, int64_t offset, int64_t now_ms);
 /* Removes the rides that are done, and those past their deadline, which the ride service ends. */

@@ -34,8 +34,8 @@ static void dispatch(struct request *request, const Flagfall__Events__V1__Dispat
                       .seats = 4};
     struct city city = {&car, find_the_car, {.seconds = take_a_minute}};
 
-    bool fits =
-        car_vehicle_kind(message->vehicle_type) == car.vehicle_kind && message->passengers <= car.seats;
+    bool fits = car_vehicle_kind(message->vehicle_type) == car.vehicle_kind &&
+                message->passengers <= car.seats && message->n_needs == 0;
     for (size_t i = 0; i < message->n_refused_driver_ids; i++) {
         fits &= strcmp(message->refused_driver_ids[i], car.driver_id) != 0;
     }

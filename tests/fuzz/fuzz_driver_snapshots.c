@@ -15,6 +15,7 @@ void fuzz(const uint8_t *bytes, size_t size) {
     }
     g_assert(!driver_state_update(&state, snapshot, &car)); /* A repeat is no news. */
     g_assert(!car.has_dropoff || (car.engaged && point_is_valid(car.dropoff)));
+    g_assert(!car.has_room || (car.has_dropoff && snapshot->state->offer == NULL));
     g_assert(!car.on_duty || !snapshot->suspended);
     g_assert(strlen(ping_stamp(state.rides, state.ride_count, FUZZ_NOW_MS).ride_id) < UUID_SIZE);
 

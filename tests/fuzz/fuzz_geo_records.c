@@ -17,8 +17,7 @@ static void assert_round_trip(const redisReply *field, const redisReply *value) 
     struct record_name name;
     record_name_of(&car, &name);
     struct record record = record_of(&car);
-    g_assert_cmpmem(&record, offsetof(struct record, dropoff_lat_e7), value->str,
-                    offsetof(struct record, dropoff_lat_e7));
+    g_assert_cmpmem(&record, offsetof(struct record, dropoff), value->str, offsetof(struct record, dropoff));
     if (*car.driver_id != '\0') {
         g_assert_nonnull(record_in(record_name_size(&name), (char *)&record, sizeof record));
         record_read((char *)&name, record_name_size(&name), (char *)&record, &again);

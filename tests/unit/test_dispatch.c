@@ -2,6 +2,7 @@
 #include "domain/dispatch/car_list.h"
 #include "domain/dispatch/crowd.h"
 #include "domain/dispatch/decide.h"
+#include "domain/plan/plan.h"
 #include "tests/unit/support/fleet.h"
 #include "tests/unit/support/unit.h"
 
@@ -66,10 +67,18 @@ static struct car *add_finishing_car(double east_m, double dropoff_east_m) {
     return car;
 }
 
+static struct car *add_car_with_room(double east_m, double dropoff_east_m) {
+    struct car *car = add_finishing_car(east_m, dropoff_east_m);
+    car->has_room = true;
+    car->plan_version = 7;
+    return car;
+}
+
 static struct request *add_ride(double east_m, int64_t waited_ms) {
     int64_t booked_ms = scene.now_ms - waited_ms;
     struct request *request = &scene.requests[scene.request_count++];
     *request = (struct request){.pickup = at(east_m),
+                                .destination = at(east_m),
                                 .vehicle_kind = car_vehicle_kind("standard"),
                                 .passengers = 1,
                                 .booked_ms = booked_ms,
@@ -336,6 +345,125 @@ START_TEST(a_held_ride_takes_only_a_car_that_would_come_sooner) {
     assert_outcome(ride, near, "OFFERED");
 }
 
+/* Plans */
+
+static const struct {
+    double busy_m, free_m;
+    const char *busy, *free;
+} next_jobs[] = {
+    {1000, 2500, "OFFERED", "OUTRANKED"},
+    {1000, 500, "OUTRANKED", "OFFERED"},
+    {5500, 6100, "OFFERED", ""},
+    {-5900, 6100, "", ""}, /* It is within the radius, but its way is not. */
+};
+
+START_TEST(a_car_with_room_is_offered_a_next_job_if_it_would_come_sooner) {
+    scene.rules.policy = (enum policy)(_i % POLICY_COUNT);
+    struct request *ride = add_ride(0, 0);
+    struct car *busy = add_car_with_room(next_jobs[_i / POLICY_COUNT].busy_m, 100);
+    struct car *free_car = add_car(next_jobs[_i / POLICY_COUNT].free_m);
+    play_round();
+    assert_outcome(ride, busy, next_jobs[_i / POLICY_COUNT].busy);
+    assert_outcome(ride, free_car, next_jobs[_i / POLICY_COUNT].free);
+    const struct candidate *offer = choice_offer(choice_for(ride));
+    ck_assert(offer == NULL || offer->plan_version == offer->car->plan_version);
+}
+
+START_TEST(cars_that_are_near_but_not_done_hide_no_other) {
+    struct request *ride = add_ride(0, 0);
+    const struct car_visit booked = {at(0), VISIT_PICKUP, START_MS + 3600000};
+    for (int i = 0; i < 50; i++) {
+        add_car_with_room(i, 2000);
+    }
+    struct car *arriving = add_car_with_room(1500, 0);
+    play_round();
+    assert_outcome(ride, arriving, "OFFERED");
+
+    for (struct car *car = scene.cars; car < arriving; car++) {
+        car->dropoff = at(10);
+        car->visits = &booked;
+        car->visit_count = 1;
+    }
+    struct car *free_car = add_car(2000);
+    play_round();
+    assert_outcome(ride, &scene.cars[0], "TOO_FAR");
+    assert_outcome(ride, free_car, "OFFERED");
+}
+
+START_TEST(a_booking_ahead_outranks_any_wait_and_any_distance) {
+    g_autoptr(GRand) random = g_rand_new_with_seed((uint32_t)_i);
+    scene.rules.policy = (enum policy)(_i % POLICY_COUNT);
+    scene.rules.waited_weight = (double[]){0, 3, 1000}[_i % 3];
+    for (int i = 0; i < 40; i++) {
+        add_ride(g_rand_double_range(random, -100, 100), g_rand_int_range(random, 0, 10000000));
+    }
+    struct request *ahead = add_ride(g_rand_double_range(random, 0, 8900), WINDOW_MS);
+    ahead->pickup_ms = START_MS + g_rand_int_range(random, -900000, 10000000);
+    struct car *car = add_car(0);
+    car->coarse = g_rand_boolean(random);
+    play_round();
+    assert_outcome(ahead, car, "OFFERED");
+}
+
+START_TEST(a_booking_ahead_takes_a_later_car_only_if_it_is_on_time) {
+    struct request *ahead = add_ride(0, WINDOW_MS), *now = add_ride(-500, WINDOW_MS);
+    struct car *near = add_car(0), *later = add_car(2000);
+    ahead->pickup_ms = START_MS + (_i == 0 ? 300000 : 200000);
+    play_round();
+    assert_outcome(ahead, _i == 0 ? later : near, "OFFERED");
+    assert_outcome(now, _i == 0 ? near : later, "OFFERED");
+}
+
+START_TEST(a_booking_ahead_leaves_an_idle_car_for_one_that_will_be_done_in_time) {
+    struct request *ahead = add_ride(0, WINDOW_MS);
+    ahead->pickup_ms = START_MS + 300000;
+    ahead->booked_ms = 0;
+    add_car(0);
+    struct car *busy = add_car_with_room(2000, 100);
+    play_round();
+    assert_outcome(ahead, busy, "OFFERED");
+    ck_assert_int_eq(request_waited_ms(ahead, START_MS), WINDOW_MS);
+}
+
+/* A new rider comes at each round, right beside the one car that comes free. */
+START_TEST(nobody_who_waits_starves) {
+    scene.rules.policy = (enum policy)_i;
+    struct request *far = add_ride(5900, 0), *newcomer = add_ride(0, 0);
+    add_car(0)->ping_interval_ms = INT32_MAX;
+    do {
+        scene.now_ms += 10000;
+        newcomer->booked_ms = newcomer->received_ms = scene.now_ms;
+        play_round();
+        ck_assert_int_le(scene.now_ms - START_MS, 600000);
+    } while (choice_offer(choice_for(far)) == NULL);
+}
+
+START_TEST(every_offer_suits_its_ride_and_no_suitable_car_is_left_idle) {
+    g_autoptr(GRand) random = g_rand_new_with_seed((uint32_t)_i);
+    scene.rules.policy = (enum policy)(_i % POLICY_COUNT);
+    const uint32_t features[] = {car_feature_code("c1"), car_feature_code("as"), car_feature_code("pet")};
+    for (int i = 0; i < 100; i++) { /* The few that have any features are the furthest. */
+        struct car *car = g_rand_boolean(random) ? add_car(10 * i) : add_car_with_room(10 * i, 0);
+        car->features = features + (i >= 90 ? g_rand_int_range(random, 0, 2) : 0);
+        car->feature_count = i >= 90 ? (size_t)g_rand_int_range(random, 1, 3) : 0;
+    }
+    struct request *ride = add_ride(0, WINDOW_MS);
+    ride->need_count = (size_t)g_rand_int_range(random, 1, 3);
+    for (size_t i = 0; i < ride->need_count; i++) {
+        ride->needs[i] = features[g_rand_int_range(random, 0, 3)];
+    }
+    play_round();
+
+    bool has_suitable = false;
+    for (const struct car *car = scene.cars; car < scene.cars + scene.car_count; car++) {
+        bool suits =
+            car_has_feature(car, ride->needs[0]) && car_has_feature(car, ride->needs[ride->need_count - 1]);
+        ck_assert(suits == (*outcome_of(ride, car) != '\0'));
+        has_suitable |= suits;
+    }
+    ck_assert(has_suitable == (choice_offer(choice_for(ride)) != NULL));
+}
+
 /* Widening */
 
 static const struct {
@@ -453,6 +581,14 @@ void add_tests(TCase *tests) {
     add_row_test(tests, lookahead_holds_a_ride_only_for_a_sooner_pickup, lookaheads);
     tcase_add_test(tests, lookahead_expects_traffic_to_delay_a_drop_off);
     tcase_add_test(tests, a_held_ride_takes_only_a_car_that_would_come_sooner);
+    tcase_add_loop_test(tests, a_car_with_room_is_offered_a_next_job_if_it_would_come_sooner, 0,
+                        G_N_ELEMENTS(next_jobs) * POLICY_COUNT);
+    tcase_add_test(tests, cars_that_are_near_but_not_done_hide_no_other);
+    tcase_add_loop_test(tests, a_booking_ahead_outranks_any_wait_and_any_distance, 0, 24);
+    tcase_add_loop_test(tests, a_booking_ahead_takes_a_later_car_only_if_it_is_on_time, 0, 2);
+    tcase_add_test(tests, a_booking_ahead_leaves_an_idle_car_for_one_that_will_be_done_in_time);
+    tcase_add_loop_test(tests, nobody_who_waits_starves, 0, POLICY_COUNT);
+    tcase_add_loop_test(tests, every_offer_suits_its_ride_and_no_suitable_car_is_left_idle, 0, 16);
     add_row_test(tests, widens_after_refusals_or_with_nobody_in_reach, widenings);
     tcase_add_loop_test(tests, looks_past_a_full_list_of_cars_that_cannot_come, 0, 2);
     tcase_add_test(tests, a_hot_spot_asks_for_another_round);

@@ -62,8 +62,10 @@ START_TEST(a_ride_that_is_new_or_unlike_the_crowd_does_not_wait_behind_it) {
     requests[901].vehicle_kind = 7;
     requests[902].passengers = 5;
     requests[903].weighed_ms = 0;
-    ck_assert_uint_eq(thin(START_MS), CROWD_FRONT + 4);
-    for (size_t i = 900; i <= 903; i++) {
+    requests[904].needs[requests[904].need_count++] = car_feature_code("wheelchair");
+    requests[905].pickup_ms = START_MS + 600000;
+    ck_assert_uint_eq(thin(START_MS), CROWD_FRONT + 6);
+    for (size_t i = 900; i <= 905; i++) {
         ck_assert(was_weighed(&requests[i]));
     }
 }
@@ -83,12 +85,14 @@ START_TEST(rides_that_are_running_out_give_way_but_get_a_last_call) {
     ck_assert_int_lt(request_seniority_ms(last_called, START_MS), request_seniority_ms(first, START_MS));
 }
 
-START_TEST(a_round_has_a_bound) {
+START_TEST(a_round_has_a_bound_that_keeps_no_ride_out_for_long) {
     for (int i = 0; i < MOST; i++) {
         add_ride((struct point){i * 0.001, 11}, 0);
     }
     ck_assert_uint_eq(thin(START_MS), CROWD_MAX_WEIGHED);
     ck_assert(was_weighed(&requests[0]) && !was_weighed(&requests[MOST - 1]));
+    ck_assert_uint_eq(thin(START_MS + TICK_MS), CROWD_MAX_WEIGHED);
+    ck_assert(requests[0].weighed_ms > START_MS && was_weighed(&requests[MOST - 1]));
 }
 
 void add_tests(TCase *tests) {
@@ -98,5 +102,5 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_ride_that_is_new_or_unlike_the_crowd_does_not_wait_behind_it);
     tcase_add_test(tests, every_ride_behind_the_front_gets_a_turn);
     tcase_add_test(tests, rides_that_are_running_out_give_way_but_get_a_last_call);
-    tcase_add_test(tests, a_round_has_a_bound);
+    tcase_add_test(tests, a_round_has_a_bound_that_keeps_no_ride_out_for_long);
 }

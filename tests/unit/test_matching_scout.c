@@ -1,4 +1,4 @@
-/* The scout's searches in a real Redis, against a list of the cars that are free and unleased. */
+/* The scout's searches in a real Redis, against a list of the cars that can take a ride and are unleased. */
 #include "common/flagfall/geoindex/layout.h"
 #include "common/flagfall/geoindex/writer.h"
 #include "common/flagfall/live/lease.h"
@@ -25,19 +25,22 @@ static const struct {
     {MOST_CARS, 300},  /* Most pickups are beyond it. */
 };
 
-/* Of every four cars, one is busy and one is leased. Returns the other two. */
+/* Of every four cars, one is busy and one is leased. Returns the other two, of which one has a ride in hand.
+ */
 static struct car_list *publish(GRand *random, int count, double spread_m) {
     struct car_list *usable = car_list_new();
     struct geoindex_writer *writer = geoindex_writer_new(redis);
     g_autoptr(RedisBatch) leases = redis_batch_new();
     for (int i = 0; i < count; i++) {
         cars[i] = car_at(i, point_within(random, stadium, spread_m), now_ms);
-        cars[i].engaged = i % 4 == 0;
+        cars[i].has_room = cars[i].has_dropoff = i % 4 == 2;
+        cars[i].engaged = i % 2 == 0;
+        cars[i].dropoff = point_as_indexed(point_within(random, cars[i].position, 1000));
         cars[i].position = record_position((struct record[]){record_of(&cars[i])});
         geoindex_put(writer, &cars[i]);
         if (i % 4 == 1) {
             lease_claim(leases, cars[i].driver_id, "another matcher's");
-        } else if (!cars[i].engaged) {
+        } else if (car_can_take_ride(&cars[i])) {
             car_list_add(usable, &cars[i]);
         }
     }
@@ -48,7 +51,7 @@ static struct car_list *publish(GRand *random, int count, double spread_m) {
 }
 
 static bool is_free(const struct car *car, G_GNUC_UNUSED void *context) {
-    return !car->engaged;
+    return car_can_take_ride(car);
 }
 
 START_TEST(a_shared_survey_changes_no_search) {

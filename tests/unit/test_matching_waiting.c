@@ -1,4 +1,5 @@
 #include "common/flagfall/wire/values.h"
+#include "domain/dispatch/insertion.h"
 #include "services/matching/waiting.h"
 #include "tests/unit/support/unit.h"
 
@@ -60,6 +61,26 @@ START_TEST(only_a_newer_version_replaces_a_ride) {
     ck_assert_int_eq(waiting_resume_offset(waiting, 0, 14), 11);
 }
 
+START_TEST(the_newest_version_counts_whatever_its_partition) {
+    ck_assert_ok(add(RIDE_A, 1, 0, 10, NOW_MS));
+    ck_assert_ok(add(RIDE_A, 3, 1, 5, NOW_MS));
+    ck_assert_ok(add(RIDE_A, 2, 0, 11, NOW_MS));
+    ck_assert_int_eq(ride_at(0)->version, 3);
+    ck_assert_int_eq(waiting_resume_offset(waiting, 0, 12), 12);
+    ck_assert_int_eq(waiting_resume_offset(waiting, 1, 6), 5);
+
+    ck_assert_ok(add(RIDE_A, 4, 0, 12, DEADLINE_MS));
+    waiting_sweep(waiting, NOW_MS);
+    ck_assert_uint_eq(waiting_rides(waiting)->len, 0);
+}
+
+START_TEST(a_request_with_no_destination_is_taken_for_a_long_trip) {
+    ck_assert_ok(add(RIDE_A, 1, 0, 10, NOW_MS));
+    const struct request *request = &ride_at(0)->request;
+    ck_assert(insertion_is_hopeless(&(struct car){.reserved_ms = NOW_MS + 3000000}, request, NOW_MS));
+    ck_assert(!insertion_is_hopeless(&(struct car){.reserved_ms = NOW_MS + 4000000}, request, NOW_MS));
+}
+
 START_TEST(passes_over_what_it_cannot_dispatch) {
     ck_assert_ok(add(RIDE_A, 1, 0, 10, DEADLINE_MS));
     ck_assert_int_eq(add("not a ride", 1, 0, 11, NOW_MS), ERR_INVALID);
@@ -71,5 +92,7 @@ void add_tests(TCase *tests) {
     tcase_add_checked_fixture(tests, set_up, tear_down);
     tcase_add_test(tests, an_offset_passes_only_finished_requests);
     tcase_add_test(tests, only_a_newer_version_replaces_a_ride);
+    tcase_add_test(tests, the_newest_version_counts_whatever_its_partition);
+    tcase_add_test(tests, a_request_with_no_destination_is_taken_for_a_long_trip);
     tcase_add_test(tests, passes_over_what_it_cannot_dispatch);
 }

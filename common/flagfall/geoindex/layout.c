@@ -10,12 +10,12 @@ static_assert(sizeof(struct record) <= 64, "Redis keeps a hash compact only whil
 enum { FLAG_ON_DUTY = 1, FLAG_ENGAGED = 2, FLAG_HAS_DROPOFF = 4, FLAG_COARSE = 8 };
 enum { NAME_HEAD_SIZE = offsetof(struct record_name, driver_id) };
 
-static int32_t to_e7(double degrees) {
-    return (int32_t)lrint(degrees * 1e7);
+struct record_point record_point_of(struct point point) {
+    return (struct record_point){(int32_t)lrint(point.lat_deg * 1e7), (int32_t)lrint(point.lng_deg * 1e7)};
 }
 
-static struct point from_e7(int32_t lat_e7, int32_t lng_e7) {
-    return (struct point){.lat_deg = lat_e7 / 1e7, .lng_deg = lng_e7 / 1e7};
+struct point record_point_read(struct record_point point) {
+    return (struct point){.lat_deg = point.lat_e7 / 1e7, .lng_deg = point.lng_e7 / 1e7};
 }
 
 void cell_key(cell_id cell, char out[CELL_KEY_SIZE]) {
@@ -46,10 +46,8 @@ unsigned driver_id_hash(const void *driver_id) {
 
 struct record record_of(const struct car *car) {
     return (struct record){
-        .lat_e7 = to_e7(car->position.lat_deg),
-        .lng_e7 = to_e7(car->position.lng_deg),
-        .dropoff_lat_e7 = car->has_dropoff ? to_e7(car->dropoff.lat_deg) : 0,
-        .dropoff_lng_e7 = car->has_dropoff ? to_e7(car->dropoff.lng_deg) : 0,
+        .position = record_point_of(car->position),
+        .dropoff = car->has_dropoff ? record_point_of(car->dropoff) : (struct record_point){0},
         .seen_ms = car->seen_ms,
         .vehicle_kind = car->vehicle_kind,
         .heading_deg = car->heading_deg,
@@ -62,7 +60,7 @@ struct record record_of(const struct car *car) {
 }
 
 struct point record_position(const struct record *record) {
-    return from_e7(record->lat_e7, record->lng_e7);
+    return record_point_read(record->position);
 }
 
 const struct record *record_in(size_t field_size, const char *value, size_t value_size) {
@@ -86,7 +84,7 @@ void record_read(const char *field, size_t field_size, const char *value, struct
         .on_duty = (record.flags & FLAG_ON_DUTY) != 0,
         .engaged = (record.flags & FLAG_ENGAGED) != 0,
         .has_dropoff = (record.flags & FLAG_HAS_DROPOFF) != 0,
-        .dropoff = from_e7(record.dropoff_lat_e7, record.dropoff_lng_e7),
+        .dropoff = record_point_read(record.dropoff),
         .vehicle_kind = record.vehicle_kind,
         .seats = record.seats,
         .rating = record.rating,

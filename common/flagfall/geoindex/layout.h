@@ -29,10 +29,16 @@ struct __attribute__((packed)) record_name {
     char driver_id[SUBJECT_SIZE];
 };
 
-/* Its value. Readers ignore bytes after these, so that more can be added. */
-struct __attribute__((packed, may_alias)) record {
+/* In ten millionths of a degree, which is about a centimetre. */
+struct __attribute__((packed)) record_point {
     int32_t lat_e7, lng_e7;
-    int32_t dropoff_lat_e7, dropoff_lng_e7;
+};
+struct record_point record_point_of(struct point point);
+struct point record_point_read(struct record_point point);
+
+/* A car's value. Any bytes after these are its annex (annex.h). */
+struct __attribute__((packed, may_alias)) record {
+    struct record_point position, dropoff;
     int64_t seen_ms;
     uint32_t vehicle_kind;
     float heading_deg, rating;
@@ -52,5 +58,5 @@ struct point record_position(const struct record *record);
 
 /* The value as a record, or NULL if the field and its value are not a car's. */
 const struct record *record_in(size_t field_size, const char *value, size_t value_size);
-/* For a field and a value that record_in has taken. */
+/* For a field and a value that record_in has taken. It leaves the annex out. */
 void record_read(const char *field, size_t field_size, const char *value, struct car *out);

@@ -68,7 +68,8 @@ static void consider_cars(struct search *search, const struct cell_contents *con
         if (car == NULL || (query->accepts != NULL && !query->accepts(car, query->context))) {
             continue;
         }
-        double distance_m = point_distance_m(query->center, car->position);
+        double distance_m =
+            query->by_way ? car_way_m(car, query->center) : point_distance_m(query->center, car->position);
         if (distance_m <= reach_m(search)) {
             insert_hit(search, (struct geoindex_hit){.car = car, .distance_m = distance_m});
         }

@@ -13,6 +13,7 @@ struct geoindex_query {
      * twice, and at least about every car that is nearer than the last hit. */
     bool (*accepts)(const struct car *car, void *context);
     void *context;
+    bool by_way; /* Distances, and so the radius and the order, are by car_way_m. */
 };
 
 struct geoindex_hit {

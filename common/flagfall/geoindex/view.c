@@ -1,5 +1,6 @@
 #include "common/flagfall/geoindex/view.h"
 
+#include "common/flagfall/geoindex/annex.h"
 #include "common/flagfall/geoindex/layout.h"
 
 #include <assert.h>
@@ -60,6 +61,8 @@ static_assert(offsetof(struct best_record, car.driver_id) == 0, "a record is its
 static void unpack(struct geoindex_view *view, struct cell_listing *listing) {
     struct best_record *unpacked = arena_array(&view->arena, struct best_record, 1);
     record_read(listing->field->str, listing->field->len, listing->value->str, &unpacked->car);
+    annex_read(listing->value->str + sizeof(struct record), listing->value->len - sizeof(struct record),
+               &view->arena, &unpacked->car);
     unpacked->listing = listing;
 
     listing->best = g_hash_table_lookup(view->bests, unpacked);

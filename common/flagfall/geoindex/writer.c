@@ -3,6 +3,7 @@
 #include "common/flagfall/geoindex/writer.h"
 
 #include "common/base/lock.h"
+#include "common/flagfall/geoindex/annex.h"
 #include "common/flagfall/geoindex/census.h"
 #include "common/flagfall/geoindex/feeding.h"
 
@@ -18,12 +19,14 @@ enum {
 struct change {
     struct record_name name;
     struct record record;
+    GByteArray *long_value; /* The record and its annex. NULL if it has none. */
     bool removes;
 };
 
 struct entry {
     struct record_name name; /* First, so that an entry is its own key. */
     struct record record;
+    GByteArray *long_value;
     cell_id finest_cell;
     cell_id stored_in; /* 0 until it has been sent. */
     struct district *district;
@@ -65,6 +68,15 @@ static gboolean name_equal(const void *a, const void *b) {
            strcmp(left->driver_id, right->driver_id) == 0;
 }
 
+static void change_clear(void *change) {
+    g_clear_pointer(&((struct change *)change)->long_value, g_byte_array_unref);
+}
+
+static void entry_free(void *entry) {
+    g_clear_pointer(&((struct entry *)entry)->long_value, g_byte_array_unref);
+    g_free(entry);
+}
+
 struct geoindex_writer *geoindex_writer_new(struct redis *redis) {
     struct geoindex_writer *writer = g_new(struct geoindex_writer, 1);
     *writer = (struct geoindex_writer){
@@ -72,10 +84,12 @@ struct geoindex_writer *geoindex_writer_new(struct redis *redis) {
         .mutex = PTHREAD_MUTEX_INITIALIZER,
         .changes = g_array_new(false, false, sizeof(struct change)),
         .applying = g_array_new(false, false, sizeof(struct change)),
-        .entries = g_hash_table_new_full(name_hash, name_equal, g_free, NULL),
+        .entries = g_hash_table_new_full(name_hash, name_equal, entry_free, NULL),
         .unsent = g_ptr_array_new(),
         .leftovers = g_array_new(false, false, sizeof(struct leftover)),
     };
+    g_array_set_clear_func(writer->changes, change_clear);
+    g_array_set_clear_func(writer->applying, change_clear);
     uuid_make(writer->id);
     census_init(&writer->census);
     return writer;
@@ -95,7 +109,10 @@ void geoindex_writer_free(struct geoindex_writer *writer) {
 }
 
 static void queue_change(struct geoindex_writer *writer, const struct car *car, bool removes) {
-    struct change change = {.record = record_of(car), .removes = removes};
+    struct change change = {.record = record_of(car), .long_value = annex_of(car), .removes = removes};
+    if (change.long_value != NULL) {
+        g_byte_array_prepend(change.long_value, (const uint8_t *)&change.record, sizeof change.record);
+    }
     record_name_of(car, &change.name);
     LOCKED(&writer->mutex);
     g_array_append_val(writer->changes, change);
@@ -118,7 +135,7 @@ static void mark_unsent(struct geoindex_writer *writer, struct entry *entry) {
     }
 }
 
-static void apply_change(struct geoindex_writer *writer, const struct change *change) {
+static void apply_change(struct geoindex_writer *writer, struct change *change) {
     struct entry *entry = g_hash_table_lookup(writer->entries, &change->name);
     if (entry == NULL && change->removes) {
         return;
@@ -131,6 +148,8 @@ static void apply_change(struct geoindex_writer *writer, const struct change *ch
     entry->removed = change->removes;
     if (!change->removes) {
         entry->record = change->record;
+        g_clear_pointer(&entry->long_value, g_byte_array_unref);
+        entry->long_value = g_steal_pointer(&change->long_value);
         entry->finest_cell = cell_at(record_position(&entry->record), FINEST_LEVEL);
         entry->district = census_move(&writer->census, entry->district, entry->finest_cell);
     }
@@ -217,8 +236,10 @@ static void add_entry(struct geoindex_writer *writer, struct redis_batch *batch,
         int level = above == NULL ? COARSEST_LEVEL : cell_level(above->cell) + LEVEL_STEP;
         home = cell_ancestor(entry->finest_cell, level);
         add_marks(batch, above, now_ms);
-        add_field(batch, home, ttl_ms, &entry->name, record_name_size(&entry->name), &entry->record,
-                  sizeof entry->record);
+        const GByteArray *value = entry->long_value != NULL
+                                      ? entry->long_value
+                                      : &(GByteArray){(uint8_t *)&entry->record, sizeof entry->record};
+        add_field(batch, home, ttl_ms, &entry->name, record_name_size(&entry->name), value->data, value->len);
     }
     if (entry->stored_in != 0 && entry->stored_in != home) {
         struct leftover leftover = {.name = entry->name, .cell = entry->stored_in, .left_ms = now_ms};

@@ -35,6 +35,8 @@ const WORDS: Record<string, string> = {
   REFUSED_EARLIER: "Refused it earlier, or is kept from the rider",
   COARSE_POSITION: "Position too vague",
   LEASED: "Just claimed for an offer",
+  LACKS_FEATURE: "Lacks what the ride needs",
+  LATE_FOR_RESERVATION: "Would be late for a reserved booking",
   NO_ROUTE: "No road to the pickup",
   UNREACHED_EARLIER: "An earlier offer did not arrive",
   OUTRANKED: "Another car was better",

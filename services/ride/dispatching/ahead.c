@@ -2,38 +2,65 @@
 
 #include "common/base/clock.h"
 #include "common/runtime/log.h"
+#include "domain/dispatch/insertion.h"
+#include "domain/dispatch/rules.h"
 #include "services/ride/dispatching/directing.h"
 #include "services/ride/store/commit.h"
 #include "services/ride/store/save.h"
 #include "services/ride/watching/pickup_eta.h"
 
-enum { SEARCH_RADIUS_M = 20000 };
+#include <math.h>
+
+enum { CARS_TIMED = 4 };
 
 G_STATIC_ASSERT((int)AHEAD_NO_CAR == (int)PICKUP_ETA_UNKNOWN);
 
 struct wanted_car {
-    const struct fare *fare;
-    uint32_t vehicle_kind;
+    struct request request;
     int64_t now_ms;
 };
 
+static struct request request_of(const struct fare *fare) {
+    struct request request = {fare->pickup,
+                              fare->destination,
+                              fare_trip_ms(fare),
+                              fare->pickup_ms,
+                              car_vehicle_kind(fare->vehicle_type),
+                              .passengers = (uint32_t)fare->passengers};
+    for (; request.need_count < MIN(fare->needs.count, REQUEST_MAX_NEEDS); request.need_count++) {
+        request.needs[request.need_count] = car_feature_code(fare->needs.items[request.need_count]);
+    }
+    return request;
+}
+
 static bool suits(const struct car *car, void *context) {
     const struct wanted_car *wanted = context;
-    return car_is_available(car, wanted->now_ms) && car->vehicle_kind == wanted->vehicle_kind &&
-           car->seats >= wanted->fare->passengers;
+    return car->on_duty && car_can_take_ride(car) && car_is_fresh(car, wanted->now_ms) &&
+           dispatch_screen_vehicle(&wanted->request, car) == OUTCOME_ELIGIBLE &&
+           !insertion_is_hopeless(car, &wanted->request, wanted->now_ms);
+}
+
+static double time_drive(void *router, struct point from, G_GNUC_UNUSED bool driving, struct point to) {
+    return (double)pickup_eta_ms(router, from, to) / 1000;
 }
 
 static int64_t nearest_eta_ms(const struct context *context, const struct ride *ride) {
-    struct wanted_car wanted = {&ride->fare, car_vehicle_kind(ride->fare.vehicle_type), clock_unix_ms()};
-    struct geoindex_query query = {ride->fare.pickup, SEARCH_RADIUS_M, .limit = 1, suits, &wanted};
+    struct wanted_car wanted = {request_of(&ride->fare), clock_unix_ms()};
+    struct geoindex_query query = {ride->fare.pickup, DISPATCH_AHEAD_RADIUS_M, CARS_TIMED, suits,
+                                   &wanted,           .by_way = true};
     g_autoptr(GeoindexView) view = geoindex_view_new(context->index, wanted.now_ms);
-    struct geoindex_hit hit;
+    struct geoindex_hit hits[CARS_TIMED];
     size_t count = 0;
-    if (geoindex_nearest(view, &query, &hit, &count) != ERR_OK) {
+    if (geoindex_nearest(view, &query, hits, &count) != ERR_OK) {
         log_debug("cannot look for a car for a booking ahead", LOG_TEXT("ride_id", ride->ride_id), LOG_ERROR);
         return AHEAD_NO_CAR;
     }
-    return count == 0 ? AHEAD_NO_CAR : pickup_eta_ms(context->router, hit.car->position, ride->fare.pickup);
+    const struct timing timing = {&(struct roads){context->router, time_drive}, 1, wanted.now_ms};
+    double soonest_s = INFINITY;
+    for (size_t i = 0; i < count; i++) {
+        soonest_s = fmin(soonest_s, insertion_eta_s(&timing, hits[i].car, &wanted.request));
+    }
+    return isinf(soonest_s) ? AHEAD_NO_CAR : llround(soonest_s * 1000);
 }
 
 static enum reserved_driver judge(const struct driver_standing *driver, const struct fare *fare) {

@@ -7,8 +7,9 @@ import { codeBadge, driverLink } from "../../ui/names";
 import { emptyNote, muted, table } from "../../ui/widgets";
 import { wordsFor } from "../../ui/words";
 
-function rowOf({ driverId, pickupEta, outcome, offerId }: Candidate) {
-  const fate = offerId ? codeBadge(outcome) : wordsFor(outcome);
+function rowOf({ driverId, pickupEta, outcome, offerId, missingFeatures = [] }: Candidate) {
+  const lacks = missingFeatures.length > 0 ? `: ${missingFeatures.join(", ")}` : "";
+  const fate = offerId ? codeBadge(outcome) : wordsFor(outcome) + lacks;
   return {
     key: driverId,
     cells: [driverLink(driverId), pickupEta ? formatDuration(pickupEta) : muted("–"), fate],
