@@ -15,10 +15,15 @@ LATENESS = "1 hour"
 
 
 def completed_trips(events: DataFrame) -> DataFrame:
-    """At least once each. One that an operator completed is left out: nobody knows when it really ended."""
-    events = events.withWatermark("time", LATENESS)
+    """At least once each, and only those that were one drive from the start's pickup to its destination.
+
+    One that an operator completed is left out: nobody knows when it really ended.
+    """
+    events = events.withWatermark("time", LATENESS).where(sql.get("stops", 0).isNull())
+    # The places are part of the key, and not columns, since a checkpoint cannot gain any.
+    drive = sql.concat("ride_id", sql.lit(" "), sql.to_json(sql.struct("pickup", "destination")))
     starts = events.where(sql.col("kind") == "started").select(
-        sql.col("ride_id").alias("trip_id"),
+        drive.alias("trip_id"),
         sql.col("time").alias("start_time"),
         "unix_ms",
         sql.col("pickup.latitude").alias("pickup_lat"),
@@ -26,7 +31,9 @@ def completed_trips(events: DataFrame) -> DataFrame:
         sql.col("destination.latitude").alias("dropoff_lat"),
         sql.col("destination.longitude").alias("dropoff_lng"),
     )
-    ends = events.where(sql.col("kind") == "completed").select("ride_id", sql.col("time").alias("end_time"))
+    ends = events.where(sql.col("kind") == "completed").select(
+        drive.alias("ride_id"), sql.col("time").alias("end_time")
+    )
     # The bounds are also what lets Spark forget a start.
     same_trip = sql.expr(
         f"ride_id = trip_id AND end_time >= start_time + INTERVAL {SHORTEST_S} SECONDS"
@@ -37,6 +44,7 @@ def completed_trips(events: DataFrame) -> DataFrame:
         .where(is_place(starts.dropoff_lat, starts.dropoff_lng))
         .join(ends, same_trip)
         .withColumn("duration_s", (sql.unix_millis("end_time") - sql.col("unix_ms")) / 1000)
+        .withColumn("trip_id", sql.substring_index("trip_id", " ", 1))
         .drop("ride_id", "start_time", "end_time")
     )
 

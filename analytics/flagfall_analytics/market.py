@@ -9,6 +9,7 @@ from flagfall_analytics.topics import is_place
 
 WINDOW = "5 minutes"
 COUNTS = ("idle_drivers", "busy_drivers", "requests", "unmatched")
+SEEKING = ["RIDE_STATE_REQUESTED", "RIDE_STATE_OFFERED"]
 
 
 def _drivers(fixes: DataFrame) -> DataFrame:
@@ -25,13 +26,13 @@ def _drivers(fixes: DataFrame) -> DataFrame:
 
 
 def _rides(events: DataFrame) -> DataFrame:
-    """Some events leave the state as it was, even after a ride's end."""
+    """A booking ahead is demand once it falls due. Some events, even after the end, change no state."""
     entered = sql.when(sql.col("state") != sql.col("previous_state"), sql.col("state"))
-    count = sql.when(sql.col("kind") == "requested", "requests").when(
-        entered == "RIDE_STATE_UNMATCHED", "unmatched"
-    )
+    falls_due = (sql.col("previous_state") == "RIDE_STATE_SCHEDULED") & entered.isin(SEEKING)
+    kind = sql.when(falls_due, "requested").otherwise(sql.col("kind"))
+    count = sql.when(kind == "requested", "requests").when(entered == "RIDE_STATE_UNMATCHED", "unmatched")
     return events.where(count.isNotNull()).select(
-        "time", "kind", sql.col("ride_id").alias("id"), count.alias("count"), "pickup.*"
+        "time", kind.alias("kind"), sql.col("ride_id").alias("id"), count.alias("count"), "pickup.*"
     )
 
 

@@ -148,9 +148,24 @@ def test_the_job_counts_and_learns_through_duplicates_backlogs_and_a_crash(start
         *trip("field", start_ms - 30 * MINUTE_MS, from_a_field, 2 * routed_ms[from_a_field]),
         under_way[0],
     ]
+    # Of four bookings ahead, two fall due, and one of those goes straight to its reserved driver.
+    for kind, state in [
+        ("fell_due", "REQUESTED"),
+        ("offered", "OFFERED"),
+        ("cancelled", "CANCELLED"),
+        ("changed", "SCHEDULED"),
+    ]:
+        states = {"previous_state": "RIDE_STATE_SCHEDULED", "state": f"RIDE_STATE_{state}"}
+        events += [event(kind, "scheduled", start_ms, SYDNEY, state="RIDE_STATE_SCHEDULED")]
+        events += [event(kind, kind, start_ms + 1, SYDNEY, **states)]
+    stop, elsewhere = {"stops": [in_city(9, 1).lat_lng]}, {"destination": in_city(9, 9)}
+    for name, at_start, at_end in [("stop", stop, stop), ("new stop", {}, stop), ("turn", {}, elsewhere)]:
+        straight = {"pickup": drive[0], "destination": drive[1]}
+        events += [event(name, "started", start_ms - 30 * MINUTE_MS, **straight | at_start)]
+        events += [event(name, "completed", start_ms - 10 * MINUTE_MS, **straight | at_end)]
     for day in range(1, 6):
         events += trip(f"day-{day}", start_ms - day * 24 * 60 * MINUTE_MS, drive, 2 * routed_ms[drive])
-    first_counts = [(first, SYDNEY_CELL, 0, 1, 1, 0), (first, MIDTOWN_CELL, 2, 0, 1, 1)]
+    first_counts = [(first, SYDNEY_CELL, 0, 1, 3, 0), (first, MIDTOWN_CELL, 2, 0, 1, 1)]
 
     send(stack, fixes * 2, events * 2)
     run_job(*flags)
