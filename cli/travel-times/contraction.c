@@ -7,7 +7,9 @@
 enum {
     /* A search for a way round gives up after this many nodes. That costs a needless shortcut, never a path.
      */
-    DETOUR_LIMIT = 100,
+    DETOUR_LIMIT = 1000,
+    BOUND_EVERY = 4,     /* Nodes, since finding the bound costs as much as settling one. */
+    WEIGHT_SLACK = 1000, /* A node that has grown only this much heavier keeps its turn. */
     PROGRESS_EVERY = 256,
 };
 
@@ -68,12 +70,15 @@ static void seek_detours(struct work *work, struct arc in, uint32_t avoided) {
     search_reach(search, avoided, 0);
     search_reach(search, in.node, 0);
     heap_push(&search->queue, (struct link){in.node, 0});
+    road_cost bound = 0;
     for (int settled = 0; search->queue.count > 0 && settled < DETOUR_LIMIT;) {
         struct link next = heap_pop(&search->queue);
         if (next.cost > search->costs[next.node]) {
             continue;
         }
-        road_cost bound = dearest_unmatched(search, in, &work->arcs[avoided][LEAVING]);
+        if (settled % BOUND_EVERY == 0) {
+            bound = dearest_unmatched(search, in, &work->arcs[avoided][LEAVING]);
+        }
         if (next.cost >= bound) {
             return;
         }
@@ -110,7 +115,7 @@ static road_cost weigh(struct work *work, uint32_t node) {
         turns_removed += outs->items[j].turns;
     }
     double growth = work->shortcuts->len / (1.0 + ins->count + outs->count) + turns_added / turns_removed;
-    return (road_cost)(1000 * (work->depths[node] + 2 * growth));
+    return (road_cost)(1000 * (work->depths[node] + 4 * growth));
 }
 
 /* Just after it has been weighed. */
@@ -150,7 +155,7 @@ struct contraction contraction_make(const struct network *network, void (*progre
     while (queue.count > 0) {
         uint32_t node = heap_pop(&queue).node;
         road_cost weight = weigh(&work, node);
-        if (queue.count > 0 && weight > queue.links[0].cost) {
+        if (queue.count > 0 && weight > queue.links[0].cost + WEIGHT_SLACK) {
             heap_push(&queue, (struct link){node, weight});
             continue;
         }

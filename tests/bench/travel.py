@@ -6,7 +6,6 @@ comes twice, so all are snapped. OSRM's cost is its own CPU time, and its caller
 """
 
 import argparse
-import json
 import math
 import os
 import random
@@ -39,6 +38,13 @@ TARGETS = [
     Target("median_error_s", at_most=10),
     Target("p99_error_s", at_most=60),
 ]
+# A child's peak memory starts from its parent's, so each gets a small one.
+MEASURE = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True)
+usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+"""
 
 type Point = tuple[float, float]
 type Figures = dict[str, float]
@@ -46,12 +52,10 @@ type Figures = dict[str, float]
 
 def spend(*command: str | Path, cwd: Path) -> tuple[float, float]:
     """Its CPU seconds, and its peak memory in MB."""
-    child = subprocess.Popen(command, cwd=cwd, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(child.pid, 0)
-    child.returncode = os.waitstatus_to_exitcode(status)
-    if child.returncode != 0:
-        sys.exit(f"{command[0]} failed")
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+    measured = [sys.executable, "-I", "-S", "-c", MEASURE, *command]
+    last_line = subprocess.run(measured, cwd=cwd, stdout=subprocess.PIPE, check=True).stdout.splitlines()[-1]
+    spent_s, peak_mb = map(float, last_line.split())
+    return spent_s, peak_mb
 
 
 def build(folder: Path, source: Path) -> Figures:

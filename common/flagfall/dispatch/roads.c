@@ -25,6 +25,7 @@ struct memory {
     struct stopwatch *stopwatch;
     struct end ends[SLOTS]; /* A hash table. GLib's would take as long as the rest of a drive's timing. */
     size_t end_count;
+    bool is_full;
 
     uint64_t round;
     int64_t unix_ms;
@@ -34,8 +35,18 @@ struct memory {
 static void forget_ends(struct memory *memory) {
     memset(memory->ends, 0, sizeof memory->ends);
     memory->end_count = 0;
+    memory->is_full = false;
     if (memory->stopwatch != NULL) {
         stopwatch_forget(memory->stopwatch);
+    }
+}
+
+static void learn_end(struct memory *memory, struct end *end, struct point point, bool driving) {
+    *end = (struct end){point, .is_known = true, .driving = driving};
+    memory->is_full |= ++memory->end_count > MOST_ENDS;
+    if (memory->stopwatch != NULL) {
+        end->spot = stopwatch_snap(memory->stopwatch, point, driving);
+        memory->is_full |= stopwatch_bytes(memory->stopwatch) > MOST_BYTES;
     }
 }
 
@@ -50,9 +61,7 @@ static inline struct end *find_end(struct memory *memory, struct point point, bo
         end = &memory->ends[++slot % SLOTS];
     }
     if (!end->is_known) {
-        *end = (struct end){point, .is_known = true, .driving = driving};
-        end->spot = memory->stopwatch != NULL ? stopwatch_snap(memory->stopwatch, point, driving) : NULL;
-        memory->end_count++;
+        learn_end(memory, end, point, driving);
     }
     if (end->corrected_in_round != memory->round) {
         end->corrected_in_round = memory->round;
@@ -76,8 +85,7 @@ static double uncorrected_s(struct memory *memory, const struct end *from, const
 
 static double time_drive(void *context, struct point from, bool driving, struct point to) {
     struct memory *memory = context;
-    if (memory->end_count > MOST_ENDS ||
-        (memory->stopwatch != NULL && stopwatch_bytes(memory->stopwatch) > MOST_BYTES)) {
+    if (memory->is_full) {
         forget_ends(memory);
     }
     const struct end *start = find_end(memory, from, driving), *end = find_end(memory, to, false);

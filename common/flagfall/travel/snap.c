@@ -90,6 +90,11 @@ static void rank_boxes(const struct probe *probe, const struct boxes *boxes, int
 
 /* NOLINTNEXTLINE(misc-no-recursion): it goes at most BOX_MAX_LEVELS deep. */
 static void try_boxes(struct probe *probe, int level, size_t group) {
+    const GArray *segments = probe->network->segments;
+    for (size_t i = 0; level == 0 && i < BOX_FANOUT; i++) {
+        __builtin_prefetch(
+            &g_array_index(segments, struct segment, MIN(group * BOX_FANOUT + i, segments->len - 1)));
+    }
     int32_t keys[BOX_FANOUT];
     rank_boxes(probe, &g_array_index(probe->network->boxes[level], struct boxes, group), keys);
     for (int tried = 0; tried < BOX_FANOUT; tried++) {
@@ -108,7 +113,7 @@ static void try_boxes(struct probe *probe, int level, size_t group) {
         if (level > 0) {
             try_boxes(probe, level - 1, inner);
         } else {
-            try_segment(probe, &g_array_index(probe->network->segments, struct segment, inner));
+            try_segment(probe, &g_array_index(segments, struct segment, inner));
         }
     }
 }

@@ -7,9 +7,13 @@
 
 #include <math.h>
 
+enum { LINKS_IN_CACHE_LINE = 64 / sizeof(struct link) };
+
 struct spot {
     struct links lanes;
+    uint64_t lane_bits;                 /* Spots that share none of these share no lane. */
     struct links hubs[DIRECTION_COUNT]; /* Each is found when it is first needed. */
+    bool has_left;
     double gap_s;
     uint32_t island;
     struct spot *ashore; /* For one on an island: where it is for a drive to or from anywhere else. */
@@ -70,6 +74,9 @@ static struct spot *find_spot(struct stopwatch *watch, struct point point, struc
     struct spot *spot = allocate(watch, sizeof *spot + lane_bytes);
     const struct link *lanes = memcpy(spot + 1, snap.lanes, lane_bytes);
     spot->lanes = (struct links){lanes, lanes + snap.lane_count};
+    for (size_t i = 0; i < snap.lane_count; i++) {
+        spot->lane_bits |= UINT64_C(1) << lanes[i].node % 64;
+    }
     spot->gap_s = travel_off_road(snap.distance_m).duration_s;
     spot->island = snap.island;
     return spot;
@@ -89,28 +96,44 @@ struct spot *stopwatch_snap(struct stopwatch *watch, struct point point, bool dr
     return spot;
 }
 
-/* A drive that leaves starts from the turns at the end of its lane, so one to a spot behind it goes round. */
-static void start_climb(struct stopwatch *watch, const struct link *lane, enum direction direction) {
-    if (direction == ARRIVING) {
-        search_reach(&watch->climb, lane->node, lane->cost);
-        return;
+/* A drive leaves by a turn at the end of its lane, so one to a spot behind it goes round. A profile can give
+ * a turn a bonus, which must not take either half of the cost below 0. */
+static road_cost cost_to_take(const struct link *turn, const struct link *lane) {
+    return turn->cost - cost_from(MIN(cost_weight(lane->cost), cost_weight(turn->cost)),
+                                  MIN(cost_tenths_s(lane->cost), cost_tenths_s(turn->cost)));
+}
+
+/* Returns whether all that it has reached are labelled. */
+static bool start_climb(struct stopwatch *watch, const struct spot *spot, enum direction direction) {
+    const struct network *network = watch->network;
+    struct road_search *climb = &watch->climb;
+    search_reset(climb);
+    for (const struct link *lane = spot->lanes.first; lane < spot->lanes.end; lane++) {
+        if (direction == ARRIVING) {
+            search_reach(climb, lane->node, lane->cost);
+            continue;
+        }
+        struct links turns = links_of(&network->turns, lane->node);
+        for (const struct link *turn = turns.first; turn < turns.end; turn++) {
+            search_reach(climb, turn->node, cost_to_take(turn, lane));
+        }
     }
-    struct links turns = links_of(&watch->network->turns, lane->node);
-    for (const struct link *turn = turns.first; turn < turns.end; turn++) {
-        /* A profile can give a turn a bonus, which must not take either half below 0. */
-        road_cost behind = cost_from(MIN(cost_weight(lane->cost), cost_weight(turn->cost)),
-                                     MIN(cost_tenths_s(lane->cost), cost_tenths_s(turn->cost)));
-        search_reach(&watch->climb, turn->node, turn->cost - behind);
+    bool labelled = true;
+    for (uint32_t i = 0; i < climb->reached_count; i++) {
+        /* Waiting for memory is most of a new spot's cost, and this waits for all of it at once. */
+        struct links links = links_of(&network->upward[direction], climb->reached[i]);
+        for (ptrdiff_t at = 0; at < links.end - links.first; at += LINKS_IN_CACHE_LINE) {
+            __builtin_prefetch(links.first + at);
+        }
+        labelled &= climb->reached[i] < network->labelled;
     }
+    return labelled;
 }
 
 static struct links hubs_of(struct stopwatch *watch, struct spot *spot, enum direction direction) {
     if (spot->hubs[direction].first == NULL) {
         struct road_search *climb = &watch->climb;
-        search_reset(climb);
-        for (const struct link *lane = spot->lanes.first; lane < spot->lanes.end; lane++) {
-            start_climb(watch, lane, direction);
-        }
+        start_climb(watch, spot, direction);
         search_climb(climb, watch->network, direction);
         struct link *hubs = allocate(watch, climb->reached_count * sizeof *hubs);
         for (uint32_t i = 0; i < climb->reached_count; i++) {
@@ -119,6 +142,23 @@ static struct links hubs_of(struct stopwatch *watch, struct spot *spot, enum dir
         spot->hubs[direction] = (struct links){hubs, hubs + climb->reached_count};
     }
     return spot->hubs[direction];
+}
+
+/* A moving car is often timed only once from where it is, so its labels are merged only the second time. */
+static road_cost cost_by_hubs(struct stopwatch *watch, struct spot *from) {
+    bool is_first = !from->has_left;
+    from->has_left = true;
+    if (!is_first || !start_climb(watch, from, LEAVING)) {
+        return search_meet(&watch->arrival, hubs_of(watch, from, LEAVING));
+    }
+    road_cost least = NO_COST;
+    for (uint32_t i = 0; i < watch->climb.reached_count; i++) {
+        uint32_t node = watch->climb.reached[i];
+        struct links label = links_of(&watch->network->upward[LEAVING], node);
+        road_cost cost = watch->climb.costs[node] + search_meet(&watch->arrival, label);
+        least = MIN(least, cost);
+    }
+    return least;
 }
 
 static road_cost cost_without_turning(const struct spot *from, const struct spot *to) {
@@ -149,7 +189,10 @@ double stopwatch_seconds(struct stopwatch *watch, struct spot *from, struct spot
         }
         watch->destination = to;
     }
-    road_cost by_hubs = search_meet(&watch->arrival, hubs_of(watch, from, LEAVING));
-    road_cost direct = cost_without_turning(from, to), cost = MIN(by_hubs, direct);
-    return cost >= NO_COST ? INFINITY : from->gap_s + cost_tenths_s(cost) / 10.0 + to->gap_s;
+    road_cost cost = cost_by_hubs(watch, from);
+    if ((from->lane_bits & to->lane_bits) != 0) {
+        road_cost direct = cost_without_turning(from, to);
+        cost = MIN(cost, direct);
+    }
+    return cost >= NO_COST ? INFINITY : from->gap_s + cost_tenths_s(cost) * 0.1 + to->gap_s;
 }
