@@ -7,6 +7,9 @@
 #include <glib.h>
 #include <jansson.h>
 
+/* An option, without which OSRM keeps every point to the roads where the profile lets a ride start. */
+#define ON_ANY_ROAD "&snapping=any"
+
 struct osrm;
 
 struct osrm *osrm_new(const char *url, int64_t timeout_ms);

@@ -5,6 +5,13 @@
 
 enum end { PICKUP, DESTINATION, END_COUNT };
 
+/* An end of a route, as OSRM is told of it. */
+struct road_end {
+    struct point point;
+    bool driving;
+    double moved_m; /* From the place to `point`. Starts at 0. */
+};
+
 /* Longer than any road, and short enough that neither a sum nor a price overflows. */
 static const double max_distance_m = 1e8, max_duration_s = 1e8;
 
@@ -80,8 +87,34 @@ static enum err read_travel(const struct router *router, const struct road_end *
     return ERR_OK;
 }
 
+/* A driving car can be on any road, and a place only at a kerb, but OSRM takes one rule for a whole request.
+ * So the place is first moved to its kerb by the strict rule, and the loose one then leaves it there. That is
+ * asked by a table from the car, because the nearest service also names roads that no other road leads to.
+ *
+ * A place with no kerb within max_snap_m stays where it is. No quote accepts such a place, so it is where a
+ * car broke down, and the next must come to it by the motorway. False if OSRM did not tell. */
+static bool move_to_kerb(const struct router *router, struct point car, struct road_end *place) {
+    const char *options = "sources=0&destinations=1";
+    g_auto(OsrmReply) reply =
+        osrm_ask(router->osrm, "table", (struct point[]){car, place->point}, 2, options);
+    if (reply.outcome == OSRM_NO_SEGMENT && reply.unsnapped == 0) { /* The car may be far along a motorway. */
+        osrm_reply_clear(&reply);
+        reply = osrm_ask(router->osrm, "table", (struct point[]){place->point, place->point}, 2, options);
+    }
+    struct road_end kerb = {0};
+    if (json_unpack(reply.json, "{s[{s[FF]sF}]}", "destinations", "location", &kerb.point.lng_deg,
+                    &kerb.point.lat_deg, "distance", &kerb.moved_m) != 0 ||
+        !point_is_valid(kerb.point)) {
+        return reply.outcome == OSRM_NO_SEGMENT;
+    }
+    if (kerb.moved_m <= router->max_snap_m) {
+        *place = kerb;
+    }
+    return true;
+}
+
 static struct osrm_reply ask(struct router *router, struct road_end ends[END_COUNT], bool wants_path) {
-    bool on_any_road = kerbs_move_places(router->kerbs, router->osrm, ends, END_COUNT);
+    bool on_any_road = ends[PICKUP].driving && move_to_kerb(router, ends[PICKUP].point, &ends[DESTINATION]);
     g_autofree char *options =
         g_strconcat(wants_path ? "overview=full&geometries=geojson&annotations=duration" : "overview=false",
                     on_any_road ? ON_ANY_ROAD : "", NULL);

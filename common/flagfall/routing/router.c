@@ -25,7 +25,6 @@ struct router *router_new(const struct router_settings *settings) {
     struct router *router = g_new(struct router, 1);
     *router = (struct router){
         .osrm = *settings->osrm_url != '\0' ? osrm_new(settings->osrm_url, settings->timeout_ms) : NULL,
-        .kerbs = kerbs_new((double)settings->max_snap_m),
         .max_snap_m = (double)settings->max_snap_m,
     };
     if (setting_has_text(settings->travel_times_file)) {
@@ -42,7 +41,6 @@ void router_free(struct router *router) {
     if (router != NULL) {
         corrections_stop(router->corrections);
         travel_file_stop(router->travel_file);
-        kerbs_free(router->kerbs);
         osrm_free(router->osrm);
         g_free(router);
     }

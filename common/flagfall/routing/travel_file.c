@@ -4,7 +4,7 @@
 #include "common/base/lock.h"
 #include "common/base/worker.h"
 #include "common/flagfall/routing/file_watch.h"
-#include "common/flagfall/routing/kerbs.h"
+#include "common/flagfall/routing/osrm.h"
 #include "common/flagfall/travel/stopwatch.h"
 #include "common/runtime/log.h"
 #include "common/runtime/metrics.h"
