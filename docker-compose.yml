@@ -28,6 +28,7 @@ x-settings: &settings
   FLAGFALL_REDIS_ADDRESS: redis:6379
   FLAGFALL_KAFKA_BROKERS: kafka:9092
   FLAGFALL_OSRM_URL: ${FLAGFALL_OSRM_URL-http://osrm:5000}
+  FLAGFALL_TRAVEL_TIMES_FILE: ${FLAGFALL_TRAVEL_TIMES_FILE-/var/lib/flagfall/maps/travel-times}
   FLAGFALL_RIDE_ADDRESS: ride:7400
   FLAGFALL_TRAIL_WRITER: trail-writer:7403
   FLAGFALL_TRAIL_DIR: /var/lib/flagfall/trails
@@ -41,7 +42,7 @@ x-flagfall: &flagfall
   build: {context: ., target: flagfall}
   environment: *settings
   env_file: *own-settings
-  volumes: ["secrets:/var/lib/flagfall/secrets:ro"]
+  volumes: ["secrets:/var/lib/flagfall/secrets:ro", "maps:/var/lib/flagfall/maps:ro"]
 
 x-service: &service
   <<: *flagfall
@@ -126,6 +127,15 @@ services:
       test: [CMD, http-ok, "5000", "/nearest/v1/car/0,0"]
       start_period: 30m # A large map takes long to prepare.
 
+  # Runs at each `up`, and does nothing unless the map has changed. The services take up its file as they run.
+  travel-times:
+    <<: *confined
+    build: {context: ., target: flagfall}
+    working_dir: /var/lib/flagfall/maps
+    command: [flagfall, travel-times, --osrm=current/map.osrm, --out=/var/lib/flagfall/maps/travel-times]
+    volumes: ["maps:/var/lib/flagfall/maps"]
+    depends_on: {osrm: *healthy}
+
   migrate:
     <<: *flagfall
     command: [flagfall-ride, --migrate-only]
@@ -152,7 +162,7 @@ services:
   matching:
     <<: *service
     command: [flagfall-matching, "--listen=0.0.0.0:7402", "--metrics-listen=0.0.0.0:9402"]
-    depends_on: {ride: *healthy}
+    depends_on: {ride: *healthy, travel-times: *finished}
     healthcheck:
       <<: *checks
       test: [CMD, http-ok, "9402", /readyz]

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from check import images
+from check import images, travel_times
 from check.images import Image
 from check.programs import Behaviour, ServiceRun, services, settings_of
 from check.tools import TOOLS, Json, Refused, run
@@ -49,6 +49,11 @@ class Container:
     def reads(self, variable: str) -> bool:
         """The services share one list of settings, and each passes over those of the others."""
         return not self.is_service() or variable in settings_of(self.command[0])
+
+    def party(self, name: str) -> travel_times.Party:
+        volumes = {volume["target"]: volume.get("source") for volume in self.described.get("volumes", [])}
+        environment = self.environment if self.reads(travel_times.SETTING) else {}
+        return travel_times.Party(name, self.command, environment, volumes)
 
     def service_run(self) -> ServiceRun | None:
         if not self.is_service():
@@ -91,6 +96,8 @@ def _own_problems(root: Path, container: Container) -> Iterator[str]:
     for variable, value in container.environment.items():
         if variable.startswith("FLAGFALL_") and not _is_known(root, variable):
             yield f"{variable} is not a setting of any service, or of the tests"
+        elif variable == travel_times.SETTING:
+            continue  # It is not there until its job has run.
         elif value.startswith("/") and value not in container.mounted() and container.reads(variable):
             yield f"{variable} names {value}, which is not mounted"
     if service := container.service_run():
@@ -133,6 +140,7 @@ def problems(root: Path, variable_file: str) -> Iterator[str]:
         for name, each in described.items()
     }
     found = [f"{name}: {text}" for name, each in everyone.items() for text in _own_problems(root, each)]
+    found += travel_times.problems([each.party(name) for name, each in everyone.items()])
     # Only a container that would start has ports.
     yield from found or (
         f"{name}: {text}" for name, each in everyone.items() for text in _port_problems(each, everyone)

@@ -1,8 +1,9 @@
 """What the API server does not check: that manifests fit Flagfall's programs, and one another."""
 
+import contextlib
 from collections.abc import Collection, Iterator
 
-from check import pod_inputs, selection
+from check import pod_inputs, selection, travel_times
 from check.objects import Missing, Objects, Pod
 from check.programs import Behaviour, ServiceRun, host_of, port_of
 
@@ -51,12 +52,27 @@ def _pod_problems(objects: Objects, pod: Pod, targets: Collection[str]) -> Itera
         yield f"its image {image} is not a target of the Dockerfile"
     elif not command:
         yield "it has no command"
-    else:
+    elif not travel_times.is_job(command):
         service = ServiceRun(command, environment, files)
         yield from service.problems() or _behaviour_problems(objects, pod, service.behaviour())
+
+
+def _parties(objects: Objects) -> Iterator[travel_times.Party]:
+    for pod in objects.pods():
+        claims = {
+            volume["name"]: claim
+            for volume in pod.spec.get("volumes", [])
+            if (claim := volume.get("persistentVolumeClaim", {}).get("claimName"))
+        }
+        mounts = [mount for mount in pod.container.get("volumeMounts", []) if mount["name"] in claims]
+        volumes = {mount["mountPath"]: claims[mount["name"]] for mount in mounts}
+        with contextlib.suppress(Missing):  # That is among the pod's own problems.
+            environment = pod_inputs.environment(objects, pod)
+            yield travel_times.Party(pod.name, pod.container.get("command", []), environment, volumes)
 
 
 def problems(objects: Objects, targets: Collection[str]) -> Iterator[str]:
     for pod in objects.pods():
         yield from (f"{pod.name}: {problem}" for problem in _pod_problems(objects, pod, targets))
     yield from selection.problems(objects)
+    yield from travel_times.problems(list(_parties(objects)))

@@ -32,5 +32,6 @@ if [[ ! -d $prepared ]]; then
     osrm-customize --verbosity=WARNING unfinished/map.osrm
     mv unfinished "$prepared"
 fi
+ln -sfn "$prepared" current # For `flagfall travel-times`.
 # Any more verbose, and it logs every rider's coordinates.
 exec osrm-routed --ip=0.0.0.0 --port=5000 --algorithm=MLD --verbosity=WARNING "$prepared/map.osrm"

@@ -109,6 +109,13 @@ groups:
         annotations:
           summary: Rounds of dispatch on {{ $labels.instance }} take over 2 s.
 
+      - alert: FlagfallTravelTimesFailing
+        expr: max by (region) (flagfall_travel_times_file_failing) == 1
+        for: 30m
+        labels: {severity: ticket}
+        annotations:
+          summary: The travel times are missing, damaged or of another map than OSRM's.
+
       - alert: FlagfallRequestsLagging
         expr: sum by (region) (flagfall_kafka_consumer_lag{group="flagfall-matching"}) > 1000
         for: 2m

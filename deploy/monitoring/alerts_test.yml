@@ -225,6 +225,20 @@ tests:
         exp_samples:
           - {value: 1, labels: '{alertname="FlagfallRoundsSlow", region="bad"}'}
 
+  - name: travel times that are not mended
+    interval: 1m
+    input_series:
+      - series: flagfall_travel_times_file_failing{region="bad"}
+        values: 1x31
+      - series: flagfall_travel_times_file_failing{region="good"}
+        values: 1x20 0x10
+    promql_expr_test:
+      - {eval_time: 29m, expr: *firing, exp_samples: []}
+      - eval_time: 31m
+        expr: *firing
+        exp_samples:
+          - {value: 1, labels: '{alertname="FlagfallTravelTimesFailing", region="bad"}'}
+
   - name: lag is added over matchers
     interval: 1m
     input_series:

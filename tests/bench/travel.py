@@ -24,7 +24,6 @@ from pathlib import Path
 
 from harness.cpu import cpu_s
 from harness.figures import Target, arguments, percentile, progress, report
-
 from launcher import osrm, ports
 from support import wait_until
 
@@ -146,8 +145,8 @@ def compare(folder: Path, url: str, pid: int, seed: int) -> Figures:
 
 
 def write_big_map(path: Path, side: int) -> None:
-    """Uneven blocks of 100 m. Streets are one-way in turn, each tenth is an avenue, and each hundredth a trunk
-    road. A river runs between each two trunk roads, and only those two kinds cross it."""
+    """Uneven blocks of 100 m. Streets are one-way in turn, each tenth is an avenue, and each hundredth a
+    trunk road. A river runs between each two trunk roads, and only those two kinds cross it."""
     chance = random.Random(1)
 
     def way(number: int, line: int, nodes: range) -> str:
@@ -156,7 +155,8 @@ def write_big_map(path: Path, side: int) -> None:
         )
         tags = {"highway": kind, "maxspeed": speed, "oneway": "no" if speed > 30 else ("yes", "-1")[line % 2]}
         refs = "".join(f'<nd ref="{node}"/>' for node in nodes)
-        return f'<way id="{number}">{refs}{"".join(f"""<tag k="{k}" v="{v}"/>""" for k, v in tags.items())}</way>\n'
+        labels = "".join(f'<tag k="{key}" v="{value}"/>' for key, value in tags.items())
+        return f'<way id="{number}">{refs}{labels}</way>\n'
 
     ways = [(column, range(1 + column, 1 + side * side, side)) for column in range(side)]
     for row in range(side):

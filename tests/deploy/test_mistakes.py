@@ -74,6 +74,12 @@ MANIFEST_MISTAKES = {
     ),
     "unknown peer": ("base/kustomization.yaml", "///ride:", "///rides:", "rides:7400, which is no Service"),
     "drain cut short": ("base/kustomization.yaml", "DRAIN_MS=60000", "DRAIN_MS=90000", "take 140 s to stop"),
+    "travel times that nobody makes": (
+        f"{OVERLAY}/travel-times.yaml",
+        "--out=/maps/",
+        "--out=/tmp/",
+        "matching: FLAGFALL_TRAVEL_TIMES_FILE names /maps/travel-times, which no job writes",
+    ),
     "policy for nobody": (
         "base/network.yaml",
         "location-gateway, matching]",
@@ -91,6 +97,7 @@ COMPOSE_MISTAKES = {
     ),
     "wrong flag": ("--migrate-only", "--migrate", "migrate: FLAGFALL_MIGRATE is not"),
     "wrong command": ("[serve-map", "[serve-maps", "osrm: its image has no command serve-maps"),
+    "wrong flag of a job": ("--osrm=", "--map=", "travel-times: --map is not a flag"),
     "wrong target": ("target: flagfall-http", "target: http", "http is not a target"),
     "unknown secret": ("secrets/postgres-url", "secrets/pg-url", "pg-url, which is not mounted"),
     "wrong health check": ('"9402", /readyz', '"9402", /ready', "matching: .* asks for /ready on"),

@@ -7,10 +7,12 @@ resources:
   - ../../base
   - load-balancers.yaml
   - network.yaml
+  - travel-times.yaml
 
 images:
   - {name: flagfall, newName: registry.example.com/flagfall, newTag: 0.1.0}
   - {name: flagfall-http, newName: registry.example.com/flagfall-http, newTag: 0.1.0}
+  - {name: flagfall-osrm, newName: registry.example.com/flagfall-osrm, newTag: 0.1.0}
 
 configMapGenerator:
   - name: every-service
@@ -33,6 +35,7 @@ configMapGenerator:
     behavior: merge
     literals:
       - FLAGFALL_OSRM_URL=http://osrm.example.internal:5000
+      - FLAGFALL_TRAVEL_TIMES_FILE=/maps/travel-times
       - FLAGFALL_TARIFF_FILE=/etc/flagfall/tariff.json
   - name: ride-files
     files: [tariff.json]
@@ -40,6 +43,7 @@ configMapGenerator:
     behavior: merge
     literals:
       - FLAGFALL_OSRM_URL=http://osrm.example.internal:5000
+      - FLAGFALL_TRAVEL_TIMES_FILE=/maps/travel-times
   - name: trail-writer
     behavior: merge
     literals:
@@ -62,3 +66,12 @@ patches:
       - op: add
         path: /spec/template/spec/containers/0/volumeMounts/-
         value: {name: files, mountPath: /etc/flagfall, readOnly: true}
+  # Each of these pods holds the travel times in memory, and twice over while it changes them.
+  - target: {kind: Deployment, name: ride|matching}
+    patch: |-
+      - op: add
+        path: /spec/template/spec/volumes/-
+        value: {name: maps, persistentVolumeClaim: {claimName: maps, readOnly: true}}
+      - op: add
+        path: /spec/template/spec/containers/0/volumeMounts/-
+        value: {name: maps, mountPath: /maps, readOnly: true}
