@@ -125,6 +125,7 @@ struct stop_times {
     KEPT (char *,              request_id,     TEXT,   request_id) \
     SHOWN(enum payment_method, payment_method, CHOICE, payment_method, payment_method) \
     KEPT (int64_t,             max_wait_ms,    SPAN,   max_wait_ms) \
+    SHOWN(char *,              series_id,      UUID,   series_id,      series_id) \
     SHOWN(int64_t,             create_ms,      TIME,   create_time,    create_time)
 
 /* Changed by the rules. */

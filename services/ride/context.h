@@ -19,6 +19,7 @@ struct context {
     struct stripe *stripe; /* NULL if it is not set up. */
     struct trail_writer *trail_writer;
 
+    GTimeZone *zone; /* The fleet's. */
     struct tariff tariff;
     struct ride_rules rules;
     int64_t fare_lifetime_ms, max_bookings_ahead;

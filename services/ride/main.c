@@ -1,5 +1,6 @@
 #include "common/clients/postgres/needs.h"
 #include "common/clients/postgres/postgres.h"
+#include "common/runtime/zone.h"
 #include "common/service/service.h"
 #include "services/ride/booking/areas.h"
 #include "services/ride/booking/tariff_file.h"
@@ -8,13 +9,14 @@
 #include "services/ride/notifying/pushes.h"
 #include "services/ride/notifying/webhooks.h"
 #include "services/ride/paying/cashier.h"
+#include "services/ride/repeating/keeper.h"
 #include "services/ride/routes.h"
 #include "services/ride/store/migrate.h"
 #include "services/ride/store/relay.h"
 #include "services/ride/watching/watch.h"
 
 struct settings {
-    const char *postgres_url, *tariff_file;
+    const char *postgres_url, *tariff_file, *time_zone;
     bool migrate_only;
     int64_t fare_lifetime_ms, max_bookings_ahead, max_waiting_per_area;
     struct lane_settings lanes;
@@ -43,6 +45,8 @@ static const struct setting rows[] = {
      .max = 100000000, .help = "How many rides may wait for a driver in one area, of about 18 km by 18 km."},
     {"tariff-file", SETTING_TEXT, FIELD(tariff_file), .fallback = "",
      .help = "A JSON file of vehicle types and their prices. Without it, the built-in tariff applies."},
+    {"time-zone", SETTING_TEXT, FIELD(time_zone), .fallback = "UTC",
+     .help = "The fleet's, such as Europe/Paris. A series of rides keeps the one that it was made in."},
     {"fare-lifetime-ms", SETTING_INTEGER, FIELD(fare_lifetime_ms), .fallback = "300000", .min = 100,
      .max = 86400000, .help = "How long a quote can be booked."},
     {"dispatch-deadline-ms", SETTING_INTEGER, FIELD(rules.dispatch_deadline_ms), .fallback = "60000",
@@ -93,11 +97,13 @@ static enum err serve(struct service *service, const struct settings *settings, 
     struct lanes *lanes = lanes_new(&settings->lanes);
     routes_add(service->server, context, lanes, setting_has_text(settings->router.osrm_url));
     struct timers *timers = timers_start(context);
+    struct claimer *keeper = keeper_start(context);
     struct cashier *cashier = cashier_start(context, &settings->stripe);
 
     enum err err = service_run(service);
 
     cashier_stop(cashier);
+    claimer_stop(keeper);
     timers_stop(timers);
     lanes_free(lanes);
     watches_stop(watches);
@@ -125,6 +131,7 @@ static enum err migrate_database(const char *url) {
 /* The parts that a bad setting can stop. The caller frees them either way. */
 static enum err prepare(const struct settings *settings, struct context *context, struct kafka **kafka) {
     TRY(map_settings_check(&settings->map));
+    TRY(zone_open("time-zone", settings->time_zone, &context->zone));
     if (*settings->tariff_file != '\0') {
         TRY(tariff_read_file(settings->tariff_file, &context->tariff));
     }
@@ -188,5 +195,6 @@ int main(int argc, char **argv) {
     kafka_free(kafka);
     db_free(context.db);
     stripe_free(context.stripe);
+    g_clear_pointer(&context.zone, g_time_zone_unref);
     return service_exit(service, failure_raise(&ending));
 }

@@ -22,6 +22,14 @@
     METHOD(RIDES,    AdvanceRide,       advance_ride,       TRIPS,    DRIVER, SHARED) \
     METHOD(RIDES,    SetAvailability,   set_availability,   TRIPS,    DRIVER | STAFF) \
     \
+    METHOD(SERIES,   CreateSeries,      create_series,      QUOTES,   RIDER | STAFF) \
+    METHOD(SERIES,   ChangeSeries,      change_series,      QUOTES,   RIDER | STAFF) \
+    METHOD(SERIES,   CancelSeries,      cancel_series,      RECORDS,  RIDER | STAFF) \
+    METHOD(SERIES,   SkipOccurrences,   skip_occurrences,   RECORDS,  RIDER | STAFF) \
+    METHOD(SERIES,   GetSeries,         get_series,         RECORDS,  RIDER | STAFF) \
+    METHOD(SERIES,   ListSeries,        list_series,        RECORDS,  RIDER | STAFF, ONLY(STAFF, "rider_id")) \
+    METHOD(SERIES,   ListOccurrences,   list_occurrences,   RECORDS,  RIDER | STAFF) \
+    \
     METHOD(PAYMENTS, GetReceipt,        get_receipt,        RECORDS,  RIDER | OPERATOR) \
     METHOD(PAYMENTS, ListEarnings,      list_earnings,      RECORDS,  DRIVER | OPERATOR) \
     METHOD(PAYMENTS, GetBalance,        get_balance,        RECORDS,  RIDER | DRIVER | OPERATOR) \

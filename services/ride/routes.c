@@ -11,8 +11,10 @@
 #include <flagfall/v1/people_service.pb-c.h>
 #include <flagfall/v1/ride_service.pb-c.h>
 #include <flagfall/v1/safety_service.pb-c.h>
+#include <flagfall/v1/series_service.pb-c.h>
 
 #define RIDES (&flagfall__v1__ride_service__descriptor)
+#define SERIES (&flagfall__v1__series_service__descriptor)
 #define FLEET (&flagfall__v1__fleet_service__descriptor)
 #define OVERVIEW (&flagfall__v1__overview_service__descriptor)
 #define PAYMENTS (&flagfall__v1__payment_service__descriptor)

@@ -16,6 +16,8 @@ ROLES = {*USERS, "gateway", "matcher", "ride"}
 ALLOWED = {
     "Connect ReportLocation AnswerOffer AdvanceRide": {"driver"},
     "QuoteFare RequestRide ChangeRide CancelRide ListNearbyCars": {"rider", *STAFF},
+    "CreateSeries ChangeSeries CancelSeries SkipOccurrences": {"rider", *STAFF},
+    "GetSeries ListSeries ListOccurrences": {"rider", *STAFF},
     "GetRide ListRides WatchRide": USERS,
     "SetAvailability": {"driver", *STAFF},
     "GetDriver ListDrivers SearchDrivers ResolveRide ExplainRide ListRideEvents GetTrail": STAFF,

@@ -412,3 +412,17 @@ def test_no_offer_waits_for_riders_pushes(stack, fcm, here):
     token = phone(driver)
     offer(stack, stack.rider().book(here), driver)
     assert await_types(fcm, token, 1) == ["offer"]
+
+
+def test_a_series_books_without_waking_its_rider(stack, fcm, here):
+    rider, desk, date = stack.rider(), stack.operator(), str(from_now(days=3).date())
+    token, trip = phone(rider), {"pickup": here.place, "destination": here.moved(north_m=900).place}
+    terms = {"weekdays": range(1, 8), "local_time": "08:00", "first_date": date, "last_date": date}
+    series = desk.CreateSeries(terms=terms | trip, rider_id=rider.id, idempotency_key="one")
+    (occurrence,) = desk.ListOccurrences(series_id=series.series_id).occurrences
+    # There is one partition, so the series' event has been read once this one has.
+    ride = desk.request(desk.QuoteFare(**trip, pickup_time=from_now(days=1)), rider_id=rider.id)
+    assert await_types(fcm, token, 1) == ["scheduled"]
+    desk.CancelRide(ride_id=occurrence.ride.ride_id)
+    assert await_types(fcm, token, 2) == ["scheduled", "cancelled"]
+    assert fcm.taken(token)[0]["data"]["ride_id"] == ride.ride_id

@@ -2,6 +2,7 @@
 
 #include "common/flagfall/geo/cell.h"
 #include "common/runtime/json_file.h"
+#include "common/runtime/zone.h"
 
 #include <sys/stat.h>
 
@@ -54,16 +55,6 @@ static enum err read_areas(json_t *areas, struct corrections_file *file) {
     return ERR_OK;
 }
 
-/* GLib would also take a path, or a rule in POSIX's notation. */
-static enum err read_zone(const char *name, GTimeZone **out) {
-    if (g_regex_match_simple("^[A-Za-z]+(/[\\w+-]+){0,2}\\z", name, 0, 0)) {
-        *out = g_time_zone_new_identifier(name);
-    }
-    return *out != NULL
-               ? ERR_OK
-               : REFUSE("time_zone \"%s\" is not a name such as Europe/Paris in this system's tzdata", name);
-}
-
 /* Other keys are for people, and for later releases. */
 static enum err read_table(json_t *root, struct corrections_file *file) {
     if (json_integer_value(json_object_get(root, "format")) != FORMAT) {
@@ -81,7 +72,7 @@ static enum err read_table(json_t *root, struct corrections_file *file) {
         return REFUSE("cell_level must be from 0 to %d", FINEST_LEVEL);
     }
     file->cell_level = (int)level;
-    TRY(read_zone(zone, &file->zone));
+    TRY(zone_open("time_zone", zone, &file->zone));
     TRY(read_factors("elsewhere", elsewhere, file->table.elsewhere));
     return read_areas(areas, file);
 }

@@ -42,6 +42,12 @@ class Build:
         return self.root / "deps/osrm/osrm"
 
     @property
+    def zones(self) -> Path:
+        """The system's are kept up to date, so ours are only for one that has none."""
+        system = Path("/usr/share/zoneinfo")
+        return system if (system / "UTC").exists() else self.root / "deps/main/share/zoneinfo"
+
+    @property
     def share(self) -> Path:
         return self.root / "share"
 

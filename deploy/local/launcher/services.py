@@ -68,5 +68,5 @@ def program(build: Build, folder: Folder, plan: Plan, member: Member, health_pat
         command=[executable, "--listen", plan.address(grpc), "--metrics-listen", plan.address(metrics)],
         ports=[plan.ports[grpc], plan.ports[metrics]],
         probe=lambda: probes.http(plan.ports[metrics], health_path),
-        environment=_environment(folder, plan, member),
+        environment={"TZDIR": str(build.zones)} | _environment(folder, plan, member),
     )

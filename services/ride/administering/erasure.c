@@ -10,17 +10,20 @@
 
 /* clang-format off */
 
-/* `theirs` picks the person's rides. The `statements` erase only if they find `person`, and their `changed`
- * gives the drivers whose state had shown what is gone. */
-#define ERASE(role, account, theirs, statements)                                                             \
+/* `theirs` picks the person's rides, and `repeats` their series. The `statements` erase only if they find
+ * `person`, and their `changed` gives the drivers whose state had shown what is gone. */
+#define ERASE(role, account, theirs, repeats, statements)                                                    \
     "WITH theirs AS MATERIALIZED (SELECT ride_id, end_time, fare_id, driver_id, final_price, alarm_time,"    \
-    "  first_fare_id FROM rides WHERE " theirs "),"                                                                        \
+    "  first_fare_id FROM rides WHERE " theirs "),"                                                          \
     "hindrance AS MATERIALIZED (SELECT EXISTS (SELECT FROM theirs WHERE end_time IS NULL) AS is_riding,"     \
+    "  EXISTS (SELECT FROM series WHERE " repeats " AND end_time > now()) AS is_repeating,"                  \
     "  EXISTS (SELECT FROM theirs WHERE final_price IS NULL OR alarm_time IS NOT NULL) AS is_flagged,"       \
     "  EXISTS (SELECT FROM payment_timers WHERE ride_id = ANY (ARRAY (SELECT ride_id FROM theirs))) OR"      \
     "  EXISTS (SELECT FROM payment_steps"                                                                    \
     "    WHERE ride_id = ANY (ARRAY (SELECT ride_id FROM theirs)) AND state = 'IN_DOUBT') AS is_paying),"    \
-    "person AS (SELECT @id::text AS id FROM hindrance WHERE NOT (is_riding OR is_flagged OR is_paying)),"    \
+    "person AS (SELECT @id::text AS id FROM hindrance"                                                       \
+    "  WHERE NOT (is_riding OR is_repeating OR is_flagged OR is_paying)),"                                   \
+    "repeats AS (DELETE FROM series WHERE " repeats " AND EXISTS (SELECT FROM person)),"                     \
     "ride AS (SELECT theirs.* FROM theirs, person),"                                                         \
     "listed AS (INSERT INTO ride_erasures SELECT ride_id, '" role "', @id FROM ride ORDER BY ride_id"        \
     "  ON CONFLICT DO NOTHING),"                                                                             \
@@ -33,7 +36,7 @@
     statements " SELECT * FROM hindrance LEFT JOIN changed ON true"
 
 static const char erase_rider_sql[] = ERASE("rider", "RIDER",
-    "rider_id = @id",
+    "rider_id = @id", "rider_id = @id",
     "profile AS (DELETE FROM riders WHERE rider_id = (SELECT id FROM person)),"
     "details AS (DELETE FROM ride_details WHERE ride_id = ANY (ARRAY (SELECT ride_id FROM ride))),"
     "quotes AS (DELETE FROM fares WHERE fare_id = ANY (ARRAY (SELECT fare_id FROM ride UNION SELECT first_fare_id FROM ride"
@@ -43,7 +46,7 @@ static const char erase_rider_sql[] = ERASE("rider", "RIDER",
 /* The row stays, because rides refer to it. It is suspended, so that no rider is sent a car without a plate. */
 static const char erase_driver_sql[] = ERASE("driver", "DRIVER",
     "ride_id = ANY (ARRAY (SELECT ride_id FROM offers"
-    "  WHERE driver_id = @id AND (end_time IS NULL OR accept_time IS NOT NULL)))",
+    "  WHERE driver_id = @id AND (end_time IS NULL OR accept_time IS NOT NULL)))", "false",
     "on_rides AS (UPDATE offers SET driver_name = '', driver_plate = ''"
     "  WHERE driver_id = (SELECT id FROM person) AND accept_time IS NOT NULL),"
     "payout_account AS (DELETE FROM payout_accounts WHERE driver_id = (SELECT id FROM person)),"
@@ -66,6 +69,9 @@ enum err handle_erase_person(struct rpc_call *call) {
     TRY(db_run(context->db, is_rider ? erase_rider_sql : erase_driver_sql, PARAMETERS(sql_text("id", id)),
                &rows));
     struct row first = rows_at(rows, 0);
+    if (row_boolean(first, "is_repeating")) {
+        return FAIL(ERR_WRONG_STATE, "PERSON_BUSY", "the person has a series that has not ended: cancel it");
+    }
     if (row_boolean(first, "is_riding")) {
         return FAIL(ERR_WRONG_STATE, "PERSON_BUSY", "the person has a ride or an offer that has not ended");
     }

@@ -46,6 +46,7 @@ enum err handle_get_fleet(struct rpc_call *call) {
     fleet->tile_attribution = (char *)context->map.tile_attribution;
     fleet->role = (char *)role_name(call->caller.role);
     fleet->has_roads = router_has_map(context->router);
+    fleet->time_zone = arena_text(call->arena, g_time_zone_get_identifier(context->zone));
     TRY(reply_with_row(call, features_sql, NO_PARAMETERS, NULL));
     return find_center(context, call->arena, &fleet->center);
 }

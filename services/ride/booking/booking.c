@@ -1,4 +1,6 @@
 /* RequestRide: a rider, or staff on the phone, books a quoted fare. */
+#include "services/ride/booking/booking.h"
+
 #include "common/base/clock.h"
 #include "common/flagfall/wire/values.h"
 #include "common/runtime/log.h"
@@ -14,7 +16,6 @@
 #include "services/ride/store/save.h"
 #include "services/ride/store/views.h"
 
-#include <flagfall/v1/ride_service.pb-c.h>
 #include <openssl/rand.h>
 
 enum { LONGEST_WAIT_S = 3600, PICKUP_CODES = 10000 };
@@ -35,59 +36,61 @@ static enum err make_pickup_code(struct arena *arena, char **out) {
     return ERR_OK;
 }
 
-/* What the request itself says of the ride. */
-static enum err read_booking(struct rpc_call *call, struct ride *out) {
-    const Flagfall__V1__RequestRideRequest *request = call->request;
-    if (*request->fare_id == '\0') {
-        return INVALID_FIELD("fare_id is required: get one from QuoteFare");
-    }
+enum err booking_read(const Flagfall__V1__RequestRideRequest *request, struct arena *arena,
+                      struct ride *out) {
     if ((unsigned)request->payment_method > PAY_ACCOUNT) {
         return INVALID_FIELD("payment_method must be cash, card or account");
     }
     *out = (struct ride){
-        .ride_id = arena_alloc(call->arena, UUID_SIZE),
-        .request_id = arena_text(call->arena, call->request_id),
+        .ride_id = arena_alloc(arena, UUID_SIZE),
         .payment_method = MAX((enum payment_method)request->payment_method, PAY_CASH),
         .passenger_name = request->passenger == NULL ? "" : request->passenger->name,
         .passenger_phone = request->passenger == NULL ? "" : request->passenger->phone,
         .pickup_code = "",
         .reserved_driver_id = "",
+        .series_id = "",
     };
     uuid_make(out->ride_id);
     TRY(read_max_wait(request->max_wait, &out->max_wait_ms));
-    TRY(request->use_pickup_code ? make_pickup_code(call->arena, &out->pickup_code) : ERR_OK);
+    TRY(request->use_pickup_code ? make_pickup_code(arena, &out->pickup_code) : ERR_OK);
     TRY(check_name("passenger.name", out->passenger_name));
     TRY(check_name("passenger.phone", out->passenger_phone));
-    TRY(*request->driver_id != '\0' ? check_subject("driver_id", request->driver_id) : ERR_OK);
+    return *request->driver_id != '\0' ? check_subject("driver_id", request->driver_id) : ERR_OK;
+}
 
-    bool is_guest = role_is_staff(call->caller.role) && *request->rider_id == '\0';
-    const char *rider_id = is_guest ? arena_printf(call->arena, "guest-%s", out->ride_id) : request->rider_id;
+enum err booking_choose_rider(struct rpc_call *call, const char *named, const char *id, char **out) {
+    bool is_guest = role_is_staff(call->caller.role) && *named == '\0';
+    const char *rider_id = is_guest ? arena_printf(call->arena, "guest-%s", id) : named;
     TRY(choose_subject(call, "rider_id", rider_id, &rider_id));
-    out->rider_id = arena_text(call->arena, rider_id);
+    *out = arena_text(call->arena, rider_id);
     return ERR_OK;
 }
 
-static enum err book(struct rpc_call *call, const char *key, struct ride *ride) {
-    const struct context *context = call->context;
-    const Flagfall__V1__RequestRideRequest *request = call->request;
-    struct change booking = {.actor = &call->caller, .idempotency_key = key};
-
-    /* Check. That the rider has no open ride, and has the credit, is for PostgreSQL to say as it saves. */
-    TRY(fares_load(context->db, &call->caller, request->fare_id, call->arena, &ride->fare));
-    TRY(bans_load(context->db, ride, call->arena, &booking.bans));
-    TRY(bans_check_booking(&booking.bans, request->driver_id));
+enum err booking_check_rider(const struct context *context, const struct ride *ride, const char *driver_id,
+                             struct arena *arena, struct bans *out) {
+    TRY(bans_load(context->db, ride, arena, out));
+    TRY(bans_check_booking(out, driver_id));
     if (ride->payment_method == PAY_CARD && context->stripe == NULL) {
         return FAIL(ERR_WRONG_STATE, "PAYMENT_METHOD_UNAVAILABLE",
                     "payment_method is card, but this deployment cannot charge cards");
     }
+    return ERR_OK;
+}
+
+enum err booking_make(const struct context *context, const struct identity *booker, const char *key,
+                      char *driver_id, struct arena *arena, struct ride *ride) {
+    struct change booking = {.actor = booker, .idempotency_key = key};
+
+    /* Check. That the rider has no open ride, and has the credit, is for PostgreSQL to say as it saves. */
+    TRY(booking_check_rider(context, ride, driver_id, arena, &booking.bans));
     bool is_ahead = ride->fare.pickup_ms != 0;
-    ride->reserved_driver_id = is_ahead ? request->driver_id : "";
-    const char *area = events_area(call->arena, ride);
-    TRY(is_ahead ? limits_check_ahead(context, &call->caller, ride, &ride->fare)
+    ride->reserved_driver_id = is_ahead ? driver_id : "";
+    const char *area = events_area(arena, ride);
+    TRY(is_ahead ? limits_check_ahead(context, booker, ride, &ride->fare)
                  : areas_check_room(context->areas, area));
     struct ride_event offer = {.move = MOVE_NONE};
-    if (*request->driver_id != '\0' && !is_ahead) {
-        TRY(directing_make_offer(context, request->driver_id, ride, call->arena, &offer));
+    if (*driver_id != '\0' && !is_ahead) {
+        TRY(directing_make_offer(context, driver_id, ride, arena, &offer));
     }
 
     /* Decide. A chosen driver's offer is the ride's second version. */
@@ -126,13 +129,22 @@ static enum err find_earlier(struct rpc_call *call, const char *key, struct fail
 /* It books first, and asks about the key only when that is refused. So of any number of concurrent retries,
  * one makes the ride and the others find it. */
 enum err handle_request_ride(struct rpc_call *call) {
+    const struct context *context = call->context;
     const Flagfall__V1__RequestRideRequest *request = call->request;
+    if (*request->fare_id == '\0') {
+        return INVALID_FIELD("fare_id is required: get one from QuoteFare");
+    }
     struct ride ride;
     const char *key = NULL;
-    TRY(read_booking(call, &ride));
+    TRY(booking_read(request, call->arena, &ride));
+    TRY(booking_choose_rider(call, request->rider_id, ride.ride_id, &ride.rider_id));
+    ride.request_id = arena_text(call->arena, call->request_id);
     TRY(read_idempotency_key(call, request->idempotency_key, &key));
 
-    enum err err = book(call, key, &ride);
+    enum err err = fares_load(context->db, &call->caller, request->fare_id, call->arena, &ride.fare);
+    if (err == ERR_OK) {
+        err = booking_make(context, &call->caller, key, request->driver_id, call->arena, &ride);
+    }
     if (err == ERR_WRONG_STATE || err == ERR_NOT_FOUND || err == ERR_EXHAUSTED) {
         err = find_earlier(call, key, failure_capture(err), &ride);
     }

@@ -1,14 +1,14 @@
 /* QuoteFare: the price of a route, fixed for a few minutes. */
+#include "services/ride/booking/quote.h"
+
 #include "common/base/clock.h"
 #include "common/flagfall/wire/values.h"
 #include "services/ride/booking/limits.h"
-#include "services/ride/context.h"
 #include "services/ride/fields.h"
 #include "services/ride/methods.h"
 #include "services/ride/store/fares.h"
 #include "services/ride/store/views.h"
 
-#include <flagfall/v1/ride_service.pb-c.h>
 #include <math.h>
 
 enum { MAX_DAYS_AHEAD = 366 };
@@ -90,24 +90,24 @@ static enum err find_route(struct router *router, const struct fare *fare, int64
     return ERR_OK;
 }
 
-enum err handle_quote_fare(struct rpc_call *call) {
-    struct context *context = call->context;
-    const Flagfall__V1__QuoteFareRequest *request = call->request;
-    struct fare fare = {.passengers = MAX(request->passengers, 1), .currency = context->tariff.currency};
+enum err quote_make(struct context *context, const Flagfall__V1__QuoteFareRequest *request, int64_t pickup_ms,
+                    struct arena *arena, struct fare *out) {
+    struct fare fare = {.pickup_ms = pickup_ms,
+                        .passengers = MAX(request->passengers, 1),
+                        .currency = context->tariff.currency};
     const struct rate *rate = NULL;
     int64_t now_ms = clock_unix_ms();
-    TRY(read_places(request, call->arena, &fare));
-    TRY(read_pickup_time(request->pickup_time, now_ms, &fare.pickup_ms));
-    TRY(read_features("needs", (struct texts){request->needs, request->n_needs}, MAX_NEEDS, call->arena,
+    TRY(read_places(request, arena, &fare));
+    TRY(read_features("needs", (struct texts){request->needs, request->n_needs}, MAX_NEEDS, arena,
                       &fare.needs));
     TRY(tariff_find(&context->tariff, request->vehicle_type, "vehicle_type", &rate));
     TRY(check_range("passengers", request->passengers, 0, MAX_SEATS));
-    fare.vehicle_type = arena_text(call->arena, rate->vehicle_type);
+    fare.vehicle_type = arena_text(arena, rate->vehicle_type);
     TRY(limits_check_needs(context->db, &fare));
 
     struct route route;
     TRY(find_route(context->router, &fare, MAX(fare.pickup_ms, now_ms), &route));
-    fare.fare_id = arena_alloc(call->arena, UUID_SIZE);
+    fare.fare_id = arena_alloc(arena, UUID_SIZE);
     uuid_make(fare.fare_id);
     fare.price = rate_price(rate, route.travel);
     fare.cancellation_fee = rate->terms.cancellation_fee;
@@ -118,7 +118,17 @@ enum err handle_quote_fare(struct rpc_call *call) {
     fare.duration_ms = llround(route.travel.duration_s * 1000);
     fare.estimated = route.estimated;
     fare.expire_ms = now_ms + context->fare_lifetime_ms;
+    *out = fare;
+    return ERR_OK;
+}
 
+enum err handle_quote_fare(struct rpc_call *call) {
+    struct context *context = call->context;
+    const Flagfall__V1__QuoteFareRequest *request = call->request;
+    int64_t pickup_ms = 0;
+    struct fare fare;
+    TRY(read_pickup_time(request->pickup_time, clock_unix_ms(), &pickup_ms));
+    TRY(quote_make(context, request, pickup_ms, call->arena, &fare));
     TRY(fares_save(context->db, &call->caller, &fare));
     call->reply = view_fare(call->arena, &fare);
     return ERR_OK;

@@ -1,4 +1,5 @@
 #include "services/ride/notifying/pushes.h"
+#include "domain/ride/series.h"
 
 #include "common/auth/auth.h"
 #include "common/base/clock.h"
@@ -56,6 +57,9 @@ static void queue_event(const Flagfall__Events__V1__RideEvent *event, int64_t no
                         struct failure *outcome) {
     if ((unsigned)event->previous_state >= RIDE_STATE_COUNT || (unsigned)event->state >= RIDE_STATE_COUNT) {
         return; /* A later release wrote it. */
+    }
+    if (*event->series_id != '\0' && g_str_has_prefix(event->actor_id, SERIES_ACTOR)) {
+        return; /* It books at midnight, and replaces two weeks of rides at once. */
     }
     struct push_cause cause = {
         .from = (enum ride_state)event->previous_state,

@@ -29,6 +29,7 @@ static ProtobufCBinaryData pack_event(struct arena *arena, const struct ride_ste
     event.state = (Flagfall__V1__RideState)ride->state;
     event.end_reason = (Flagfall__V1__EndReason)ride->end;
     event.rider_id = ride->rider_id;
+    event.series_id = ride->series_id;
     event.driver_id = step->driver_id;
     event.offer_id = step->offer_id;
     event.driver_polls = step->event.move == MOVE_OFFER && !step->event.needs_receipt;

@@ -167,6 +167,7 @@ static void blur_place(Flagfall__V1__Place *place) {
 
 static void hide_passenger(Flagfall__V1__Ride *ride) {
     ride->passenger = NULL;
+    ride->series_id = "";
     blur_place(ride->pickup);
     blur_place(ride->destination);
     ride->fare->pickup = ride->pickup;
