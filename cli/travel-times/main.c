@@ -25,12 +25,21 @@ static const struct setting rows[] = {
      .help = "The map, by the name that osrm-routed takes."},
     {"out", SETTING_TEXT, offsetof(struct flags, out),
      .help = "The file to make or replace: the services' travel-times-file."},
-    {"label-mb", SETTING_INTEGER, offsetof(struct flags, label_mb), .fallback = "128", .min = 0, .max = 16000,
+    {"label-mb", SETTING_INTEGER, offsetof(struct flags, label_mb), .fallback = "0", .min = 0, .max = 16000,
      .help =
-         "The most that it spends on making look-ups quick. A map of over 20,000 junctions can use more."},
+         "The most that it spends on making look-ups quick. With 0: 128, or more for a map of over 100,000 "
+         "junctions."},
     {"json", SETTING_SWITCH, offsetof(struct flags, json), .help = "Print one JSON object about the file."},
     {0},
 };
+
+/* Enough for every node of a small city, and for a sixth of a large one's. With a twentieth, a new point
+ * takes several times as long. */
+static size_t label_bytes(const struct flags *flags, const struct network *network) {
+    enum { LEAST_MB = 128, BYTES_FOR_NODE = 512 };
+    size_t by_size = MAX((size_t)LEAST_MB << 20, (size_t)BYTES_FOR_NODE * network_node_count(network));
+    return flags->label_mb > 0 ? (size_t)flags->label_mb << 20 : by_size;
+}
 
 static void show_progress(double share) {
     static const char bar[] = "##############################";
@@ -48,7 +57,7 @@ static enum err build(const struct flags *flags, struct network *network) {
     }
     show_progress(0);
     layout_sort((struct segment *)network->segments->data, network->segments->len);
-    hierarchy_build(network, (size_t)flags->label_mb << 20, show_progress);
+    hierarchy_build(network, label_bytes(flags, network), show_progress);
     terminal_clear_progress();
     enum err err = network_write(network, flags->out);
     return err == ERR_OK ? ERR_OK : FAIL(err, err_reason(), "--out is %s, and %s", flags->out, err_message());

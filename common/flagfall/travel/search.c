@@ -50,24 +50,55 @@ void search_reset(struct road_search *search) {
     search->queue.count = 0;
 }
 
-/* The least important node goes first, since nothing that is left can lead to it. Once the labelled nodes'
- * turn has come, the rest have all been found, and what their labels reach needs no following. */
-void search_climb(struct road_search *search, const struct network *network, enum direction direction) {
-    uint32_t queued = 0;
-    for (bool follows = true;;) {
-        for (; follows && queued < search->reached_count; queued++) {
+static void follow(struct road_search *search, const struct link_lists *upward, uint32_t node) {
+    road_cost cost = search->costs[node];
+    struct links links = links_of(upward, node);
+    for (const struct link *link = links.first; link < links.end; link++) {
+        search_reach(search, link->node, cost + link->cost);
+    }
+}
+
+/* It is quicker to come down to the node from above, so no quickest path climbs through it. */
+static bool is_outdone(const struct road_search *search, const struct link_lists *downward, uint32_t node) {
+    return search_meet(search, links_of(downward, node)) < search->costs[node];
+}
+
+/* Returns whether it had to follow any. The least important goes first, as nothing left can lead to it. */
+static bool climb_to_labels(struct road_search *search, const struct network *network,
+                            enum direction direction) {
+    bool has_climbed = false;
+    for (uint32_t queued = 0;; has_climbed = true) {
+        for (; queued < search->reached_count; queued++) {
             uint32_t node = search->reached[queued];
-            heap_push(&search->queue, (struct link){node, NO_NODE - node});
+            if (node >= network->labelled) {
+                heap_push(&search->queue, (struct link){node, NO_NODE - node});
+            }
         }
         if (search->queue.count == 0) {
-            return;
+            return has_climbed;
         }
         uint32_t node = heap_pop(&search->queue).node;
-        road_cost cost = search->costs[node];
-        follows = node >= network->labelled;
-        struct links links = links_of(&network->upward[direction], node);
-        for (const struct link *link = links.first; link < links.end; link++) {
-            search_reach(search, link->node, cost + link->cost);
+        if (!is_outdone(search, &network->upward[!direction], node)) {
+            follow(search, &network->upward[direction], node);
+        }
+    }
+}
+
+/* A long climb reaches hundreds of labelled nodes. The nearest few have labels that outdo most of the rest.
+ */
+void search_climb(struct road_search *search, const struct network *network, enum direction direction) {
+    bool has_climbed = climb_to_labels(search, network, direction);
+    for (uint32_t i = 0; i < search->reached_count; i++) {
+        uint32_t node = search->reached[i];
+        if (node < network->labelled) {
+            heap_push(&search->queue, (struct link){node, search->costs[node]});
+        }
+    }
+    while (search->queue.count > 0) {
+        struct link next = heap_pop(&search->queue);
+        if (next.cost == search->costs[next.node] &&
+            !(has_climbed && is_outdone(search, &network->upward[!direction], next.node))) {
+            follow(search, &network->upward[direction], next.node);
         }
     }
 }
