@@ -82,6 +82,10 @@ def test_it_holds_nothing_to_build_with(package):
     assert not list(package.rglob("conda-meta"))
 
 
+def test_it_has_time_zones_for_a_system_without_them(package):
+    assert (package / "deps/main/share/zoneinfo/America/New_York").read_bytes().startswith(b"TZif")
+
+
 def test_what_it_bundles_has_its_licence(package):
     rows = re.findall(r"^(\S+) +(conda-forge|PyPI|Go) +\S", (package / "licences/README").read_text(), re.M)
     for wanted in ("postgresql", "redis", "openjdk", "python", "libgrpc", "s2geometry", "osrm", "go1."):
