@@ -20,7 +20,7 @@ def parse_arguments():
     parser.add_argument("--seeds", type=int, default=1, help="how many to run")
     parser.add_argument("--first-seed", type=int, default=1)
     parser.add_argument("--short", action="store_true", help="a smaller town, and only the quick faults")
-    parser.add_argument("--drop-driver-index", action="store_true", help="drop rides_one_per_driver, to fail")
+    parser.add_argument("--disable-plan-check", action="store_true", help="turn check_plan off, to fail")
     parser.add_argument("--keep", action="store_true", help="keep the folders of seeds that pass, too")
     arguments = parser.parse_args()
     if arguments.seeds < 1:
@@ -31,7 +31,7 @@ def parse_arguments():
 def run_seed(seed, arguments):
     folder = Path(tempfile.mkdtemp(prefix=f"flagfall-chaos-{seed}-"))
     began = time.monotonic()
-    run = Run(seed, folder, short=arguments.short, drop_driver_index=arguments.drop_driver_index)
+    run = Run(seed, folder, short=arguments.short, disable_plan_check=arguments.disable_plan_check)
     try:
         outcome = asyncio.run(run.play())
     except KeyboardInterrupt:
@@ -65,6 +65,7 @@ def main():
         outcome = run_seed(seed, arguments)
         total.figures += outcome.figures
         total.faults += outcome.faults
+        total.mix.update(outcome.mix)
         total.retries += outcome.retries
         total.violations += outcome.violations
         failed_seeds += [seed] if outcome.violations else []
@@ -76,6 +77,7 @@ def main():
         "seeds": arguments.seeds,
         "failed_seeds": failed_seeds,
         "seconds": round(time.monotonic() - began),
+        "mix": total.mix,
         "faults_by_kind": dict(sorted(total.faults.items())),
         "retries_by_status": total.retries,
         "violations_by_kind": Counter(violation.kind for violation in total.violations),

@@ -10,7 +10,7 @@ import grpc
 
 from chaos.phone import TRANSIENT
 from chaos.record import Fix, Screen, now_ms
-from chaos.rider import somewhere
+from chaos.wishes import somewhere
 from support import pb, reason_of
 
 PING_PERIOD_S = 1
@@ -26,7 +26,8 @@ MISSES_OFFER = 0.01  # and a phone neither confirms an offer nor shows it.
 class Car:
     """It drives in circles, whatever its ride. `state` is the newest, and `news` is set when that changes."""
 
-    def __init__(self, phone, record, chance):
+    def __init__(self, phone, record, chance, max_rides):
+        self.max_rides = max_rides
         self._phone, self._record, self._chance = phone, record, chance
         self._center = somewhere(chance)
         self._clock_error_ms = chance.choice([0, 0, 0, -3_600_000, 90_000])
@@ -99,9 +100,9 @@ class Car:
 
     def _show(self, state):
         offer = state.offer
-        shown = offer.offer_id, offer.ride_id, state.ride.ride_id, state.last_ride.ride_id
+        shown = offer.offer_id, offer.ride_id, len(state.rides), state.last_ride.ride_id
         self._record.screens.append(Screen(self._phone.user_id, now_ms(), *shown))
-        for ride in (state.ride, state.last_ride):
+        for ride in (*state.rides, state.last_ride):
             if ride.ride_id:
                 self._record.saw(ride)
         if state.version < self.state.version:

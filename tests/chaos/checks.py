@@ -1,6 +1,5 @@
 """The promises, as functions of the users' record and the stored history. Each yields its violations."""
 
-import itertools
 import math
 from collections import Counter, defaultdict
 from typing import NamedTuple
@@ -79,6 +78,8 @@ def views_are_true(record, history):
             yield Violation("untrue_view", f"{view} was shown, but the event is {event}")
         elif view.state in UNDER_WAY and view.driver_id != event.driver_id:
             yield Violation("untrue_view", f"{view} was shown, but the driver was {event.driver_id}")
+        elif view.price not in {0, event.price}:
+            yield Violation("untrue_view", f"{view} was shown, but the fare was {event.price}")
 
 
 def offers_are_stored(record, history):
@@ -95,7 +96,40 @@ def rides_end(record, history):
             yield Violation("ride_left_open", str(ride))
 
 
-# Nobody has two at once
+# A ride is what was asked for
+
+
+def changes_have_one_winner(record, history):
+    """A trip that the car's fixes show to be shorter costs less than its fare."""
+    for change in record.changes:
+        ride = history.rides[change.ride_id]
+        price, other = (
+            (change.old_price, change.price) if change.refusal else (change.price, change.old_price)
+        )
+        if (ride.fare_id == change.fare_id) == bool(change.refusal):
+            yield Violation("untrue_change", f"{change} was the answer, but the ride is {ride}")
+        elif ride.bill > price or ride.bill == other != price:
+            yield Violation("wrong_bill", f"{change} was the answer, but the bill is {ride.bill}")
+
+
+def needs_are_met(record, history):
+    needs = {terms.ride_id: set(terms.needs) for terms in record.terms}
+    features = {vehicle.driver_id: set(vehicle.features) for vehicle in record.vehicles}
+    for offer in history.offers.values():
+        if lacking := needs.get(offer.ride_id, set()) - features.get(offer.driver_id, set()):
+            yield Violation("need_unmet", f"{offer} went to a car without {lacking}")
+
+
+def codes_are_needed(record, history):
+    locked = {terms.ride_id for terms in record.terms if terms.has_code}
+    locked -= {code.ride_id for code in record.right_codes}
+    locked -= {event.ride_id for event in history.events if event.kind == "code_waived"}
+    for event in history.events:
+        if event.kind == "started" and event.ride_id in locked:
+            yield Violation("started_without_code", f"{event}, and no driver had sent its code")
+
+
+# Nobody has too many at once
 
 
 class Hold(NamedTuple):
@@ -111,13 +145,16 @@ class Hold(NamedTuple):
     until_ms: float
 
 
-def _overlaps(holds):
+def _overlaps(holds, limits=None):
+    """A holder who is not in `limits` may have one at a time."""
     real = sorted((hold for hold in holds if hold.from_ms < hold.until_ms), key=lambda hold: hold.from_ms)
-    for own in _grouped(real, lambda hold: hold.holder).values():
-        for earlier, later in itertools.pairwise(own):
-            if later.from_ms < earlier.until_ms:
-                shared_ms = min(earlier.until_ms, later.until_ms) - later.from_ms
-                yield f"{later.holder} had {earlier.what} and {later.what} together, for {shared_ms} ms"
+    for holder, own in _grouped(real, lambda hold: hold.holder).items():
+        held = []
+        for later in own:
+            held = [*(earlier for earlier in held if later.from_ms < earlier.until_ms), later]
+            if len(held) > (limits or {}).get(holder, 1):
+                shared_ms = min(hold.until_ms for hold in held) - later.from_ms
+                yield f"{holder} had {' and '.join(hold.what for hold in held)} together, for {shared_ms} ms"
 
 
 def _earliest(sightings):
@@ -134,13 +171,23 @@ def _offer_holds(record, history):
         yield offer, from_ms, offer.end_ms or math.inf
 
 
-def drivers_have_one_ride(record, history):
+def drivers_keep_to_max_rides(record, history):
+    limits = {vehicle.driver_id: vehicle.max_rides for vehicle in record.vehicles}
     for screen in record.screens:
-        if screen.offer_id and screen.ride_id:
-            yield Violation("driver_double_booked", f"{screen} has both an offer and a ride")
+        if bool(screen.offer_id) + screen.rides_held > limits[screen.driver_id]:
+            yield Violation("driver_double_booked", f"{screen} shows more than the driver's max_rides")
     holds = (Hold(offer.driver_id, offer.ride_id, *span) for offer, *span in _offer_holds(record, history))
-    for overlap in _overlaps(holds):
+    for overlap in _overlaps(holds, limits):
         yield Violation("driver_double_booked", overlap)
+
+
+def drivers_have_one_offer(record, history):
+    holds = (
+        Hold(offer.driver_id, offer.offer_id, from_ms, offer.accept_ms or until_ms)
+        for offer, from_ms, until_ms in _offer_holds(record, history)
+    )
+    for overlap in _overlaps(holds):
+        yield Violation("two_open_offers", overlap)
 
 
 def rides_have_one_driver(record, history):
@@ -154,6 +201,7 @@ def riders_have_one_ride(record, history):
     holds = (
         Hold(ride.rider_id, ride.ride_id, booked_ms.get(ride.ride_id, math.inf), ride.end_ms or math.inf)
         for ride in history.rides.values()
+        if ride.is_exclusive
     )
     for overlap in _overlaps(holds):
         yield Violation("rider_double_booked", overlap)
@@ -191,19 +239,24 @@ def points_belong(record, history):
     """A gateway that has not heard of a ride's end still adds to its trail, until it tells the driver."""
     in_kafka = set(history.fixes)
     taken = {fix.position: fix for fix in record.fixes}
-    accepted = {
-        (offer.ride_id, offer.driver_id): offer for offer in history.offers.values() if offer.accept_ms
-    }
+    accepted = _grouped(
+        (offer for offer in history.offers.values() if offer.accept_ms), lambda offer: offer[1:3]
+    )
     released_ms = _earliest(((s.last_ride_id, s.driver_id), s.time_ms) for s in record.screens)
     for point in history.points:
         fix = taken.get(point.position)
-        offer = fix and accepted.get((point.ride_id, fix.driver_id))
-        if point not in in_kafka or not offer:
+        offers = fix and accepted.get((point.ride_id, fix.driver_id))
+        if point not in in_kafka or not offers:
             yield Violation("stray_trail_point", f"{point} is no fix of that ride's drivers")
-        elif point.time_ms < offer.accept_ms:
-            yield Violation("stray_trail_point", f"{point} is from before {offer}")
-        elif 0 < offer.end_ms < point.time_ms and fix.time_ms > released_ms.get(offer[1:3], math.inf):
-            yield Violation("stray_trail_point", f"{point} is from after {offer}")
+        elif point.time_ms < min(offer.accept_ms for offer in offers):
+            yield Violation("stray_trail_point", f"{point} is from before {offers}")
+        # If the ride came back to its driver, their screen does not say which of its ends it shows.
+        elif (
+            len(offers) == 1
+            and 0 < offers[0].end_ms < point.time_ms
+            and fix.time_ms > released_ms.get(offers[0][1:3], math.inf)
+        ):
+            yield Violation("stray_trail_point", f"{point} is from after {offers}")
 
 
 def trails_are_whole(record, history):
@@ -236,7 +289,11 @@ PROMISES = [
     views_are_true,
     offers_are_stored,
     rides_end,
-    drivers_have_one_ride,
+    changes_have_one_winner,
+    needs_are_met,
+    codes_are_needed,
+    drivers_keep_to_max_rides,
+    drivers_have_one_offer,
     rides_have_one_driver,
     riders_have_one_ride,
     events_are_published,

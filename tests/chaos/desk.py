@@ -6,7 +6,10 @@ class Desk:
         self.phone, self._cars, self._chance = phone, cars, chance
 
     def choose_driver(self):
-        """One who looks free, if any does. The matchers and the other desks want the same few."""
-        states = {driver_id: car.state for driver_id, car in self._cars.items()}
-        free = [name for name, state in states.items() if not (state.offer.offer_id or state.ride.ride_id)]
-        return self._chance.choice(free or list(states))
+        """The busiest of a few who seem to have room. The matchers and the other desks want them too."""
+        held = {
+            driver_id: len(car.state.rides)
+            for driver_id, car in self._cars.items()
+            if not car.state.offer.offer_id and len(car.state.rides) < car.max_rides
+        }
+        return max(self._chance.choices(list(held or self._cars), k=8), key=lambda name: held.get(name, 0))

@@ -2,14 +2,16 @@
 
 import asyncio
 import contextlib
+import random
 
 from chaos.phone import Refused
-from chaos.record import Step
+from chaos.record import RightCode, Step
 from support import pb
 
 # What a driver does with an offer, and how often.
 HABITS = {
-    ("accept", "arrive", "start", "complete"): 84,
+    ("accept", "arrive", "start", "complete"): 76,
+    ("accept", "arrive", "start", "wait", "complete"): 8,
     ("accept", "arrive", "start", "linger", "complete"): 1,
     ("accept", "abandon"): 2,
     ("accept", "arrive", "abandon"): 1,
@@ -28,63 +30,107 @@ EVENT_KINDS = {
     "decline": "declined",
     "arrive": "arrived",
     "start": "started",
+    "reach_stop": "stop_reached",
     "complete": "completed",
     "abandon": "abandoned",
     "no_show": "no_show",
 }
 PAUSES_S = {"wait": 1.1, "linger": 22}  # Past the wait for a no-show, and past a step of the trail.
+# How many wrong codes come before the right one, and how often. Five lock it.
+WRONG_CODES = {0: 5, 1: 3, 5: 2}
+CODE_REFUSALS = {"PICKUP_CODE_WRONG", "PICKUP_CODE_LOCKED", "PICKUP_CODE_REQUIRED"}
+# The ride has gone on without the driver, or has come back to them behind another.
+MOVED_ON = {"WRONG_STATE", "RIDE_NOT_FOUND", "OUT_OF_ORDER"}
+IDLE_S = 1
 
 
 class Driver:
-    def __init__(self, phone, car, record, chance):
-        self.id = phone.user_id
-        self.ride_id = None  # From the answer to an accept until the driver's last step.
-        self._phone, self._car, self._record, self._chance = phone, car, record, chance
+    """It answers offers while it drives, and drives its rides in the order that it accepted them."""
 
-    async def work(self, closing):
-        answered, driven = set(), set()
+    def __init__(self, phone, desk_phone, car, record, chance, codes):
+        self.id = phone.user_id
+        self.ride_id = None  # The one that it is driving.
+        self._phone, self._desk_phone, self._car, self._record = phone, desk_phone, car, record
+        self._chance, self._pace = chance, random.Random(chance.random())
+        self._codes = codes  # By ride id, as the riders would tell them.
+        self._jobs = asyncio.Queue()
+
+    async def answer_offers(self):
+        answered = {""}
         while True:
             await self._car.news.wait()
             self._car.news.clear()
-            ride, offer = self._car.state.ride, self._car.state.offer
-            if ride.ride_id and ride.ride_id not in driven:
-                driven.add(ride.ride_id)
-                await self._act(LEFT_TO_DO[ride.state], ride.ride_id, None, closing)
-            elif offer.offer_id not in {"", self._car.missed_offer_id} and offer.offer_id not in answered:
+            offer = self._car.state.offer
+            if offer.offer_id not in answered and offer.offer_id != self._car.missed_offer_id:
                 answered.add(offer.offer_id)
                 (habit,) = self._chance.choices(list(HABITS), HABITS.values())
-                if await self._act(habit, offer.ride_id, offer.offer_id, closing) and "accept" in habit:
-                    driven.add(offer.ride_id)
+                await asyncio.sleep(self._chance.uniform(0, 0.4))
+                if habit:
+                    with contextlib.suppress(Refused):
+                        await self._answer(offer, *habit)
 
-    async def _act(self, actions, ride_id, offer_id, closing):
-        """False if an action was refused, as it is when the rider has cancelled."""
-        pauses_s = [self._chance.uniform(0, 0.4) for _ in actions]
-        try:
-            for action, pause_s in zip(actions, pauses_s, strict=True):
-                await asyncio.sleep(pause_s)
-                if action == "wait":
-                    await asyncio.sleep(PAUSES_S[action])
-                elif action == "linger":
-                    with contextlib.suppress(TimeoutError):
-                        await asyncio.wait_for(closing.wait(), PAUSES_S[action])
-                else:
-                    await self._take_step(action, ride_id, offer_id)
-        except Refused:
-            return False
-        finally:
-            self.ride_id = None
-        return True
-
-    async def _take_step(self, action, ride_id, offer_id):
-        if action in {"accept", "decline"}:
-            request = {"ride_id": ride_id, "offer_id": offer_id, "action": f"OFFER_ACTION_{action.upper()}"}
-            ride = (await self._phone.call("AnswerOffer", {"OFFER_CLOSED"}, **request)).ride
-        else:
-            request = {"ride_id": ride_id, "action": f"RIDE_ACTION_{action.upper()}"}
-            ride = await self._phone.call("AdvanceRide", {"WRONG_STATE", "RIDE_NOT_FOUND"}, **request)
-        self._record.steps.append(Step(ride_id, EVENT_KINDS[action], self.id))
-        if ride.ride_id:
-            self._record.saw(ride)
+    async def _answer(self, offer, action, *later_actions):
+        request = {
+            "ride_id": offer.ride_id,
+            "offer_id": offer.offer_id,
+            "action": f"OFFER_ACTION_{action.upper()}",
+        }
+        ride = (await self._phone.call("AnswerOffer", {"OFFER_CLOSED"}, **request)).ride
+        self._record.steps.append(Step(offer.ride_id, EVENT_KINDS[action], self.id))
         if action == "accept":
-            self.ride_id = ride_id
+            self._record.saw(ride)
+            self._jobs.put_nowait((ride, later_actions))
+
+    async def drive(self, closing):
+        tried = set()
+        while True:
+            try:
+                ride, actions = await asyncio.wait_for(self._jobs.get(), IDLE_S)
+            except TimeoutError:
+                ride = self._car.state.ride
+                if not ride.ride_id or self._car.state.version in tried:
+                    continue
+                tried.add(self._car.state.version)
+                actions = LEFT_TO_DO[ride.state]
+            self.ride_id = ride.ride_id
             self._car.ping()  # So that even the shortest ride has a trail.
+            with contextlib.suppress(Refused):  # As it is when the rider has cancelled.
+                for action in actions:
+                    await asyncio.sleep(self._pace.uniform(0, 0.4))
+                    await self._act(action, ride, closing)
+            self.ride_id = None
+
+    async def _act(self, action, ride, closing):
+        if action == "wait":
+            await asyncio.sleep(PAUSES_S[action])
+        elif action == "linger":
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(closing.wait(), PAUSES_S[action])
+        elif action == "start":
+            await (self._start_with_code(ride) if ride.needs_pickup_code else self._advance(action, ride))
+            for index in range(len(ride.stops)):
+                await self._advance("reach_stop", ride, stop_index=index)
+        else:
+            await self._advance(
+                action, ride, {"NO_SHOW_TOO_EARLY"} if ride.fare.HasField("pickup_time") else set()
+            )
+
+    async def _start_with_code(self, ride):
+        (guesses,) = self._pace.choices(list(WRONG_CODES), WRONG_CODES.values())
+        right = self._codes.get(ride.ride_id, "")
+        for code in [*["wrong"] * guesses, right]:
+            if code == right != "":
+                self._record.right_codes.append(RightCode(ride.ride_id))
+            try:
+                return await self._advance("start", ride, CODE_REFUSALS, pickup_code=code)
+            except Refused as refusal:
+                if refusal.reason not in CODE_REFUSALS:
+                    raise
+        waiver = {"ride_id": ride.ride_id, "resolution": pb.RESOLUTION_WAIVE_PICKUP_CODE}
+        await self._desk_phone.call("ResolveRide", {"WRONG_STATE"}, **waiver)
+        return await self._advance("start", ride)
+
+    async def _advance(self, action, ride, allowed=frozenset(), **fields):
+        request = {"ride_id": ride.ride_id, "action": f"RIDE_ACTION_{action.upper()}"}
+        self._record.saw(await self._phone.call("AdvanceRide", MOVED_ON | allowed, **request, **fields))
+        self._record.steps.append(Step(ride.ride_id, EVENT_KINDS[action], self.id))

@@ -16,6 +16,8 @@ from support import SERVICES, pb
 LEASE_S = 30
 LEASE_CLAIM = re.compile(rb"lock:driver:\S+\r\n\$\d+\r\n\S+\r\n\$2\r\nNX\r\n")
 STALE_PROPOSALS = 10
+# With the first, the plan's version is in the way. With the second, only max_rides can be.
+PLAN_VERSIONS = (0, 2**40)
 
 
 class Missed(Exception):
@@ -169,6 +171,7 @@ class Faults:
                 driver = busy[len(tried) % len(busy)]
                 held_ride_id = driver.ride_id
                 proposal = {"ride_id": ride_id, "ride_version": 1, "offer_id": str(uuid.uuid4())}
+                proposal["plan_version"] = PLAN_VERSIONS[len(tried) % 2]
                 answer = await matcher.call("ProposeOffers", proposals=[proposal | {"driver_id": driver.id}])
                 if answer.outcomes[0] != pb.PROPOSAL_OUTCOME_RIDE_MOVED_ON and driver.ride_id == held_ride_id:
                     judged.append(ride_id)

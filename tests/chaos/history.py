@@ -22,6 +22,9 @@ class Ride(NamedTuple):
     version: int
     create_ms: int
     end_ms: int
+    is_exclusive: int = 1  # Its rider booked it, and it was never a booking ahead.
+    fare_id: str = ""
+    bill: int = 0  # Of a completed ride.
 
 
 class Offer(NamedTuple):
@@ -39,6 +42,7 @@ class Event(NamedTuple):
     state: str
     driver_id: str
     actor_id: str
+    price: int = 0
 
 
 class Point(NamedTuple):
@@ -63,9 +67,13 @@ class History:
     @classmethod
     def read(cls, stack):
         """All but the trails."""
-        rides = "ride_id, rider_id, idempotency_key, state, version, unix_ms(create_time), unix_ms(end_time)"
+        rides = """ride_id, rider_id, idempotency_key, state, version,
+            unix_ms(create_time), unix_ms(end_time),
+            (booker_role = 'rider' AND NOT EXISTS (SELECT FROM ride_events
+                WHERE ride_id = rides.ride_id AND pickup_time IS NOT NULL))::integer,
+            fare_id, CASE WHEN state = 'COMPLETED' THEN coalesce(final_price, 0) ELSE 0 END"""
         offers = "offer_id, ride_id, driver_id, unix_ms(accept_time), unix_ms(end_time)"
-        events = "ride_id, version, kind, state, driver_id, actor_id"
+        events = "ride_id, version, kind, state, driver_id, actor_id, price"
         return cls(
             rides={ride.ride_id: ride for ride in _select(stack, Ride, f"{rides} FROM rides")},
             offers={offer.offer_id: offer for offer in _select(stack, Offer, f"{offers} FROM offers")},
@@ -102,10 +110,8 @@ def _consume(stack, name, message_type):
 
 
 def _event(message):
-    state = state_name(message.state)
-    return Event(
-        message.ride_id, message.ride_version, message.kind, state, message.driver_id, message.actor_id
-    )
+    what = message.kind, state_name(message.state), message.driver_id, message.actor_id
+    return Event(message.ride_id, message.ride_version, *what, message.price.minor_units)
 
 
 def _audit(stack):

@@ -8,9 +8,14 @@ from chaos.car import Car
 from chaos.desk import Desk
 from chaos.driver import Driver
 from chaos.phone import Network, Phone
-from chaos.record import Record
+from chaos.record import Record, Vehicle
 from chaos.rider import Rider
+from chaos.wishes import RAMP
 from support import pb
+
+# Drivers take these in turn.
+MAX_RIDES = (1, 2, 1, 3)
+FEATURES = ((RAMP,), (), ())
 
 
 class Tally:
@@ -19,9 +24,12 @@ class Tally:
     def __init__(self):
         self.booked = {}  # When, in Unix milliseconds, by ride id.
         self.completed = set()
+        self.codes = {}
 
     def note(self, ride):
         self.booked.setdefault(ride.ride_id, ride.create_time.ToMilliseconds())
+        if ride.pickup_code:
+            self.codes[ride.ride_id] = ride.pickup_code
         if ride.state == pb.RIDE_STATE_COMPLETED:
             self.completed.add(ride.ride_id)
 
@@ -64,11 +72,16 @@ class Load:
 
     async def _add_driver(self, number, group):
         driver_id = f"driver-{number}"
-        await self.phone("operator", "operator").call("PutDriver", driver=pb.Driver(driver_id=driver_id))
-        phone = self.phone("driver", driver_id)
-        self._cars[driver_id] = car = Car(phone, self.record, self._chance(driver_id, "car"))
-        self.drivers.append(driver := Driver(phone, car, self.record, self._chance(driver_id, "habits")))
-        jobs = car.keep_pinging(), car.stay_connected(), driver.work(self._closing)
+        vehicle = Vehicle(driver_id, MAX_RIDES[number % len(MAX_RIDES)], FEATURES[number % len(FEATURES)])
+        self.record.vehicles.append(vehicle)
+        phone, desk_phone = self.phone("driver", driver_id), self.phone("operator", f"operator-{number}")
+        await desk_phone.call("PutDriver", driver=pb.Driver(**vehicle._asdict()))
+        self._cars[driver_id] = car = Car(
+            phone, self.record, self._chance(driver_id, "car"), vehicle.max_rides
+        )
+        habits = self._chance(driver_id, "habits")
+        self.drivers.append(driver := Driver(phone, desk_phone, car, self.record, habits, self.tally.codes))
+        jobs = car.keep_pinging(), car.stay_connected(), driver.answer_offers(), driver.drive(self._closing)
         return [group.create_task(job) for job in jobs]
 
     def _add_rider(self, number, group):

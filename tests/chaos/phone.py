@@ -22,8 +22,8 @@ TRANSIENT = {"UNAVAILABLE", "DEADLINE_EXCEEDED", "RESOURCE_EXHAUSTED", "CANCELLE
 class Refused(Exception):
     """A call's last word. If it is `in_doubt`, an earlier try may yet take effect."""
 
-    def __init__(self, in_doubt):
-        self.in_doubt = in_doubt
+    def __init__(self, reason, in_doubt):
+        self.reason, self.in_doubt = reason, in_doubt
 
 
 class Network:
@@ -73,7 +73,7 @@ class Phone:
                     continue
                 if reason_of(error) not in allowed:
                     self.complain(name, error)
-                raise Refused(in_doubt=tries > 0) from None
+                raise Refused(reason_of(error), in_doubt=tries > 0) from None
 
     async def back_off(self, tries):
         await asyncio.sleep(self._chance.uniform(0.5, 1) * min(0.05 * 2 ** min(tries, 8), LONGEST_BACKOFF_S))

@@ -32,6 +32,37 @@ class View(NamedTuple):
     version: int
     state: str
     driver_id: str
+    price: int = 0  # Of its fare, if that was shown.
+
+
+class Terms(NamedTuple):
+    """What a ride was booked with."""
+
+    ride_id: str
+    needs: tuple[str, ...]
+    has_code: bool
+
+
+class Change(NamedTuple):
+    """One answer to ChangeRide. A refusal is noted only if no try was left in doubt."""
+
+    ride_id: str
+    old_price: int
+    fare_id: str
+    price: int
+    refusal: str
+
+
+class RightCode(NamedTuple):
+    """The driver was about to send it."""
+
+    ride_id: str
+
+
+class Vehicle(NamedTuple):
+    driver_id: str
+    max_rides: int
+    features: tuple[str, ...]
 
 
 class Step(NamedTuple):
@@ -49,7 +80,7 @@ class Screen(NamedTuple):
     time_ms: int
     offer_id: str
     offered_ride_id: str
-    ride_id: str
+    rides_held: int
     last_ride_id: str
 
 
@@ -72,13 +103,18 @@ class Surprise(NamedTuple):
 class Record:
     bookings: list[Booking] = dataclasses.field(default_factory=list)
     views: list[View] = dataclasses.field(default_factory=list)
+    terms: list[Terms] = dataclasses.field(default_factory=list)
+    changes: list[Change] = dataclasses.field(default_factory=list)
+    right_codes: list[RightCode] = dataclasses.field(default_factory=list)
+    vehicles: list[Vehicle] = dataclasses.field(default_factory=list)
     steps: list[Step] = dataclasses.field(default_factory=list)
     screens: list[Screen] = dataclasses.field(default_factory=list)
     fixes: list[Fix] = dataclasses.field(default_factory=list)
     surprises: list[Surprise] = dataclasses.field(default_factory=list)
 
     def saw(self, ride):
-        self.views.append(View(ride.ride_id, ride.version, state_name(ride.state), ride.driver.driver_id))
+        shown = state_name(ride.state), ride.driver.driver_id, ride.fare.price.minor_units
+        self.views.append(View(ride.ride_id, ride.version, *shown))
 
     def __len__(self):
         return sum(map(len, vars(self).values()))

@@ -1,29 +1,31 @@
-"""A rider, who books one ride after another, and sometimes two at once."""
+"""A rider, who takes one ride after another, and has others booked beside them."""
 
 import asyncio
 import contextlib
 import itertools
+import random
 import time
+from datetime import timedelta
 
 import grpc
 
 from chaos.phone import GIVE_UP_AFTER_S, TRANSIENT, Refused
-from chaos.record import Booking, Step, Surprise, now_ms
-from launcher import city
-from support import in_city, pb
+from chaos.record import Booking, Change, Step, Surprise, Terms, now_ms
+from chaos.wishes import Wish
+from support import pb
 
 WATCH_TIMEOUT_S = 6  # A stalled stream says nothing, so each is replaced after this long.
 
 # How often a rider...
 TAPS_TWICE = 0.2  # sends one key in two calls at once,
 BOOKS_TWICE = 0.05  # or two keys,
-CANCELS = 0.08
 PHONES = 0.25  # has an operator book, for a driver of the operator's choice,
 ASKS_AGAIN = 0.1  # and repeats the key after the ride has ended.
+# What else they begin at the same time, and how often.
+ERRANDS = {None: 78, "book_soon": 6, "reserve": 7, "book_for_tomorrow": 6, "send_three_cars": 3}
 
-
-def somewhere(chance):
-    return in_city(chance.uniform(0, city.ROWS - 1), chance.uniform(0, city.COLUMNS - 1))
+LATE_QUOTE = {"INVALID_FIELD"}  # A stall can hold it up until its time is in the past.
+CHANGE_REFUSALS = {"WRONG_STATE", "CHANGE_NOT_POSSIBLE", "RIDER_HAS_OPEN_RIDE"}
 
 
 class Rider:
@@ -33,36 +35,80 @@ class Rider:
         self._keys = (f"key-{number}" for number in itertools.count())
 
     async def live(self, closing):
-        while not closing.is_set():
-            await asyncio.sleep(self._chance.uniform(0.1, 1))
-            with contextlib.suppress(Refused):
-                await self._travel()
+        async with asyncio.TaskGroup() as errands:
+            while not closing.is_set():
+                await asyncio.sleep(self._chance.uniform(0.1, 1))
+                (errand,) = self._chance.choices(list(ERRANDS), ERRANDS.values())
+                if errand:
+                    errands.create_task(self._attempt(getattr(self, f"_{errand}")))
+                await self._attempt(self._travel)
 
-    async def _travel(self):
-        # Every choice is made first, so that the answers cannot shift those of the next ride.
-        chance = self._chance
-        pickup, destination = somewhere(chance), somewhere(chance)
+    async def _attempt(self, activity):
+        with contextlib.suppress(Refused):
+            await activity(random.Random(self._chance.random()))
+
+    async def _travel(self, chance):
+        wish = Wish(chance)
         keys = [next(self._keys)] * (2 if chance.random() < TAPS_TWICE else 1)
         keys += [next(self._keys)] if chance.random() < BOOKS_TWICE else []
-        cancel_after_s = chance.uniform(0, 2) if chance.random() < CANCELS else None
         asks_again = chance.random() < ASKS_AGAIN
         phones = chance.random() < PHONES and len(keys) == 1
 
         booker = self._desk.phone if phones else self._phone
-        fare = await booker.call("QuoteFare", pickup=pickup.place, destination=destination.place)
-        request = {"fare_id": fare.fare_id}
-        if phones:
-            request |= {"rider_id": self._phone.user_id, "driver_id": self._desk.choose_driver()}
-        ride_ids = await asyncio.gather(*(self._book(booker, request, key) for key in keys))
-        booked = {ride_id: key for ride_id, key in zip(ride_ids, keys, strict=True) if ride_id}
-        for ride_id, key in booked.items():
-            await asyncio.gather(self._watch(ride_id), self._cancel(ride_id, cancel_after_s))
+        request = await self._quote(booker, wish)
+        request |= {"driver_id": self._desk.choose_driver()} if phones else {}
+        rides = await asyncio.gather(*(self._book(booker, request, key) for key in keys))
+        booked = {ride.ride_id: (ride, key) for ride, key in zip(rides, keys, strict=True) if ride}
+        for ride, key in booked.values():
+            await self._see_through(ride, wish)
             if asks_again:
                 await self._book(booker, request, key)
 
+    async def _book_soon(self, chance):
+        wish = Wish(chance)
+        request = await self._quote(self._phone, wish, pickup_time=wish.soon())
+        await self._take(self._phone, request, wish)
+
+    async def _reserve(self, chance):
+        wish = Wish(chance)
+        request = await self._quote(self._desk.phone, wish, pickup_time=wish.soon())
+        await self._take(self._desk.phone, request | {"driver_id": self._desk.choose_driver()}, wish)
+
+    async def _send_three_cars(self, chance):
+        wish = Wish(chance)
+        request = await self._quote(self._desk.phone, wish)
+        await asyncio.gather(*(self._take(self._desk.phone, request, wish) for _ in range(3)))
+
+    async def _book_for_tomorrow(self, chance):
+        """And then wants it in a moment, or now."""
+        wish = Wish(chance)
+        request = await self._quote(self._phone, wish, pickup_time=wish.soon() + timedelta(days=1))
+        if ride := await self._book(self._phone, request, next(self._keys)):
+            await asyncio.sleep(chance.uniform(0, 2))
+            await self._bring_forward(ride, wish, chance.choice([wish.soon(), wish.soon(), None]))
+
+    async def _bring_forward(self, ride, wish, pickup_time):
+        try:
+            fare = await self._phone.call("QuoteFare", LATE_QUOTE, **wish.trip, pickup_time=pickup_time)
+            await self._change(ride, fare)
+        except Refused:
+            await self._cancel(ride.ride_id, 0)
+        await self._watch(ride.ride_id, asyncio.Event())
+
+    async def _quote(self, booker, wish, **when):
+        """The request that books it."""
+        fare = await booker.call("QuoteFare", LATE_QUOTE if when else (), **wish.trip, **when)
+        rider = {} if booker is self._phone else {"rider_id": self._phone.user_id}
+        return {"fare_id": fare.fare_id, **wish.options, **rider}
+
+    async def _take(self, booker, request, wish):
+        if ride := await self._book(booker, request, next(self._keys)):
+            await self._see_through(ride, wish)
+
     async def _book(self, booker, request, key):
-        """The ride's id, or None."""
-        allowed = {"RIDER_HAS_OPEN_RIDE"} | ({"DRIVER_UNAVAILABLE"} if "driver_id" in request else set())
+        """The ride, or None."""
+        allowed = {"RIDER_HAS_OPEN_RIDE"} if booker is self._phone else set()
+        allowed |= {"DRIVER_UNAVAILABLE"} if "driver_id" in request else set()
         try:
             ride = await booker.call("RequestRide", allowed, idempotency_key=key, **request)
         except Refused as refusal:
@@ -70,8 +116,44 @@ class Rider:
                 self._record.bookings.append(Booking(self._phone.user_id, key, None, now_ms()))
             return None
         self._record.bookings.append(Booking(self._phone.user_id, key, ride.ride_id, now_ms()))
+        self._record.terms.append(Terms(ride.ride_id, tuple(ride.fare.needs), request["use_pickup_code"]))
         self._saw(ride)
-        return ride.ride_id
+        return ride
+
+    async def _see_through(self, ride, wish):
+        started = asyncio.Event()
+        await asyncio.gather(
+            self._watch(ride.ride_id, started),
+            self._cancel(ride.ride_id, wish.cancels_after_s),
+            self._change_mind(ride, wish, started),
+        )
+
+    async def _change_mind(self, ride, wish, started):
+        after_s = wish.changes_after_s or wish.changes_after_start_s
+        if after_s is None or (ride.fare.HasField("pickup_time") and wish.changes_after_s):
+            return
+        with contextlib.suppress(Refused):
+            fare = await self._phone.call("QuoteFare", **wish.other_trip)
+            if not wish.changes_after_s:
+                await started.wait()
+            await asyncio.sleep(after_s)
+            await self._change(ride, fare)
+
+    async def _change(self, ride, fare):
+        """A ride is changed once at most."""
+        asked = Change(ride.ride_id, ride.fare.price.minor_units, fare.fare_id, fare.price.minor_units, "")
+        try:
+            self._saw(
+                await self._phone.call(
+                    "ChangeRide", CHANGE_REFUSALS, ride_id=ride.ride_id, fare_id=fare.fare_id
+                )
+            )
+        except Refused as refusal:
+            if not refusal.in_doubt:
+                self._record.changes.append(asked._replace(refusal=refusal.reason))
+            raise
+        self._record.changes.append(asked)
+        self._record.steps.append(Step(ride.ride_id, "changed", self._phone.user_id))
 
     async def _cancel(self, ride_id, after_s):
         if after_s is None:
@@ -83,26 +165,31 @@ class Rider:
             if ride.end_reason != pb.END_REASON_NO_SHOW:  # Then the driver had cancelled it first.
                 self._record.steps.append(Step(ride_id, "cancelled", self._phone.user_id))
 
-    async def _watch(self, ride_id):
-        """Until it ends."""
+    async def _watch(self, ride_id, started):
+        """Until it ends. `started` is set then at the latest."""
         give_up_at = time.monotonic() + GIVE_UP_AFTER_S
         for tries, watch in enumerate(self._phone.replicas("WatchRide")):
             try:
-                await self._follow(watch(pb.WatchRideRequest(ride_id=ride_id), timeout=WATCH_TIMEOUT_S))
-                return
+                await self._follow(
+                    watch(pb.WatchRideRequest(ride_id=ride_id), timeout=WATCH_TIMEOUT_S), started
+                )
+                break
             except grpc.aio.AioRpcError as error:
                 if error.code().name not in TRANSIENT or time.monotonic() > give_up_at:
                     self._phone.complain(f"WatchRide of {ride_id}", error)
-                    return
+                    break
             await self._phone.back_off(tries)
+        started.set()
 
-    async def _follow(self, stream):
+    async def _follow(self, stream, started):
         ride = pb.Ride()
         async for message in stream:
             if message.HasField("ride"):
                 if message.ride.version < ride.version:
                     self._surprised(f"WatchRide of {ride.ride_id} went back from version {ride.version}")
                 self._saw(ride := message.ride)
+                if ride.HasField("start_time"):
+                    started.set()
         if not ride.ended:
             self._surprised(f"WatchRide ended OK, and the ride {ride.ride_id} had not")
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import pytest
 
-from chaos import checks
+from chaos import checks, mix
 from chaos.checks import Goal, Violation
 from chaos.faults import Faults, Missed
 from chaos.history import History
@@ -22,6 +22,9 @@ from chaos.waiting import eventually
 
 # How the tests' Stack says that a command failed, or that a service crashed or would not stop.
 STACK_TROUBLE = (AssertionError, pytest.fail.Exception)
+# The trigger also gives rides their turns, which the constraint asks for.
+NO_PLAN_CHECK = """ALTER TABLE rides DISABLE TRIGGER rides_join_a_plan, DISABLE TRIGGER rides_change_a_plan,
+    DISABLE TRIGGER rides_change_their_visits, DROP CONSTRAINT rides_held_are_whole"""
 UNFINISHED_WORK = "SELECT FROM rides WHERE end_time IS NULL UNION ALL SELECT FROM outbox"
 
 
@@ -39,13 +42,14 @@ SHORT = Size(drivers=24, riders=36, goal=Goal(rides=100, completed=50, completed
 class Outcome:
     figures: Counter = dataclasses.field(default_factory=Counter)
     faults: Counter = dataclasses.field(default_factory=Counter)
+    mix: Counter = dataclasses.field(default_factory=Counter)
     retries: Counter = dataclasses.field(default_factory=Counter)
     violations: list[Violation] = dataclasses.field(default_factory=list)
 
 
 class Run:
-    def __init__(self, seed, folder, *, short, drop_driver_index):
-        self._seed, self._folder, self._drop_driver_index = seed, folder, drop_driver_index
+    def __init__(self, seed, folder, *, short, disable_plan_check):
+        self._seed, self._folder, self._disable_plan_check = seed, folder, disable_plan_check
         self._size, self._lanes = SHORT if short else FULL, lanes_for(seed, short)
         self._began = time.monotonic()
         self._outcome = Outcome()
@@ -63,18 +67,20 @@ class Run:
 
     async def _play(self):
         async with running_rig(self._folder) as rig:
-            if self._drop_driver_index:
-                rig.stack.sql("DROP INDEX rides_one_per_driver")
+            if self._disable_plan_check:
+                rig.stack.sql(NO_PLAN_CHECK)
             load = Load(rig, self._seed)
             try:
                 healed_ms = await self._apply_load(rig, load)
             finally:
                 load.record.save(self._folder / "record.jsonl")
             history = await self._read_history(rig, load.record)
+            self._outcome.mix.update(mix.counted(rig.stack, load.record))
         # The writers have stopped, so this includes whatever they stored on their way out.
         history.read_trails(self._folder / "trails")
         self._outcome.violations += checks.check(load.record, history)
         self._outcome.violations += checks.load_flowed(history, self._size.goal, healed_ms)
+        self._outcome.violations += mix.lacking(self._outcome.mix)
         self._outcome.retries = load.network.retries
         self._outcome.figures.update(
             rides=len(history.rides),
@@ -96,6 +102,7 @@ class Run:
             healed_ms = now_ms()
             self._note(f"healed, after {len(load.tally.booked)} rides")
             await eventually(lambda: load.tally.has_reached(self._size.goal, healed_ms))
+            await eventually(lambda: asyncio.to_thread(_has_done_all, rig.stack, load.record), period_s=1)
             self._note("draining")
             await load.wind_down()
             await eventually(lambda: asyncio.to_thread(_is_idle, rig.stack))
@@ -135,6 +142,10 @@ class Run:
             print(now_ms(), line, file=timeline)
         if sys.stderr.isatty():
             print(line, file=sys.stderr)
+
+
+def _has_done_all(stack, record):
+    return not mix.lacking(mix.counted(stack, record))
 
 
 def _is_idle(stack):

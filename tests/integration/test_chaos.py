@@ -1,4 +1,4 @@
-"""Short runs of `make chaos`, with and without the index that prevents a double booking."""
+"""Short runs of `make chaos`, with and without the trigger that prevents a double booking."""
 
 import json
 import os
@@ -30,12 +30,13 @@ def test_a_short_run_keeps_every_promise(tmp_path):
     assert summary["faults"] == sum(map(len, lanes_for(1, short=True)))
     assert summary["rides"] >= 100
     assert summary["directed"] > 0
+    assert summary["mix"]["third_jobs"] > 0
     assert list(tmp_path.iterdir()) == []
 
 
 @pytest.mark.long
-def test_without_the_drivers_index_a_driver_is_double_booked(tmp_path):
-    summary, result = short_run(tmp_path, "--drop-driver-index")
+def test_without_the_plans_trigger_a_driver_is_double_booked(tmp_path):
+    summary, result = short_run(tmp_path, "--disable-plan-check")
     assert result.returncode == 1
     assert "driver_double_booked" in summary["violations_by_kind"], result.stdout
     assert "audit_driver_double_booked" in summary["violations_by_kind"], result.stdout

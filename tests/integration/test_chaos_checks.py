@@ -4,9 +4,9 @@ import pyarrow
 import pyarrow.parquet
 import pytest
 
-from chaos import checks
+from chaos import checks, mix
 from chaos.history import Event, History, Offer, Point, Ride
-from chaos.record import Booking, Fix, Record, Screen, Step, Surprise, View
+from chaos.record import Booking, Change, Fix, Record, RightCode, Screen, Step, Surprise, Terms, Vehicle, View
 
 STEPS = [
     ("requested", "REQUESTED"),
@@ -21,17 +21,24 @@ STEPS = [
 def add_ride(record, history, ride_id, start_ms):
     """Of Ruth with Dan. It is accepted after 2 s and ends after 70 s, with a fix every 10 s between."""
     offer_id, key, end_ms = f"offer-{ride_id}", f"key-{ride_id}", start_ms + 70_000
-    history.rides[ride_id] = Ride(ride_id, "ruth", key, "COMPLETED", len(STEPS), start_ms, end_ms)
+    history.rides[ride_id] = Ride(
+        ride_id, "ruth", key, "COMPLETED", len(STEPS), start_ms, end_ms, 1, "new", 900
+    )
     history.offers[offer_id] = Offer(offer_id, ride_id, "dan", start_ms + 2000, end_ms)
-    events = [Event(ride_id, version, *step, "dan", "dan") for version, step in enumerate(STEPS, start=1)]
+    events = [
+        Event(ride_id, version, *step, "dan", "dan", 900) for version, step in enumerate(STEPS, start=1)
+    ]
     history.events += events
     history.published += events + events[2:]  # At least once.
 
     record.bookings += [Booking("ruth", key, ride_id, start_ms + 10)] * 2
-    record.views.append(View(ride_id, 3, "ACCEPTED", "dan"))
+    record.views.append(View(ride_id, 3, "ACCEPTED", "dan", 900))
+    record.terms.append(Terms(ride_id, ("ramp",), has_code=True))
+    record.right_codes.append(RightCode(ride_id))
+    record.changes.append(Change(ride_id, 700, "new", 900, ""))
     record.steps.append(Step(ride_id, "completed", "dan"))
-    record.screens.append(Screen("dan", start_ms + 1000, offer_id, ride_id, "", ""))
-    record.screens.append(Screen("dan", end_ms + 1000, "", "", "", ride_id))
+    record.screens.append(Screen("dan", start_ms + 1000, offer_id, ride_id, 0, ""))
+    record.screens.append(Screen("dan", end_ms + 1000, "", "", 0, ride_id))
     for number, time_ms in enumerate(range(start_ms + 5000, end_ms, 10_000)):
         add_fix(record, history, ride_id, "dan", time_ms, stored=number % 2 == 0)
 
@@ -50,6 +57,7 @@ def change(table, at, **fields):
 @pytest.fixture
 def run():
     record, history = Record(), History({}, {}, [], [], [], audit={"rides": 2, "violations": []})
+    record.vehicles += [Vehicle(name, 1, ("ramp",)) for name in ("dan", "dora")]
     add_ride(record, history, "a", 100_000)
     add_ride(record, history, "b", 200_000)
     return record, history
@@ -69,10 +77,21 @@ DOCTORED = [
     ("untrue_view", lambda r, h: r.views.append(View("a", 7, "CANCELLED", ""))),
     ("untrue_view", lambda r, h: r.views.append(View("a", 2, "CANCELLED", ""))),
     ("untrue_view", lambda r, h: r.views.append(View("a", 3, "ACCEPTED", "dora"))),
-    ("untrue_offer", lambda r, h: r.screens.append(Screen("dan", 1, "offer-c", "a", "", ""))),
-    ("untrue_offer", lambda r, h: r.screens.append(Screen("dora", 101_000, "offer-a", "a", "", ""))),
+    ("untrue_offer", lambda r, h: r.screens.append(Screen("dan", 1, "offer-c", "a", 0, ""))),
+    ("untrue_offer", lambda r, h: r.screens.append(Screen("dora", 101_000, "offer-a", "a", 0, ""))),
     ("ride_left_open", lambda r, h: change(h.rides, "b", end_ms=0)),
-    ("driver_double_booked", lambda r, h: change(r.screens, 2, ride_id="a")),
+    ("driver_double_booked", lambda r, h: change(r.screens, 2, rides_held=1)),
+    (
+        "two_open_offers",
+        lambda r, h: (change(r.vehicles, 0, max_rides=2), change(r.screens, 2, time_ms=101_500)),
+    ),
+    ("untrue_view", lambda r, h: change(r.views, 0, price=700)),
+    ("untrue_change", lambda r, h: change(h.rides, "a", fare_id="old")),
+    ("untrue_change", lambda r, h: change(r.changes, 0, refusal="WRONG_STATE")),
+    ("wrong_bill", lambda r, h: change(h.rides, "a", bill=700)),
+    ("wrong_bill", lambda r, h: change(h.rides, "a", bill=901)),
+    ("need_unmet", lambda r, h: change(r.vehicles, 0, features=())),
+    ("started_without_code", lambda r, h: r.right_codes.pop()),
     ("driver_double_booked", lambda r, h: change(h.offers, "offer-a", end_ms=201_500)),
     ("driver_double_booked", lambda r, h: (r.screens.clear(), change(h.offers, "offer-a", end_ms=0))),
     ("ride_with_two_drivers", lambda r, h: h.offers.update(c=Offer("c", "a", "dora", 110_000, 120_000))),
@@ -106,6 +125,21 @@ def test_a_doctored_one_fails(run, kind, doctor):
 def test_a_booking_that_was_stamped_early_and_committed_late_is_no_overlap(run):
     change(run[1].rides, "b", create_ms=160_000)
     assert kinds(*run) == set()
+
+
+def test_a_next_job_and_a_desks_ride_are_no_overlap(run):
+    record, history = run
+    change(history.offers, "offer-a", end_ms=205_000)
+    change(history.rides, "a", end_ms=205_000)
+    assert kinds(*run) == {"driver_double_booked", "rider_double_booked"}
+    change(record.vehicles, 0, max_rides=2)
+    change(history.rides, "a", is_exclusive=0)
+    assert kinds(*run) == set()
+
+
+def test_a_run_that_left_something_out_fails():
+    violations = mix.lacking({"stops": 0, "needs": 1, "overruns": 0})
+    assert [violation.message for violation in violations] == ["the run had no stops"]
 
 
 def test_a_torn_trail_file_fails_and_a_draft_does_not(run, tmp_path):
