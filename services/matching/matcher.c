@@ -40,7 +40,7 @@ const struct setting matcher_setting_rows[] = {
     {"max-waiting-rides", SETTING_INTEGER, FIELD(max_waiting_rides), .fallback = "200000", .min = 1,
      .max = 1000000, .help = "How many waiting rides one matcher holds. The rest wait in Kafka."},
     {"explain-ttl-s", SETTING_INTEGER, FIELD(explain_ttl_s), .fallback = "21600", .min = 1, .max = 2592000,
-     .help = "How long Redis keeps a ride's rounds for ExplainRide."},
+     .help = "How long a ride's rounds are kept for ExplainRide."},
     {0},
 };
 

@@ -15,6 +15,7 @@ struct context {
     struct geoindex_reader *index;
     struct router *router;
     struct relay *relay;
+    struct round_mover *round_mover;
     struct areas *areas;
     struct stripe *stripe; /* NULL if it is not set up. */
     struct trail_writer *trail_writer;

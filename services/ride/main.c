@@ -13,12 +13,13 @@
 #include "services/ride/routes.h"
 #include "services/ride/store/migrate.h"
 #include "services/ride/store/relay.h"
+#include "services/ride/store/rounds.h"
 #include "services/ride/watching/watch.h"
 
 struct settings {
     const char *postgres_url, *tariff_file, *time_zone;
     bool migrate_only;
-    int64_t fare_lifetime_ms, max_bookings_ahead, max_waiting_per_area;
+    int64_t fare_lifetime_ms, max_bookings_ahead, max_waiting_per_area, explain_settle_ms;
     struct lane_settings lanes;
     struct ride_rules rules;
 
@@ -43,6 +44,8 @@ static const struct setting rows[] = {
      .help = "Quotes and bookings are refused while drivers' answers wait this long for a thread."},
     {"max-waiting-per-area", SETTING_INTEGER, FIELD(max_waiting_per_area), .fallback = "200000", .min = 1,
      .max = 100000000, .help = "How many rides may wait for a driver in one area, of about 18 km by 18 km."},
+    {"explain-settle-ms", SETTING_INTEGER, FIELD(explain_settle_ms), .fallback = "30000", .min = 0,
+     .max = 600000, .help = "How long after a ride's search its rounds move from Redis to PostgreSQL."},
     {"tariff-file", SETTING_TEXT, FIELD(tariff_file), .fallback = "",
      .help = "A JSON file of vehicle types and their prices. Without it, the built-in tariff applies."},
     {"time-zone", SETTING_TEXT, FIELD(time_zone), .fallback = "UTC",
@@ -91,6 +94,7 @@ static enum err serve(struct service *service, const struct settings *settings, 
     context->router = router_new(&settings->router);
     context->relay = relay_start(&ride_outbox, context->db, kafka);
     struct relay *payment_relay = relay_start(&payment_outbox, context->db, kafka);
+    context->round_mover = round_mover_start(context->db, context->redis, settings->explain_settle_ms);
     context->areas = areas_start(context->db, settings->max_waiting_per_area);
     struct listener *listener = listener_new(&settings->redis, service->loop);
     struct watches *watches = watches_new(service->server, service->loop, listener, context);
@@ -109,6 +113,7 @@ static enum err serve(struct service *service, const struct settings *settings, 
     watches_stop(watches);
     listener_stop(listener);
     areas_stop(context->areas);
+    round_mover_stop(context->round_mover);
     relay_stop(payment_relay);
     relay_stop(context->relay);
     loop_stop(service->loop);

@@ -28,6 +28,7 @@ static const char of_ride_sql[] = SELECT_RIDES_TO_DO "AND ride_id = @ride_id LIM
 #define RIDERS(column) column " = CASE WHEN of_rider THEN coarse(" column ") ELSE " column " END,"
 static const char coarsen_sql[] =
     "WITH done AS (UPDATE ride_erasures SET is_done = true WHERE ride_id = ANY (@ride_ids) RETURNING *),"
+    "rounds AS (DELETE FROM dispatch_rounds WHERE ride_id = ANY (@ride_ids)),"
     "ride AS (UPDATE rides SET "
        RIDERS("pickup_latitude") RIDERS("pickup_longitude")
        RIDERS("destination_latitude") RIDERS("destination_longitude")

@@ -1,10 +1,12 @@
-/* ExplainRide: the matcher's rounds, from Redis, with what became of each offer, from PostgreSQL. */
-#include "common/flagfall/explain/explain.h"
+/* ExplainRide: the matcher's rounds, with what became of each offer. */
 #include "common/flagfall/wire/values.h"
 #include "common/wire/wire.h"
 #include "services/ride/context.h"
 #include "services/ride/methods.h"
 #include "services/ride/store/rides.h"
+#include "services/ride/store/rounds.h"
+
+#include <flagfall/v1/fleet_service.pb-c.h>
 
 /* A ride with no offers has one row of NULLs. */
 static const char offers_sql[] =
@@ -77,7 +79,7 @@ enum err handle_explain_ride(struct rpc_call *call) {
         return store_no_such_ride();
     }
     g_autoptr(GPtrArray) rounds = g_ptr_array_new();
-    TRY(explain_read(context->redis, request->ride_id, call->arena, rounds));
+    TRY(rounds_read(context->db, context->redis, request->ride_id, call->arena, rounds));
     add_offers(offers, call->arena, rounds);
 
     Flagfall__V1__RideExplanation *reply = call->reply;

@@ -8,6 +8,7 @@
 #include "common/runtime/metrics.h"
 #include "common/wire/wire.h"
 #include "services/ride/store/relay.h"
+#include "services/ride/store/rounds.h"
 #include "services/ride/store/snapshots.h"
 #include "services/ride/store/views.h"
 
@@ -80,6 +81,10 @@ static void announce_all(void *const *requests, size_t count) {
         count_change(news[i]->step);
         log_change(news[i]->step);
         add_ride(batch, news[i]->step);
+        if (state_is_in(news[i]->step->previous_state, SEEKING) &&
+            !state_is_in(news[i]->step->ride.state, SEEKING)) {
+            round_mover_add(context->round_mover, news[i]->step->ride.ride_id);
+        }
         if (*news[i]->step->driver_id != '\0') {
             driver_ids[driver_count++] = news[i]->step->driver_id;
         }
