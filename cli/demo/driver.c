@@ -9,6 +9,9 @@
 
 /* In simulated time. */
 static const double answer_s = 2, boarding_s = 10, stop_s = 60;
+/* On the wall clock. A sped-up car is blocks past its last fix, so the bill needs the one from where it
+ * parks. */
+enum { FIX_HEAD_START_MS = 300 };
 
 /* A call that is made once, when it is due, and again if it fails. */
 struct errand {
@@ -209,7 +212,7 @@ static void do_task(struct driver *driver) {
         vehicle_drive_to(&driver->vehicle, driver->task.goal);
     } else if (driver->task.action == ACTION(START) && driver->needs_code && *driver->code == '\0') {
         ask_for_code(driver);
-    } else if (driver->task.action != ACTION(UNSPECIFIED) && driver->vehicle.motion == MOTION_PARKED) {
+    } else if (driver->task.action != ACTION(UNSPECIFIED)) {
         advance_ride(driver);
     }
 }
@@ -225,6 +228,9 @@ void driver_tick(struct driver *driver, int64_t now_ms) {
             register_driver(driver);
         }
         return;
+    }
+    if (driver->vehicle.motion != MOTION_PARKED) {
+        driver->advancing.due_ms = now_ms + FIX_HEAD_START_MS;
     }
     vehicle_advance(&driver->vehicle, now_ms);
     phone_tick(&driver->phone, &driver->vehicle, now_ms);
