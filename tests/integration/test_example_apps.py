@@ -40,6 +40,10 @@ def test_the_two_apps_carry_a_ride(world, tmp_path):
     ride = world.rider("rider-2").ListRides().rides[0]
     assert (ride.state, ride.driver.driver_id) == (pb.RIDE_STATE_COMPLETED, "car-8")
 
+    assert re.search(r"Changed: RIDE_STATE_SCHEDULED for .* 08:00, stops: 1", printed)
+    assert printed.count("Repeats on") == 5
+    assert {ride.state for ride in world.rider("rider-3").ListRides().rides} == {pb.RIDE_STATE_CANCELLED}
+
 
 def test_the_driver_follows_a_plan_with_a_code_a_stop_and_a_next_job(world, here):
     driver, desk = world.driver_app(here, max_rides=2), world.operator()
