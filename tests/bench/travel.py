@@ -135,7 +135,9 @@ def compare(folder: Path, url: str, pid: int, seed: int) -> Figures:
         server_s = cpu_s(pid) - began_s
         ours, ours_s, _ = time_tables(folder / "times", rows, columns, points.tobytes())
         # A route where the other has none is an infinite error.
-        errors += [0 if one == truth else abs(one - truth) for one, truth in zip(ours, truths, strict=True)]
+        errors += [
+            0 if one == truth else round(abs(one - truth), 2) for one, truth in zip(ours, truths, strict=True)
+        ]
         figures |= {
             f"{shape}_us": ours_s / len(ours) * 1e6,
             f"{shape}_vs_osrm": (server_s + caller_s) / ours_s,
