@@ -112,6 +112,15 @@ def changes_have_one_winner(record, history):
             yield Violation("wrong_bill", f"{change} was the answer, but the bill is {ride.bill}")
 
 
+def dates_are_booked_once(record, history):
+    """No series here goes back to a time that it had before."""
+    for occurrence, rides in _grouped(history.rides.values(), lambda ride: ride.occurrence).items():
+        if occurrence and len(rides) > 1:
+            yield Violation(
+                "date_booked_twice", f"series {occurrence} has {[ride.ride_id for ride in rides]}"
+            )
+
+
 def needs_are_met(record, history):
     needs = {terms.ride_id: set(terms.needs) for terms in record.terms}
     features = {vehicle.driver_id: set(vehicle.features) for vehicle in record.vehicles}
@@ -290,6 +299,7 @@ PROMISES = [
     offers_are_stored,
     rides_end,
     changes_have_one_winner,
+    dates_are_booked_once,
     needs_are_met,
     codes_are_needed,
     drivers_keep_to_max_rides,

@@ -41,6 +41,7 @@ WRONG_CODES = {0: 5, 1: 3, 5: 2}
 CODE_REFUSALS = {"PICKUP_CODE_WRONG", "PICKUP_CODE_LOCKED", "PICKUP_CODE_REQUIRED"}
 # The ride has gone on without the driver, or has come back to them behind another.
 MOVED_ON = {"WRONG_STATE", "RIDE_NOT_FOUND", "OUT_OF_ORDER"}
+LONGEST_PAUSES_S = {1: 0.4, 2: 0.4, 3: 1.2}  # Before a step, by max_rides. A slow driver's plan fills up.
 IDLE_S = 1
 
 
@@ -96,7 +97,7 @@ class Driver:
             self._car.ping()  # So that even the shortest ride has a trail.
             with contextlib.suppress(Refused):  # As it is when the rider has cancelled.
                 for action in actions:
-                    await asyncio.sleep(self._pace.uniform(0, 0.4))
+                    await asyncio.sleep(self._pace.uniform(0, LONGEST_PAUSES_S[self._car.max_rides]))
                     await self._act(action, ride, closing)
             self.ride_id = None
 

@@ -25,6 +25,7 @@ class Ride(NamedTuple):
     is_exclusive: int = 1  # Its rider booked it, and it was never a booking ahead.
     fare_id: str = ""
     bill: int = 0  # Of a completed ride.
+    occurrence: str = ""  # Its series, and the time that it was first booked for.
 
 
 class Offer(NamedTuple):
@@ -71,7 +72,9 @@ class History:
             unix_ms(create_time), unix_ms(end_time),
             (booker_role = 'rider' AND NOT EXISTS (SELECT FROM ride_events
                 WHERE ride_id = rides.ride_id AND pickup_time IS NOT NULL))::integer,
-            fare_id, CASE WHEN state = 'COMPLETED' THEN coalesce(final_price, 0) ELSE 0 END"""
+            fare_id, CASE WHEN state = 'COMPLETED' THEN coalesce(final_price, 0) ELSE 0 END,
+            series_id || ' at '
+                || (SELECT pickup_time FROM ride_events WHERE ride_id = rides.ride_id AND version = 1)"""
         offers = "offer_id, ride_id, driver_id, unix_ms(accept_time), unix_ms(end_time)"
         events = "ride_id, version, kind, state, driver_id, actor_id, price"
         return cls(

@@ -11,8 +11,12 @@ STORED = {
     "reservations": f"{EVENTS} (kind, previous_state) = ('offered', 'SCHEDULED') AND actor_id IS NULL",
     "changes_of_time": f"{EVENTS} (kind, previous_state) = ('changed', 'SCHEDULED')",
     "changes_in_mid_trip": f"{EVENTS} (kind, state) = ('changed', 'IN_PROGRESS')",
+    "repeats": f"{EVENTS} kind = 'changed' AND ride_id IN (SELECT ride_id FROM occurrences)",
     "stops": f"{EVENTS} kind = 'stop_reached'",
     "next_jobs": f"{COMPLETED} offered_plan_version > 0",
+    "next_jobs_by_matcher": """SELECT FROM rides JOIN ride_events USING (ride_id, offer_id)
+        WHERE offered_plan_version > 0 AND (kind, actor_role) = ('offered', 'matcher')
+            AND actor_id <> 'stale-matcher'""",
     "third_jobs": f"""SELECT FROM (
         SELECT kind, sum((state IN {ACCEPTED})::integer - (previous_state IN {ACCEPTED})::integer)
                      OVER (PARTITION BY driver_id ORDER BY number) AS held
@@ -30,9 +34,6 @@ STORED = {
 RARE = {
     "overruns": f"{EVENTS} kind = 'overran'",
     "stale_offers": f"{EVENTS} kind = 'offer_withdrawn'",
-    "next_jobs_by_matcher": """SELECT FROM rides JOIN ride_events USING (ride_id, offer_id)
-        WHERE offered_plan_version > 0 AND (kind, actor_role) = ('offered', 'matcher')
-            AND actor_id <> 'stale-matcher'""",
 }
 
 

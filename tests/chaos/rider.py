@@ -11,6 +11,7 @@ import grpc
 
 from chaos.phone import GIVE_UP_AFTER_S, TRANSIENT, Refused
 from chaos.record import Booking, Change, Step, Surprise, Terms, now_ms
+from chaos.waiting import eventually
 from chaos.wishes import Wish
 from support import pb
 
@@ -22,7 +23,7 @@ BOOKS_TWICE = 0.05  # or two keys,
 PHONES = 0.25  # has an operator book, for a driver of the operator's choice,
 ASKS_AGAIN = 0.1  # and repeats the key after the ride has ended.
 # What else they begin at the same time, and how often.
-ERRANDS = {None: 78, "book_soon": 6, "reserve": 7, "book_for_tomorrow": 6, "send_three_cars": 3}
+ERRANDS = {None: 75, "book_soon": 6, "reserve": 7, "book_for_tomorrow": 6, "send_three_cars": 3, "repeat": 3}
 
 LATE_QUOTE = {"INVALID_FIELD"}  # A stall can hold it up until its time is in the past.
 CHANGE_REFUSALS = {"WRONG_STATE", "CHANGE_NOT_POSSIBLE", "RIDER_HAS_OPEN_RIDE"}
@@ -86,6 +87,43 @@ class Rider:
         if ride := await self._book(self._phone, request, next(self._keys)):
             await asyncio.sleep(chance.uniform(0, 2))
             await self._bring_forward(ride, wish, chance.choice([wish.soon(), wish.soon(), None]))
+
+    async def _repeat(self, chance):
+        """For three days. Then it moves to another hour as one day is skipped, and one ride is wanted now."""
+        wish, call = Wish(chance), self._phone.call
+        first, _, last = days = [str((wish.soon() + timedelta(days=n)).date()) for n in (2, 3, 4)]
+        terms = {"weekdays": range(1, 8), "first_date": first, "last_date": last} | wish.trip | wish.options
+        request = {"terms": terms | {"local_time": "08:00"}, "idempotency_key": next(self._keys)}
+        series, twin = await asyncio.gather(call("CreateSeries", **request), call("CreateSeries", **request))
+        if twin.series_id != series.series_id:
+            self._surprised(f"one key made the series {series.series_id} and {twin.series_id}")
+        its = {"series_id": series.series_id}
+        await self._await_dates(its, days, hour=8)
+        await asyncio.gather(
+            call("ChangeSeries", **its, terms=terms | {"local_time": "09:00"}),
+            call("SkipOccurrences", **its, first_date=last),
+        )
+        if rides := await self._await_dates(its, days[:2], hour=9):
+            self._record.terms.append(
+                Terms(rides[0].ride_id, tuple(wish.trip["needs"]), terms["use_pickup_code"])
+            )
+            await self._bring_forward(rides[0], wish, wish.soon())
+        await call("CancelSeries", **its)
+
+    async def _await_dates(self, series, days, hour):
+        """The series' rides, once they are just those."""
+
+        async def as_asked():
+            found = (await self._phone.call("ListOccurrences", **series)).occurrences
+            rides = [each.ride for each in found if each.ride.state == pb.RIDE_STATE_SCHEDULED]
+            for ride in rides:
+                self._record.saw(ride)
+            times = [ride.fare.pickup_time.ToJsonString() for ride in rides]
+            return rides if times == [f"{day}T{hour:02}:00:00Z" for day in days] else None
+
+        if not (rides := await eventually(as_asked, period_s=0.5)):
+            self._surprised(f"{series} never had one ride on each of {days} at {hour}")
+        return rides
 
     async def _bring_forward(self, ride, wish, pickup_time):
         try:

@@ -102,7 +102,8 @@ class Run:
             healed_ms = now_ms()
             self._note(f"healed, after {len(load.tally.booked)} rides")
             await eventually(lambda: load.tally.has_reached(self._size.goal, healed_ms))
-            await eventually(lambda: asyncio.to_thread(_has_done_all, rig.stack, load.record), period_s=1)
+            if not self._disable_plan_check:  # Plans then have no versions, so nothing counts as a next job.
+                await eventually(lambda: asyncio.to_thread(_has_done_all, rig.stack, load.record), period_s=1)
             self._note("draining")
             await load.wind_down()
             await eventually(lambda: asyncio.to_thread(_is_idle, rig.stack))

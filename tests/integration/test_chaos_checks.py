@@ -90,6 +90,7 @@ DOCTORED = [
     ("untrue_change", lambda r, h: change(r.changes, 0, refusal="WRONG_STATE")),
     ("wrong_bill", lambda r, h: change(h.rides, "a", bill=700)),
     ("wrong_bill", lambda r, h: change(h.rides, "a", bill=901)),
+    ("date_booked_twice", lambda r, h: [change(h.rides, ride, occurrence="s at 8") for ride in "ab"]),
     ("need_unmet", lambda r, h: change(r.vehicles, 0, features=())),
     ("started_without_code", lambda r, h: r.right_codes.pop()),
     ("driver_double_booked", lambda r, h: change(h.offers, "offer-a", end_ms=201_500)),
