@@ -74,7 +74,11 @@ def views_are_true(record, history):
     events = {(event.ride_id, event.version): event for event in history.events}
     for view in set(record.views):
         event = events.get((view.ride_id, view.version))
-        if not event or event.state != view.state:
+        # A driver who has lost a ride is told only that it went back to dispatch, even if it was put off.
+        is_masked = (
+            (view.state, view.price) == ("REQUESTED", 0) and event and event[2:4] == ("changed", "SCHEDULED")
+        )
+        if not event or (event.state != view.state and not is_masked):
             yield Violation("untrue_view", f"{view} was shown, but the event is {event}")
         elif view.state in UNDER_WAY and view.driver_id != event.driver_id:
             yield Violation("untrue_view", f"{view} was shown, but the driver was {event.driver_id}")
