@@ -1,6 +1,7 @@
 # `make bench NAME=X` builds the target bench_X, and then runs X.py.
 add_library(bench_assignment MODULE EXCLUDE_FROM_ALL ${CMAKE_SOURCE_DIR}/domain/dispatch/assignment.c)
 target_link_libraries(bench_assignment PRIVATE glib-2.0)
+add_custom_target(bench_search)
 
 file(GLOB benchmarks CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(benchmark ${benchmarks})

@@ -158,7 +158,8 @@ def test_every_mix_of_filters_agrees_with_brute_force_among_more_rides_than_a_wa
             FROM 25)::uuid AS id FROM generate_series(1, 8000) AS n,
             LATERAL (SELECT '{start}'::timestamptz + n / 2 * interval '1 min' AS t) AS _;
         INSERT INTO rides SELECT copy.* FROM made, rides, jsonb_populate_record(rides, jsonb_build_object(
-            'ride_id', id, 'idempotency_key', n, 'create_time', t, 'accept_time', t, 'driver_id', 'd' || n % 2,
+            'ride_id', id, 'idempotency_key', n, 'create_time', t, 'accept_time', t,
+            'driver_id', 'd' || n % 2,
             'pickup_time', CASE WHEN n % 3 = 0 THEN t + n % 7 * interval '1 hour' END,
             'state', CASE WHEN n % 5 = 0 THEN 'CANCELLED' ELSE 'COMPLETED' END)) AS copy;
         INSERT INTO ride_details SELECT id, 'Main Street', '', '', '',
@@ -166,9 +167,10 @@ def test_every_mix_of_filters_agrees_with_brute_force_among_more_rides_than_a_wa
         DELETE FROM rides WHERE ride_id NOT IN (SELECT id FROM made); ANALYZE""")
     rides = stack.sql(
         "SELECT ride_id, unix_ms(coalesce(pickup_time, create_time)), state, driver_id,"
-        " concat(pickup_address, passenger_name, id_digits(ride_id)) FROM rides JOIN ride_details USING (ride_id)"
+        " concat(pickup_address, passenger_name, id_digits(ride_id))"
+        " FROM rides JOIN ride_details USING (ride_id)"
     )
-    middle = min(ride_id for ride_id, *_ in rides if ride_id > sorted(rides)[1000][0])
+    middle = sorted(rides)[1000][0]
     queries = ["", "Street", "Rare", "Early", "Nobody", middle[-8:], middle[-9:-2]]
     dates = [
         None,

@@ -14,7 +14,7 @@ WITH states AS (
         (SELECT ride_id, request_time, state, end_reason FROM rides, LATERAL (
              SELECT max(time) AS request_time FROM ride_events WHERE ride_id = rides.ride_id
                AND state IN ('REQUESTED', 'OFFERED') AND coalesce(previous_state, 'SCHEDULED') = 'SCHEDULED') AS went_out
-         WHERE is_ahead(pickup_time) AND request_time >= from_unix_ms(@since_ms)
+         WHERE is_timed(pickup_time) AND request_time >= from_unix_ms(@since_ms)
            AND (state, pickup_time) >= (wanted, from_unix_ms(@since_ms) - interval '1 hour')
            AND (state, pickup_time) <= (wanted, CASE wanted WHEN 'CANCELLED' THEN now() + '2 hours' ELSE 'infinity' END)
          ORDER BY state DESC, pickup_time DESC LIMIT @limit)

@@ -1,18 +1,20 @@
 -- Replicas that are still writing lock rides before the rest. The other order would deadlock.
 LOCK TABLE rides;
 
--- Only a statement that says one of these can use the indexes below. Others that ask for a state or a pickup_time
+-- Each index below has a condition of its own, so only a statement that names it can use it. Any that asks for a state
 -- could otherwise be planned to read every booking ahead.
 CREATE FUNCTION is_for_now(pickup_time timestamptz) RETURNS boolean LANGUAGE sql IMMUTABLE
     RETURN num_nulls(pickup_time) = 1;
 CREATE FUNCTION is_ahead(pickup_time timestamptz) RETURNS boolean LANGUAGE sql IMMUTABLE
     RETURN num_nulls(pickup_time) = 0;
+CREATE FUNCTION is_timed(pickup_time timestamptz) RETURNS boolean LANGUAGE sql IMMUTABLE
+    RETURN num_nonnulls(pickup_time) = 1;
 
 -- A ride for now is in only the first. Its id starts with when it was booked, so that is an index by date too.
 DROP INDEX rides_open;
 CREATE INDEX rides_for_now_by_state ON rides (state, ride_id) WHERE is_for_now(pickup_time);
 CREATE INDEX rides_ahead_by_state ON rides (state, ride_id) WHERE is_ahead(pickup_time);
-CREATE INDEX rides_ahead_by_time ON rides (state, pickup_time, ride_id) INCLUDE (driver_id) WHERE is_ahead(pickup_time);
+CREATE INDEX rides_ahead_by_time ON rides (state, pickup_time, ride_id) INCLUDE (driver_id) WHERE is_timed(pickup_time);
 
 CREATE FUNCTION first_id_at(ms bigint) RETURNS uuid LANGUAGE sql IMMUTABLE
     RETURN rpad(lpad(to_hex(greatest(ms, 0)), 12, '0'), 32, '0')::uuid;
@@ -80,21 +82,37 @@ END $$;
 CREATE TRIGGER riders_are_searched AFTER INSERT OR UPDATE OF display_name, phone ON riders FOR EACH ROW
     EXECUTE FUNCTION renew_search_text();
 
--- A number for the three bytes at every `step`th place. pg_trgm would need installing, and leaves out the letters that
--- the database's locale does not know.
-CREATE FUNCTION trigrams(words text, step integer) RETURNS integer[] LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE AS $$
+-- A number for each three bytes in a row, unless they span two fields. pg_trgm would need installing, and leaves out the
+-- letters that the database's locale does not know.
+CREATE FUNCTION trigrams(words text) RETURNS integer[] LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE AS $$
 DECLARE
-    bytes bytea := convert_to(words, 'SQL_ASCII');
+    field text;
+    bytes bytea;
+    keys integer[] := '{}';
 BEGIN
-    RETURN ARRAY (SELECT step << 24 | (get_byte(bytes, at) << 16) | (get_byte(bytes, at + 1) << 8) | get_byte(bytes, at + 2)
-                  FROM (SELECT generate_series(0, length(bytes) - 3, step) AS at) AS places);
+    FOREACH field IN ARRAY string_to_array(replace(words, E'\x1e', E'\x1f'), E'\x1f') LOOP
+        bytes := convert_to(field, 'SQL_ASCII');
+        FOR at IN 0 .. length(bytes) - 3 LOOP
+            keys := keys || (get_byte(bytes, at) * 65536 + get_byte(bytes, at + 1) * 256 + get_byte(bytes, at + 2));
+        END LOOP;
+    END LOOP;
+    RETURN keys;
 END $$;
--- An id has half as many, so a part of one is looked for at both an even and an odd place.
+-- Writing the index costs by the number of different keys, and ids are random, so theirs share a few small numbers.
+-- Only every other place has one, so a part of an id is looked for from both its first digit and its second.
+CREATE FUNCTION id_trigrams(digits text) RETURNS integer[] LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE AS $$
+DECLARE
+    bytes bytea := decode(rpad(digits, length(digits) + length(digits) % 2, '0'), 'hex');
+    keys integer[] := '{}';
+BEGIN
+    FOR at IN 0 .. (length(digits) - 3) / 2 LOOP
+        keys := keys || (1 + (get_byte(bytes, at) * 16 + get_byte(bytes, at + 1) / 16) % 509);
+    END LOOP;
+    RETURN keys;
+END $$;
 CREATE FUNCTION search_keys(id uuid, search_text text) RETURNS integer[] LANGUAGE sql IMMUTABLE
-    RETURN trigrams(search_text, 1) || trigrams(id_digits(id), 2);
+    RETURN trigrams(search_text) || id_trigrams(id_digits(id));
 
--- New keys wait in a list, and the booking that fills it sorts them in. A longer list is cheaper, and a longer pause.
 SET LOCAL maintenance_work_mem = '128MB';
-CREATE INDEX ride_details_by_trigram ON ride_details USING gin (search_keys(ride_id, search_text))
-    WITH (gin_pending_list_limit = 2048);
+CREATE INDEX ride_details_by_trigram ON ride_details USING gin (search_keys(ride_id, search_text));
 ALTER INDEX ride_details_by_trigram ALTER COLUMN 1 SET STATISTICS 0; -- They would be dear, and decide no plan.

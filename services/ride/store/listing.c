@@ -10,8 +10,8 @@ enum {
     SHORTEST_PHONE = 7,
     ID_DIGITS = 32,
     FIRST_REACH = 512,
-    SECOND_REACH = 6000, /* What does not fill a page by then is in under 1% of rides. */
-    MATCHES_PER_REACH = 3,
+    SECOND_REACH = 4000, /* What does not fill a page by then is in about 1% of rides at most. */
+    MATCHES_PER_REACH = 8,
     MOST_WALKED = 150000,
     BOOKING_MS = 10000, /* The most by which an id is older than its ride's create_time. */
 };

@@ -76,7 +76,7 @@
     "  AND (state, ride_id) > (wanted, " AFTER_FOR_NOW ") AND (state, ride_id) < (wanted, (SELECT first_id_at(@end_ms)))" \
     "  ORDER BY state, ride_id LIMIT @reach)"
 #define EARLIEST_AHEAD_IN_STATE(condition) \
-    "(SELECT unix_ms(pickup_time), ride_id FROM rides WHERE is_ahead(pickup_time) AND " condition \
+    "(SELECT unix_ms(pickup_time), ride_id FROM rides WHERE is_timed(pickup_time) AND " condition \
     "  AND (state, pickup_time, ride_id) > (wanted, @rank_time, @after) AND (state, pickup_time) < (wanted, @end_time)" \
     "  ORDER BY state, pickup_time, ride_id LIMIT @reach)"
 
@@ -90,13 +90,13 @@
 #define EARLIEST_OF_FLAGGED WALK(ALL_OF(FLAGGED), EARLIEST)
 #define EARLIEST_OF_IDS     WALK(ALL_OF("ride_id = ANY (@ids::uuid[])"), EARLIEST)
 
-/* Up to @limit of the rides that have the query, in no order. Nothing has the key 0. */
+/* Up to @limit of the rides that have the query, in no order. */
 #define HAS_KEYS(keys) "search_keys(ride_id, search_text) @> (SELECT " keys ")"
-#define ID_KEYS(part)  "CASE WHEN @id_part::text = '' THEN '{0}' ELSE trigrams(" part ", 2) END"
+#define ID_KEYS(part)  "id_trigrams(nullif(" part ", ''))"
 #define SELECT_MATCHES \
     "SELECT count(*), coalesce(array_agg(ride_id), '{}')::text AS ids FROM (" \
-    "  SELECT ride_id FROM ride_details AS walked WHERE (" HAS_KEYS("trigrams(@needle, 1)") \
-    "    OR " HAS_KEYS(ID_KEYS("@id_part")) " OR " HAS_KEYS(ID_KEYS("substr(@id_part, 2)")) ")" \
+    "  SELECT ride_id FROM ride_details AS walked WHERE (" HAS_KEYS("trigrams(@needle)") \
+    "    OR " HAS_KEYS(ID_KEYS("@id_part::text")) " OR " HAS_KEYS(ID_KEYS("substr(@id_part, 2)")) ")" \
     "    AND (strpos(search_text, @needle) > 0 OR " HAS_ID_PART ") LIMIT @limit) AS matches"
 
 /* clang-format on */

@@ -2,12 +2,12 @@
 
 #include "common/runtime/log.h"
 
-enum { MIGRATION_TIMEOUT_MS = 10 * 60 * 1000 };
+enum { MIGRATION_TIMEOUT_MS = 60 * 60 * 1000 };
 
 /* Built in from migrations/ by CMakeLists.txt. A released one is never edited: add another. */
 #include <migrations.inc>
 
-static const char begin[] = "BEGIN; SET LOCAL statement_timeout = '10min';"
+static const char begin[] = "BEGIN; SET LOCAL statement_timeout = '60min';"
                             "SELECT pg_advisory_xact_lock(hashtext('flagfall migrations'));"
                             "CREATE TABLE IF NOT EXISTS migrations (number integer PRIMARY KEY, time "
                             "timestamptz NOT NULL DEFAULT now())";

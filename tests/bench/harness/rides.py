@@ -16,6 +16,10 @@ from support.stack import SERVICES, Stack
 METERS_PER_DEGREE = 111_195
 FIRST_OFFER_LIMIT_S = 5
 QUIET_LIMIT_S = 75  # Past a ride's deadline.
+ANY_OPEN_RIDE = (
+    "SELECT 1 FROM rides WHERE is_for_now(pickup_time)"
+    " AND state IN ('REQUESTED', 'OFFERED', 'ACCEPTED', 'ARRIVED', 'IN_PROGRESS') LIMIT 1"
+)
 
 
 def manhattan():
@@ -25,10 +29,10 @@ def manhattan():
 
 
 @contextmanager
-def durable_stack(*flags):
-    """With the product's own timers, not the tests' short ones. Its folder is under $TMPDIR."""
+def durable_stack(*flags, keep_in=None):
+    """With the product's own timers, not the tests' short ones. Its folder is usually under $TMPDIR."""
     with tempfile.TemporaryDirectory(prefix="flagfall-bench-") as folder:
-        stack = Stack(folder, flags)
+        stack = Stack(keep_in or folder, flags)
         stack.settings = {}
         try:
             stack.up()
@@ -69,7 +73,7 @@ def cpu_by_process(stack, traffic):
 def await_quiet(stack, traffic):
     """Until every ride has ended, so that one wave's work is not left to the next."""
     deadline = time.monotonic() + QUIET_LIMIT_S
-    while traffic.status()["booking"] or stack.sql("SELECT 1 FROM rides WHERE end_time IS NULL LIMIT 1"):
+    while traffic.status()["booking"] or stack.sql(ANY_OPEN_RIDE):
         if time.monotonic() > deadline:
             raise TimeoutError(f"rides are still open after {QUIET_LIMIT_S} s: {traffic.status()['error']}")
         time.sleep(0.25)
