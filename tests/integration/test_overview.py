@@ -37,6 +37,7 @@ def test_a_new_fleet_has_an_empty_funnel_and_no_center(stack):
         vehicle_types=["standard", "xl", "premium"],
         tile_url=TILES,
         tile_attribution="© Example",
+        time_zone="UTC",
     )
     with refused("FAILED_PRECONDITION", "ROUTER_NOT_CONFIGURED"):
         stack.operator().GetRoadTile(zoom=12)
