@@ -11,7 +11,8 @@ from harness.figures import Target, arguments, percentile, progress, report
 from harness.rides import FIRST_OFFER_LIMIT_S, city, durable_stack, manhattan, play_wave, road_places
 from harness.traffic import Traffic
 
-TARGET_RATES = {"with_osrm": 230, "without": 700}
+TARGET_RATES = {"with_osrm": 700, "without": 1000}
+FIRST_SHARE = 0.55  # Of the target: the first rate tried. A wave far past the limit takes a minute to drain.
 TARGETS = [Target(f"rate_{mode}", at_least=rate) for mode, rate in TARGET_RATES.items()]
 TARGETS.append(Target("services_vs_postgres", at_most=1))
 
@@ -82,7 +83,7 @@ def measure(stack, places, mode, options):
             return wave, is_held(wave, options.seconds, mode)
 
         traffic.hire(district)
-        rate, runs = TARGET_RATES[mode], []
+        rate, runs = TARGET_RATES[mode] * FIRST_SHARE, []
         processes = play_wave(stack, traffic, district, rate / 2, WARM_UP_S).cpu_us
         for _ in range(options.runs):
             stride, tries = (1.05, options.tries - 1) if runs else (1.3, options.tries + 1)
