@@ -1,6 +1,7 @@
 #include "domain/dispatch/policy.h"
 
 #include "domain/dispatch/assignment.h"
+#include "domain/dispatch/spread.h"
 
 #include <math.h>
 
@@ -21,7 +22,7 @@ struct interest {
 /* No well-placed car that is in the running costs more. */
 static double dearest_s(const struct dispatch_rules *rules, const struct request *request) {
     double longest_s = (double)(rules->max_pickup_s + rules->lookahead_s);
-    return request->pickup_ms != 0 ? (1 + late_weight) * longest_s : longest_s;
+    return longest_s * (1 + 2 * rules->spread_weight + (request->pickup_ms != 0 ? late_weight : 0));
 }
 
 /* Any car that is on time will do. So the one that would stand there longest is left to other riders. */
@@ -46,7 +47,7 @@ static double cost_of(const struct round *round, const struct choice *choice,
     }
     double cost =
         request->pickup_ms != 0 ? cost_ahead(round, request, candidate) : candidate_eta_s(candidate);
-    return cost + (car->coarse ? dearest_s(round->rules, request) : 0);
+    return cost + candidate->loss_s + (car->coarse ? dearest_s(round->rules, request) : 0);
 }
 
 /* Of those that are not taken. NULL if there is none. */
@@ -134,6 +135,15 @@ static enum outcome time_offer(const struct round *round, const struct choice *c
     return waits_for_batch(round, choice, favourite, cars) ? OUTCOME_HELD_FOR_BATCH : OUTCOME_OFFERED;
 }
 
+static enum outcome why_passed_over(const struct round *round, const struct choice *choice,
+                                    const struct candidate *candidate) {
+    if (candidate->car->coarse) {
+        return OUTCOME_COARSE_POSITION;
+    }
+    bool was_sooner = choice->chosen != NULL && candidate_eta_s(candidate) < candidate_eta_s(choice->chosen);
+    return was_sooner && round->rules->policy != POLICY_NEAREST ? OUTCOME_SPARED : OUTCOME_OUTRANKED;
+}
+
 static void record_outcomes(const struct round *round, struct choice *choice,
                             const struct candidate *favourite, const struct interest *cars) {
     double chosen_cost = INFINITY;
@@ -145,8 +155,8 @@ static void record_outcomes(const struct round *round, struct choice *choice,
         struct candidate *candidate = &choice->candidates[i];
         if (candidate->outcome == OUTCOME_ELIGIBLE) {
             bool was_better = cost_of(round, choice, candidate) < chosen_cost;
-            enum outcome loss = candidate->car->coarse ? OUTCOME_COARSE_POSITION : OUTCOME_OUTRANKED;
-            candidate->outcome = was_better ? OUTCOME_GIVEN_TO_OTHER_RIDE : loss;
+            candidate->outcome =
+                was_better ? OUTCOME_GIVEN_TO_OTHER_RIDE : why_passed_over(round, choice, candidate);
         }
     }
 }
@@ -161,6 +171,9 @@ static void note_crowds(const struct round *round, struct interest *cars) {
 }
 
 void policy_choose(struct round *round) {
+    if (dispatch_is_joint(round->rules)) {
+        spread_weigh(round);
+    }
     struct interest *cars = arena_array(&round->arena, struct interest, round->car_count);
     struct candidate **favourites = arena_array(&round->arena, struct candidate *, round->ride_count);
     for (size_t i = 0; i < round->ride_count; i++) {

@@ -10,6 +10,7 @@ struct candidate {
     int64_t plan_version; /* Of the plan that was timed. */
     double free_in_s;     /* Until that plan is done. */
     double drive_s;       /* To the pickup, from where it ends. */
+    double loss_s;        /* What riders still to come are expected to lose if it is taken. */
     enum outcome outcome;
 };
 

@@ -58,13 +58,16 @@ enum outcome dispatch_screen(const struct dispatch_rules *rules, const struct re
     return would_do && !car_can_take_ride(car) ? OUTCOME_BUSY : outcome;
 }
 
+double dispatch_estimate_s(const struct dispatch_rules *rules, double line_m) {
+    return travel_of_line(line_m).duration_s * rules->travel_scale * (1 + rules->typical_delay);
+}
+
 /* By the straight line, since a search asks this of every car that it passes. */
 double dispatch_drop_off_in_s(const struct dispatch_rules *rules, const struct car *car) {
     if (car_can_take_ride(car) || !car->has_dropoff) {
         return INFINITY;
     }
-    return travel_estimate(car->position, car->dropoff).duration_s * rules->travel_scale *
-           (1 + rules->typical_delay);
+    return dispatch_estimate_s(rules, point_distance_m(car->position, car->dropoff));
 }
 
 /* A ride keeps the last quarter of its time in reserve, in case the awaited driver is late or declines. */

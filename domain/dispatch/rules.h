@@ -32,6 +32,7 @@ struct dispatch_rules {
 
     int64_t batch_window_ms;
     double waited_weight; /* The seconds of driving that one second already waited makes up for. */
+    double spread_weight; /* The seconds of driving that one second of a later rider's is worth. */
     int64_t lookahead_s;
 
     double travel_scale; /* How many times longer than the router says a drive takes. */
@@ -50,6 +51,9 @@ enum outcome dispatch_screen_vehicle(const struct request *request, const struct
  * OUTCOME_COARSE_POSITION can still be a last resort. */
 enum outcome dispatch_screen(const struct dispatch_rules *rules, const struct request *request,
                              const struct car *car, int64_t now_ms);
+
+/* A drive's seconds by the length of its straight line, to compare with those that come from the roads. */
+double dispatch_estimate_s(const struct dispatch_rules *rules, double line_m);
 
 /* Until a car that cannot take a next job drops its rider off, by an estimate. INFINITY for any other. */
 double dispatch_drop_off_in_s(const struct dispatch_rules *rules, const struct car *car);

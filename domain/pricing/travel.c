@@ -6,7 +6,11 @@ static const double gps_error_m = 50;
 static const double off_road_speed_m_per_s = 4; /* A car park, or a private drive. */
 
 struct travel travel_estimate(struct point from, struct point to) {
-    double distance_m = point_distance_m(from, to) * typical_detour;
+    return travel_of_line(point_distance_m(from, to));
+}
+
+struct travel travel_of_line(double line_m) {
+    double distance_m = line_m * typical_detour;
     return (struct travel){.distance_m = distance_m, .duration_s = distance_m / typical_speed_m_per_s};
 }
 

@@ -9,6 +9,7 @@ struct travel {
 
 /* For when no router answers: the straight line, lengthened by a typical detour, at a typical city speed. */
 struct travel travel_estimate(struct point from, struct point to);
+struct travel travel_of_line(double line_m);
 
 /* Between a point and its road. A gap that could be an error of the fix costs nothing. */
 struct travel travel_off_road(double gap_m);

@@ -36,6 +36,7 @@ static void set_up(void) {
                   .min_rating = 4,
                   .batch_window_ms = WINDOW_MS,
                   .waited_weight = 1,
+                  .spread_weight = 0.7,
                   .lookahead_s = 45,
                   .travel_scale = 1},
         .now_ms = START_MS,
@@ -418,11 +419,37 @@ START_TEST(a_booking_ahead_leaves_an_idle_car_for_one_that_will_be_done_in_time)
     struct request *ahead = add_ride(0, WINDOW_MS);
     ahead->pickup_ms = START_MS + 300000;
     ahead->booked_ms = 0;
-    add_car(0);
-    struct car *busy = add_car_with_room(2000, 100);
+    struct car *idle = add_car(0), *busy = add_car_with_room(2000, 100);
     play_round();
+    assert_outcome(ahead, idle, "SPARED");
     assert_outcome(ahead, busy, "OFFERED");
     ck_assert_int_eq(request_waited_ms(ahead, START_MS), WINDOW_MS);
+}
+
+static const struct {
+    enum policy policy;
+    int rank_size;
+    double rank_m, spread_weight;
+    const char *lone;
+} spreads[] = {
+    {POLICY_BATCH, 30, 1000, 0.7, "SPARED"},
+    {POLICY_BATCH, 30, 2900, 0.2, "OFFERED"}, /* The rider would lose too much. */
+    {POLICY_BATCH, 30, 1000, 0, "OFFERED"},
+    {POLICY_BATCH, 10, 1000, 0.7, "OFFERED"},
+    {POLICY_GREEDY, 30, 1000, 0.7, "OFFERED"},
+};
+
+START_TEST(the_last_car_of_a_district_is_spared_if_a_rank_is_nearly_as_close) {
+    scene.rules.policy = spreads[_i].policy;
+    scene.rules.spread_weight = spreads[_i].spread_weight;
+    struct request *ride = add_ride(0, 0);
+    struct car *lone = add_car(-800);
+    for (int i = 0; i < spreads[_i].rank_size; i++) {
+        add_car(spreads[_i].rank_m + i);
+    }
+    play_round();
+    assert_outcome(ride, lone, spreads[_i].lone);
+    ck_assert_ptr_nonnull(choice_offer(choice_for(ride)));
 }
 
 /* A new rider comes at each round, right beside the one car that comes free. */
@@ -587,6 +614,7 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, a_booking_ahead_outranks_any_wait_and_any_distance, 0, 24);
     tcase_add_loop_test(tests, a_booking_ahead_takes_a_later_car_only_if_it_is_on_time, 0, 2);
     tcase_add_test(tests, a_booking_ahead_leaves_an_idle_car_for_one_that_will_be_done_in_time);
+    add_row_test(tests, the_last_car_of_a_district_is_spared_if_a_rank_is_nearly_as_close, spreads);
     tcase_add_loop_test(tests, nobody_who_waits_starves, 0, POLICY_COUNT);
     tcase_add_loop_test(tests, every_offer_suits_its_ride_and_no_suitable_car_is_left_idle, 0, 16);
     add_row_test(tests, widens_after_refusals_or_with_nobody_in_reach, widenings);

@@ -8,6 +8,9 @@ const struct setting dispatch_setting_rows[] = {
      .help = "How long after booking a ride that competes for a car may wait for more requests."},
     {"waited-weight", SETTING_NUMBER, FIELD(waited_weight), .fallback = "3", .min = 0, .max = 1000,
      .help = "When cars are short, how many seconds of driving one second already waited makes up for."},
+    {"spread-weight", SETTING_NUMBER, FIELD(spread_weight), .fallback = "0.7", .min = 0, .max = 1,
+     .help =
+         "How much batch and lookahead favour a car that leaves others behind it. With 0, the soonest wins."},
     {"lookahead-s", SETTING_INTEGER, FIELD(lookahead_s), .fallback = "45", .min = 0, .max = 600,
      .help = "The policy lookahead counts cars that will drop off within this time."},
     {"search-candidates", SETTING_INTEGER, FIELD(candidates), .fallback = "20", .min = 1,

@@ -40,6 +40,7 @@ const WORDS: Record<string, string> = {
   NO_ROUTE: "No road to the pickup",
   UNREACHED_EARLIER: "An earlier offer did not arrive",
   OUTRANKED: "Another car was better",
+  SPARED: "Sooner, but of more use to other riders",
   GIVEN_TO_OTHER_RIDE: "Given to another ride",
   HELD_FOR_BATCH: "Chosen, waiting for the batch",
   HELD_FOR_DROPOFF: "Chosen, waiting for a drop-off",
