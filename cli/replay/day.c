@@ -11,9 +11,9 @@
 enum { ROUTING_THREADS = 4, PROGRESS_EVERY = 256 };
 
 struct routing {
-    const struct roads *truth;
+    const struct truth *truth;
     const GArray *trips;
-    float *seconds;
+    struct travel *drives;
     _Atomic size_t next;
 };
 
@@ -22,7 +22,7 @@ static void route_trips(void *context) {
     struct routing *routing = context;
     for (size_t i = routing->next++; i < routing->trips->len; i = routing->next++) {
         const struct trip *trip = &g_array_index(routing->trips, struct trip, i);
-        routing->seconds[i] = (float)roads_seconds(routing->truth, trip->pickup, false, trip->dropoff);
+        routing->drives[i] = routing->truth->drive(routing->truth->context, trip->pickup, trip->dropoff);
         if (i % PROGRESS_EVERY == 0) {
             LOCKED(&terminal);
             terminal_progress("Routing the trips: %zu of %u", i, routing->trips->len);
@@ -30,13 +30,13 @@ static void route_trips(void *context) {
     }
 }
 
-static double fit_travel_scale(const struct trip *trips, const float *routed_s, size_t count) {
+static double fit_travel_scale(const struct trip *trips, const struct travel *drives, size_t count) {
     g_autoptr(GArray) recorded = sample_new();
     g_autoptr(GArray) routed = sample_new();
     for (size_t i = 0; i < count; i++) {
-        if (trips[i].duration_s > 0 && routed_s[i] > 0 && isfinite(routed_s[i])) {
+        if (trips[i].duration_s > 0 && drives[i].duration_s > 0 && isfinite(drives[i].duration_s)) {
             sample_add(recorded, trips[i].duration_s);
-            sample_add(routed, routed_s[i]);
+            sample_add(routed, drives[i].duration_s);
         }
     }
     sample_sort(recorded);
@@ -44,23 +44,25 @@ static double fit_travel_scale(const struct trip *trips, const float *routed_s, 
     return routed->len == 0 ? 1 : sample_quantile(recorded, 0.5) / sample_quantile(routed, 0.5);
 }
 
-enum err day_prepare(const struct trip_list *list, const struct roads *truth, struct day *out) {
+enum err day_prepare(const struct trip_list *list, const struct truth *truth, struct day *out) {
     struct trip *trips = (struct trip *)list->trips->data;
     size_t count = list->trips->len;
-    g_autofree float *routed_s = g_new0(float, count);
+    g_autofree struct travel *drives = g_new0(struct travel, count);
     struct pool *pool = pool_new("routing", ROUTING_THREADS, ROUTING_THREADS);
     pool_run_copies(pool, ROUTING_THREADS, route_trips,
-                    &(struct routing){truth, list->trips, .seconds = routed_s});
+                    &(struct routing){truth, list->trips, .drives = drives});
     pool_free(pool);
 
     *out = (struct day){
         .journeys = g_new(struct journey, count),
-        .travel_scale = fit_travel_scale(trips, routed_s, count),
+        .travel_scale = fit_travel_scale(trips, drives, count),
     };
     for (size_t i = 0; i < count; i++) {
-        if (isfinite(routed_s[i])) {
-            out->journeys[out->count++] = (struct journey){trips[i].request_ms, trips[i].pickup,
-                                                           trips[i].dropoff, routed_s[i] * out->travel_scale};
+        if (isfinite(drives[i].duration_s)) {
+            out->journeys[out->count++] =
+                (struct journey){trips[i].request_ms,  trips[i].pickup,
+                                 trips[i].dropoff,     drives[i].duration_s * out->travel_scale,
+                                 drives[i].distance_m, .passengers = trips[i].passengers};
         }
     }
     out->off_map = count - out->count;
@@ -76,6 +78,13 @@ enum err day_prepare(const struct trip_list *list, const struct roads *truth, st
 
 void day_clear(struct day *day) {
     g_clear_pointer(&day->journeys, g_free);
+}
+
+void day_book_ahead(struct day *day, double share, uint32_t seed) {
+    g_autoptr(GRand) random = g_rand_new_with_seed(~seed); /* The fleet draws from `seed` itself. */
+    for (size_t i = 0; i < day->count; i++) {
+        day->journeys[i].is_ahead = g_rand_double(random) < share;
+    }
 }
 
 size_t day_peak_trips(const struct day *day) {

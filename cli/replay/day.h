@@ -3,12 +3,21 @@
 
 #include "cli/trips/list.h"
 #include "common/base/err.h"
-#include "domain/dispatch/roads.h"
+#include "domain/pricing/travel.h"
+
+/* What a drive really takes. Its duration is INFINITY where there is no route. */
+struct truth {
+    void *context;
+    struct travel (*drive)(void *context, struct point from, struct point to);
+};
 
 struct journey {
-    int64_t request_ms;
+    int64_t request_ms; /* For a booking ahead, its pickup time. */
     struct point pickup, dropoff;
     double drive_s; /* Already scaled. */
+    double distance_m;
+    uint32_t passengers;
+    bool is_ahead;
 };
 
 /* `g_auto(Day) day = {0};` is freed with its scope. */
@@ -22,9 +31,13 @@ typedef struct day {
 } Day;
 
 /* `truth` is asked from several threads at once. */
-MUST_USE enum err day_prepare(const struct trip_list *list, const struct roads *truth, struct day *out);
+MUST_USE enum err day_prepare(const struct trip_list *list, const struct truth *truth, struct day *out);
 void day_clear(struct day *day);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Day, day_clear)
+
+/* Makes each journey a booking ahead, with that chance. With one seed, a smaller share is part of a larger.
+ */
+void day_book_ahead(struct day *day, double share, uint32_t seed);
 
 /* The most trips that would be under way at once if each started when it was requested. At least 1. */
 size_t day_peak_trips(const struct day *day);

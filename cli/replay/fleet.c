@@ -1,50 +1,60 @@
 #include "cli/replay/fleet.h"
 
 #include "domain/dispatch/car_list.h"
+#include "domain/plan/plan.h"
 
 #include <math.h>
 
 #define NEVER INT64_MAX
 
-enum { PING_INTERVAL_MS = 2000 }; /* Of a car with a rider. */
+enum { PING_INTERVAL_MS = 2000 }; /* Of a car with a ride. */
 
 struct job {
     const struct journey *journey;
-    int64_t pickup_ms, dropoff_ms;
+    struct point origin;
+    int64_t set_off_ms, arrive_ms, start_ms, dropoff_ms;
+};
+
+struct driver {
+    struct car car; /* First, so that a car leads back to its driver. */
+    struct job *jobs;
+    size_t job_count;
+    struct car_visit *visits; /* There is room for two of each job's. */
+    bool is_listed;
 };
 
 struct fleet {
+    struct arena arena;
     const struct dispatch_rules *rules;
-    size_t size;
-    struct car *cars;
-    struct job *jobs;
-    /* From when each car needs moving. Most of a trip is of no interest to dispatch, and is passed over. */
+    struct fleet_terms terms;
+    int64_t now_ms;
+    struct driver *drivers;
+    /* From when each car needs moving. While dispatch has no use for one, it is passed over. */
     int64_t *due_ms;
-    struct car_list *listed; /* The free cars, and those that have a dropoff. */
+    struct car_list *listed;
 };
 
-struct fleet *fleet_new(const struct day *day, const struct dispatch_rules *rules, size_t size,
-                        uint32_t seed) {
+struct fleet *fleet_new(const struct day *day, const struct dispatch_rules *rules, struct fleet_terms terms) {
     struct fleet *fleet = g_new(struct fleet, 1);
-    *fleet = (struct fleet){
-        .rules = rules,
-        .size = size,
-        .cars = g_new(struct car, size),
-        .jobs = g_new0(struct job, size),
-        .due_ms = g_new(int64_t, size),
-        .listed = car_list_new(),
-    };
-    g_autoptr(GRand) random = g_rand_new_with_seed(seed);
-    for (size_t i = 0; i < size; i++) {
-        struct car *car = &fleet->cars[i];
-        *car = (struct car){
+    *fleet = (struct fleet){.rules = rules, .terms = terms, .listed = car_list_new()};
+    fleet->drivers = arena_array(&fleet->arena, struct driver, terms.size);
+    fleet->due_ms = arena_array(&fleet->arena, int64_t, terms.size);
+    g_autoptr(GRand) random = g_rand_new_with_seed(terms.seed);
+    for (size_t i = 0; i < terms.size; i++) {
+        struct driver *driver = &fleet->drivers[i];
+        driver->jobs = arena_array(&fleet->arena, struct job, terms.max_rides);
+        driver->visits = arena_array(&fleet->arena, struct car_visit, 2 * terms.max_rides);
+        driver->car = (struct car){
             .position = day->journeys[g_rand_int_range(random, 0, (int32_t)day->count)].pickup,
             .seen_ms = NEVER / 2, /* Always fresh. */
             .on_duty = true,
+            .visits = driver->visits,
+            .seats = terms.seats,
         };
-        g_snprintf(car->driver_id, sizeof car->driver_id, "%zu", i);
+        g_snprintf(driver->car.driver_id, sizeof driver->car.driver_id, "%zu", i);
         fleet->due_ms[i] = NEVER;
-        car_list_add(fleet->listed, car);
+        driver->is_listed = true;
+        car_list_add(fleet->listed, &driver->car);
     }
     return fleet;
 }
@@ -52,16 +62,15 @@ struct fleet *fleet_new(const struct day *day, const struct dispatch_rules *rule
 void fleet_free(struct fleet *fleet) {
     if (fleet != NULL) {
         car_list_free(fleet->listed);
-        g_free(fleet->due_ms);
-        g_free(fleet->jobs);
-        g_free(fleet->cars);
+        arena_clear(&fleet->arena);
         g_free(fleet);
     }
 }
 
-/* When the car will be near enough to its drop-off for the policy to count it. */
-static int64_t noticed_ms(const struct dispatch_rules *rules, const struct job *job) {
-    if (rules->policy != POLICY_LOOKAHEAD) {
+/* When a car with a full plan will be of use to dispatch again. */
+static int64_t noticed_ms(const struct fleet *fleet, const struct job *job) {
+    const struct dispatch_rules *rules = fleet->rules;
+    if (rules->policy != POLICY_LOOKAHEAD || fleet->terms.max_rides > 1) {
         return job->dropoff_ms;
     }
     struct car at_pickup = {.position = job->journey->pickup,
@@ -70,45 +79,90 @@ static int64_t noticed_ms(const struct dispatch_rules *rules, const struct job *
                             .dropoff = job->journey->dropoff};
     double share_left =
         fmin((double)rules->lookahead_s / fmax(dispatch_drop_off_in_s(rules, &at_pickup), 1), 1);
-    return job->dropoff_ms - llround(share_left * (double)(job->dropoff_ms - job->pickup_ms));
+    return job->dropoff_ms - llround(share_left * (double)(job->dropoff_ms - job->start_ms));
 }
 
-void fleet_send(struct fleet *fleet, const struct car *car, const struct journey *journey,
-                int64_t pickup_ms) {
-    size_t i = (size_t)(car - fleet->cars);
-    car_list_remove(fleet->listed, car);
-    fleet->cars[i].engaged = true;
-    fleet->jobs[i] = (struct job){journey, pickup_ms, pickup_ms + llround(journey->drive_s * 1000)};
-    fleet->due_ms[i] = noticed_ms(fleet->rules, &fleet->jobs[i]);
-}
-
-/* Along the straight line, at the even speed that makes the trip last as long as its route does. */
-static struct point position_on_trip(const struct job *job, int64_t now_ms) {
-    double share = (double)(now_ms - job->pickup_ms) / (double)(job->dropoff_ms - job->pickup_ms);
-    struct point from = job->journey->pickup, to = job->journey->dropoff;
+/* Along the straight line, at the even speed that makes the drive last as long as its route does. */
+static struct point on_the_way(struct point from, struct point to, int64_t driven_ms, int64_t drive_ms) {
+    if (driven_ms >= drive_ms) {
+        return to;
+    }
+    double share = (double)driven_ms / (double)drive_ms;
     return (struct point){
         .lat_deg = from.lat_deg + share * (to.lat_deg - from.lat_deg),
         .lng_deg = from.lng_deg + share * remainder(to.lng_deg - from.lng_deg, 360),
     };
 }
 
-static void move_car(struct fleet *fleet, size_t i, int64_t now_ms) {
-    struct car *car = &fleet->cars[i];
-    const struct job *job = &fleet->jobs[i];
-    if (car->has_dropoff) {
-        car_list_remove(fleet->listed, car);
+static struct point position_on(const struct job *job, int64_t now_ms) {
+    const struct journey *journey = job->journey;
+    return now_ms <= job->start_ms ? on_the_way(job->origin, journey->pickup, now_ms - job->set_off_ms,
+                                                job->arrive_ms - job->set_off_ms)
+                                   : on_the_way(journey->pickup, journey->dropoff, now_ms - job->start_ms,
+                                                job->dropoff_ms - job->start_ms);
+}
+
+static void show_plan(struct driver *driver, int64_t now_ms) {
+    size_t count = 0;
+    for (const struct job *job = driver->jobs; job < driver->jobs + driver->job_count; job++) {
+        const struct journey *journey = job->journey;
+        if (now_ms < job->start_ms) {
+            driver->visits[count++] = (struct car_visit){journey->pickup, VISIT_PICKUP,
+                                                         journey->is_ahead ? journey->request_ms : 0};
+        }
+        driver->visits[count++] = (struct car_visit){journey->dropoff, .kind = VISIT_DROP_OFF};
+        driver->car.dropoff = journey->dropoff;
     }
-    car->engaged = car->has_dropoff = now_ms < job->dropoff_ms;
-    car->dropoff = job->journey->dropoff;
-    car->position = car->engaged ? position_on_trip(job, now_ms) : car->dropoff;
-    car_list_add(fleet->listed, car);
-    fleet->due_ms[i] = car->engaged ? MIN(now_ms + PING_INTERVAL_MS, job->dropoff_ms) : NEVER;
+    driver->car.visit_count = count - 1;
+    driver->car.position = position_on(driver->jobs, now_ms);
+}
+
+/* Time never moves the end of a plan, so a car that is listed keeps its place in the list. */
+static void move_car(struct fleet *fleet, struct driver *driver) {
+    struct car *car = &driver->car;
+    int64_t now_ms = fleet->now_ms, *due_ms = &fleet->due_ms[driver - fleet->drivers];
+    while (driver->job_count > 0 && driver->jobs->dropoff_ms <= now_ms) {
+        car->position = driver->jobs->journey->dropoff;
+        memmove(driver->jobs, driver->jobs + 1, --driver->job_count * sizeof *driver->jobs);
+    }
+    car->engaged = driver->job_count > 0;
+    car->has_room = car->engaged && driver->job_count < fleet->terms.max_rides;
+    car->has_dropoff = car->has_room || (car->engaged && now_ms >= noticed_ms(fleet, driver->jobs));
+    if (car->has_dropoff) {
+        show_plan(driver, now_ms);
+        *due_ms = MIN(now_ms + PING_INTERVAL_MS, driver->jobs->dropoff_ms);
+    } else {
+        *due_ms = car->engaged ? noticed_ms(fleet, driver->jobs) : NEVER;
+    }
+    if (car->has_dropoff || !car->engaged) {
+        (driver->is_listed ? car_list_update : car_list_add)(fleet->listed, car);
+        driver->is_listed = true;
+    }
+}
+
+int64_t fleet_send(struct fleet *fleet, const struct car *car, const struct journey *journey,
+                   double drive_s) {
+    struct driver *driver = &fleet->drivers[(const struct driver *)car - fleet->drivers];
+    struct job job = {journey, car_plan_end(car), .set_off_ms = fleet->now_ms};
+    if (driver->job_count > 0) {
+        job.set_off_ms = driver->jobs[driver->job_count - 1].dropoff_ms;
+    }
+    job.arrive_ms = job.set_off_ms + llround(drive_s * 1000);
+    job.start_ms = MAX(job.arrive_ms, journey->request_ms);
+    job.dropoff_ms = job.start_ms + llround(journey->drive_s * 1000);
+    driver->jobs[driver->job_count++] = job;
+
+    car_list_remove(fleet->listed, car);
+    driver->is_listed = false;
+    move_car(fleet, driver);
+    return job.arrive_ms;
 }
 
 void fleet_advance(struct fleet *fleet, int64_t now_ms) {
-    for (size_t i = 0; i < fleet->size; i++) {
+    fleet->now_ms = now_ms;
+    for (size_t i = 0; i < fleet->terms.size; i++) {
         if (fleet->due_ms[i] <= now_ms) {
-            move_car(fleet, i, now_ms);
+            move_car(fleet, &fleet->drivers[i]);
         }
     }
 }

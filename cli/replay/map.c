@@ -140,7 +140,7 @@ void map_draw_unserved(GString *out, const struct day *day, const struct run *ru
         g_string_append(out, i > 0 && i % per_row == 0 ? "</div><div class='maps'>" : "");
         g_string_append_printf(out,
                                "<figure><figcaption>%s, %zu drivers<small>%zu unserved</small></figcaption>",
-                               policy_names[runs[i].rules.policy], runs[i].drivers, tallies[i].total);
+                               policy_names[runs[i].rules.policy], runs[i].fleet.size, tallies[i].total);
         draw_map(out, &frame, &tallies[i], most);
         g_string_append(out, "</figure>\n");
     }

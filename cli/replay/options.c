@@ -2,6 +2,7 @@
 
 #include "common/flagfall/dispatch/settings.h"
 #include "common/flagfall/routing/router.h"
+#include "domain/plan/plan.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -24,12 +25,22 @@ static const struct setting rows[] = {
      .help = "Fleet sizes, with commas between. Without any: the most trips under way at once."},
     {"policy", SETTING_LIST, FIELD(policy_flags),
      .help = "Any of nearest, greedy, batch and lookahead, with commas between. Without any: batch."},
+    {"max-rides", SETTING_INTEGER, FIELD(max_rides), .fallback = "1", .min = 1, .max = PLAN_MAX_RIDES,
+     .help = "How many rides a driver may hold. From 2, a busy driver can be given the next job."},
+    {"seats", SETTING_INTEGER, FIELD(seats), .fallback = "0", .min = 0, .max = 64,
+     .help = "Of every car. A larger party is not served. With 0, cars have 4 and a larger party fills one."},
+    {"ahead-share", SETTING_NUMBER, FIELD(ahead_share), .fallback = "0", .min = 0, .max = 1,
+     .help = "The share of trips that were booked ahead, for the time in the file."},
     {"seed", SETTING_INTEGER, FIELD(seed), .fallback = "1", .min = 0, .max = UINT32_MAX,
-     .help = "Decides where the cars start, and any generated demand."},
+     .help = "Decides where the cars start, which trips are booked ahead, and any generated demand."},
     {"report", SETTING_TEXT, FIELD(report), .fallback = "", .help = "Write an HTML report to this file."},
     {"json", SETTING_SWITCH, FIELD(json), .help = "Print one JSON object instead of the table."},
     {"dispatch-deadline-ms", SETTING_INTEGER, FIELD(deadline_ms), .fallback = "60000", .min = 1000,
      .max = 3600000, .help = "A request with no driver after this long is not served."},
+    {"ahead-margin-ms", SETTING_INTEGER, FIELD(ahead.margin_ms), .fallback = AHEAD_DEFAULT_MARGIN_MS,
+     .min = 0, .max = 3600000, .help = "How early a car is sent to be at the pickup of a booking ahead."},
+    {"ahead-wait-ms", SETTING_INTEGER, FIELD(ahead.wait_ms), .fallback = AHEAD_DEFAULT_WAIT_MS, .min = 1000,
+     .max = 3600000, .help = "A booking ahead with no driver this long after its time is not served."},
     {"max-snap-m", SETTING_INTEGER, FIELD(max_snap_m), .fallback = ROUTER_DEFAULT_MAX_SNAP_M, .min = 10,
      .max = 100000,
      .help = "A trip with an end further than this from any road is off the map, and is skipped."},

@@ -3,6 +3,7 @@
 
 #include "cli/trips/trips.h"
 #include "domain/dispatch/rules.h"
+#include "domain/ride/ahead.h"
 
 enum { MAX_FLEET_SIZES = 16 };
 
@@ -10,6 +11,9 @@ struct options {
     const char *map, *report; /* "" for none. */
     struct trip_settings trips;
     int64_t seed, deadline_ms, max_snap_m;
+    int64_t max_rides, seats; /* With 0 seats, every party fits. */
+    double ahead_share;
+    struct ahead_rules ahead;
     bool json;
     struct dispatch_rules rules; /* All but the policy and the travel scale. */
 

@@ -8,7 +8,7 @@
 #include <math.h>
 #include <stdatomic.h>
 
-enum { PROGRESS_PERIOD_MS = 200 };
+enum { PROGRESS_PERIOD_MS = 200, USUAL_SEATS = 4 };
 
 /* What the threads share. */
 struct work {
@@ -18,19 +18,19 @@ struct work {
     _Atomic bool estimated; /* In service, an estimate is better than no answer. Here it is a wrong result. */
 };
 
-static double ask_osrm(void *context, struct point from, G_GNUC_UNUSED bool driving, struct point to) {
+static struct travel ask_osrm(void *context, struct point from, struct point to) {
     struct work *work = context;
     struct route route;
     if (router_route(work->router, from, to, &route, NULL) != ERR_OK) {
-        return INFINITY;
+        return (struct travel){.duration_s = INFINITY};
     }
     if (route.estimated) {
         work->estimated = true;
     }
-    return route.travel.duration_s;
+    return route.travel;
 }
 
-/* These cars wait at a trip's end, which is a place and no car's own fix. */
+/* These cars wait at places and move in straight lines, so none has a fix that could be in a tunnel. */
 static double time_from_place(void *roads, struct point from, G_GNUC_UNUSED bool driving, struct point to) {
     return roads_seconds(roads, from, false, to);
 }
@@ -46,8 +46,12 @@ static void list_runs(struct replay *replay) {
             *run = (struct run){
                 .rules = options->rules,
                 .deadline_ms = options->deadline_ms,
-                .drivers = options->fleet_sizes[size],
-                .seed = (uint32_t)options->seed,
+                .ahead = options->ahead,
+                .fleet = {.size = options->fleet_sizes[size],
+                          .max_rides = (size_t)options->max_rides,
+                          .seats = (uint8_t)(options->seats != 0 ? options->seats : USUAL_SEATS),
+                          .seed = (uint32_t)options->seed},
+                .parties_fit = options->seats == 0,
             };
             run->rules.policy = options->policies[policy];
             run->rules.travel_scale = replay->day.travel_scale;
@@ -61,7 +65,7 @@ static void take_runs(void *context) {
     struct roads roads = roads_open(work->router);
     for (size_t i = work->next_run++; i < replay->run_count && !work->estimated; i = work->next_run++) {
         run_simulate(&replay->runs[i], &replay->day, &(struct roads){&roads, time_from_place},
-                     &(struct roads){work, ask_osrm});
+                     &(struct truth){work, ask_osrm});
     }
     roads_close(&roads);
 }
@@ -92,7 +96,8 @@ enum err replay_simulate(struct replay *replay, struct router *router) {
     if (network == NULL) {
         return FAIL(ERR_UNAVAILABLE, "NO_TRAVEL_TIMES", "the map's travel times cannot be read");
     }
-    TRY(day_prepare(&replay->list, &(struct roads){&work, ask_osrm}, &replay->day));
+    TRY(day_prepare(&replay->list, &(struct truth){&work, ask_osrm}, &replay->day));
+    day_book_ahead(&replay->day, replay->options.ahead_share, (uint32_t)replay->options.seed);
     list_runs(replay);
     do_runs(&work);
     if (work.estimated) {

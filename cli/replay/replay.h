@@ -1,8 +1,8 @@
 /* A whole replay, and the three ways to show it. */
 #pragma once
 
+#include "cli/replay/figures.h"
 #include "cli/replay/options.h"
-#include "cli/replay/run.h"
 #include "common/flagfall/routing/router.h"
 
 struct replay {
@@ -20,7 +20,7 @@ void replay_clear(struct replay *replay);
 
 /* summary.c */
 
-enum { SUMMARY_COLUMNS = 9 };
+enum { SUMMARY_COLUMNS = 11 };
 extern const char *const summary_headings[SUMMARY_COLUMNS];
 /* A run's row of the table. Free it with g_strfreev. */
 GStrv summary_row(const struct replay *replay, const struct run *run);

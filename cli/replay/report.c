@@ -41,10 +41,12 @@ static void write_table(GString *out, const struct replay *replay) {
         g_string_append_printf(out, "<tr%s><td>%s</td></tr>\n",
                                i % replay->options.policy_count == 0 ? " class='first'" : "", row);
     }
-    g_string_append(out,
-                    "</table></div>\n<p>Waits run from request to pickup, for the riders who were served. "
-                    "&ldquo;To offer&rdquo; is the part of the mean wait before a driver was found. Empty "
-                    "driving is the share of all driving time that went on reaching pickups.</p>\n");
+    g_string_append(
+        out,
+        "</table></div>\n<p>Waits run from request to pickup, for the rides for now that were served. "
+        "&ldquo;To offer&rdquo; is the part of the mean wait before a driver was found. Empty "
+        "driving is the share of all driving time that went on reaching pickups. The worst area is the least "
+        "served square kilometre that had 50 requests. A booking ahead is on time within 3 minutes.</p>\n");
 }
 
 static void write_legend(GString *out, const struct options *options) {
@@ -58,7 +60,7 @@ static void write_legend(GString *out, const struct options *options) {
     g_string_append(out, "</ul>\n");
 }
 
-/* Out of all requests, so a curve levels off at the share that was served. */
+/* Out of all requests for now, so a curve levels off at the share that was served. */
 static void draw_wait_curve(const struct chart *chart, const struct run *run, size_t requested) {
     struct chart_point points[WAIT_CURVE_POINTS + 1];
     size_t within = 0;
@@ -67,7 +69,7 @@ static void draw_wait_curve(const struct chart *chart, const struct run *run, si
         while (within < run->waits_s->len && g_array_index(run->waits_s, double, within) <= minutes * 60) {
             within++;
         }
-        points[i] = (struct chart_point){minutes, 100 * (double)within / (double)requested};
+        points[i] = (struct chart_point){minutes, 100 * (double)within / (double)MAX(requested, 1)};
     }
     chart_line(chart, policy_names[run->rules.policy], points, G_N_ELEMENTS(points));
 }
@@ -77,18 +79,19 @@ static void write_waits(GString *out, const struct replay *replay) {
     for (size_t i = 0; i < replay->run_count; i++) {
         longest_s = fmax(longest_s, sample_quantile(replay->runs[i].waits_s, 1));
     }
-    g_string_append(out,
-                    "<h2>Wait distributions</h2>\n<p>The share of all requests picked up within each time. "
-                    "Higher and further left is better.</p>\n");
+    g_string_append(
+        out, "<h2>Wait distributions</h2>\n<p>The share of all requests for now picked up within each time. "
+             "Higher and further left is better.</p>\n");
     write_legend(out, &replay->options);
     g_string_append(out, "<div class='charts'>");
     size_t policies = replay->options.policy_count;
     for (const struct run *runs = replay->runs; runs < replay->runs + replay->run_count; runs += policies) {
-        g_string_append_printf(out, "<figure><figcaption>%zu drivers</figcaption>", runs->drivers);
+        g_string_append_printf(out, "<figure><figcaption>%zu drivers</figcaption>", runs->fleet.size);
         struct chart chart = chart_begin(out, (struct chart_axis){0, longest_s / 60, "Minutes to pickup"},
                                          (struct chart_axis){0, 100, "Share picked up"});
         for (size_t i = 0; i < policies; i++) {
-            draw_wait_curve(&chart, &runs[i], replay->day.count);
+            draw_wait_curve(&chart, &runs[i],
+                            replay->day.count - run_figures(runs, &replay->day).booked_ahead);
         }
         chart_end(&chart);
         g_string_append(out, "</figure>");
@@ -97,7 +100,7 @@ static void write_waits(GString *out, const struct replay *replay) {
 }
 
 static struct chart_point served_point(const struct replay *replay, size_t run) {
-    return (struct chart_point){(double)replay->runs[run].drivers,
+    return (struct chart_point){(double)replay->runs[run].fleet.size,
                                 100 * run_figures(&replay->runs[run], &replay->day).served_share};
 }
 
@@ -129,10 +132,11 @@ static void write_served(GString *out, const struct replay *replay) {
 static void write_foot(GString *out, const struct options *options) {
     g_string_append_printf(
         out,
-        "<footer>Drivers accept every offer at once, and wait where they drop off. Pickups over "
+        "<footer>Drivers accept every offer at once, hold up to %ld at a time, and wait where they drop off. "
+        "Pickups over "
         "%ld s away are not offered, and a request is unserved after %ld s. Made by Flagfall "
         "%s.%s</footer>\n</body></html>\n",
-        options->rules.max_pickup_s, options->deadline_ms / 1000, FLAGFALL_VERSION,
+        options->max_rides, options->rules.max_pickup_s, options->deadline_ms / 1000, FLAGFALL_VERSION,
         *options->map == '\0' ? "" : " Roads &copy; OpenStreetMap contributors.");
 }
 

@@ -4,7 +4,8 @@
 #include <math.h>
 
 const char *const summary_headings[SUMMARY_COLUMNS] = {
-    "Policy", "Drivers", "Served", "Share", "Mean wait", "Median", "90th pct", "To offer", "Empty driving",
+    "Policy",   "Drivers",  "Served",        "Share",      "Mean wait",     "Median",
+    "90th pct", "To offer", "Empty driving", "Worst area", "Ahead on time",
 };
 
 static char *format_figure(double value, int decimals, const char *unit) {
@@ -14,11 +15,17 @@ static char *format_figure(double value, int decimals, const char *unit) {
 GStrv summary_row(const struct replay *replay, const struct run *run) {
     struct run_figures figures = run_figures(run, &replay->day);
     char *cells[SUMMARY_COLUMNS + 1] = {
-        g_strdup(policy_names[run->rules.policy]),        g_strdup_printf("%zu", run->drivers),
-        g_strdup_printf("%zu", figures.served),           format_figure(figures.served_share * 100, 1, "%"),
-        format_figure(figures.mean_wait_s, 0, " s"),      format_figure(figures.median_wait_s, 0, " s"),
-        format_figure(figures.p90_wait_s, 0, " s"),       format_figure(figures.mean_offer_delay_s, 1, " s"),
+        g_strdup(policy_names[run->rules.policy]),
+        g_strdup_printf("%zu", run->fleet.size),
+        g_strdup_printf("%zu", figures.served),
+        format_figure(figures.served_share * 100, 1, "%"),
+        format_figure(figures.mean_wait_s, 0, " s"),
+        format_figure(figures.median_wait_s, 0, " s"),
+        format_figure(figures.p90_wait_s, 0, " s"),
+        format_figure(figures.mean_offer_delay_s, 1, " s"),
         format_figure(figures.empty_share * 100, 1, "%"),
+        format_figure(figures.worst_area_served_share * 100, 1, "%"),
+        format_figure(figures.ahead_on_time_share * 100, 1, "%"),
     };
     return g_memdup2(cells, sizeof cells);
 }
@@ -57,9 +64,14 @@ static json_t *run_json(const struct run *run, const struct day *day) {
     struct run_figures figures = run_figures(run, day);
     json_t *object = json_object();
     json_object_set_new(object, "policy", json_string(policy_names[run->rules.policy]));
-    json_object_set_new(object, "drivers", json_integer((json_int_t)run->drivers));
+    json_object_set_new(object, "drivers", json_integer((json_int_t)run->fleet.size));
     json_object_set_new(object, "served", json_integer((json_int_t)figures.served));
     json_object_set_new(object, "served_share", figure_json(figures.served_share));
+    json_object_set_new(object, "worst_area_served_share", figure_json(figures.worst_area_served_share));
+    json_object_set_new(object, "booked_ahead", json_integer((json_int_t)figures.booked_ahead));
+    json_object_set_new(object, "ahead_on_time_share", figure_json(figures.ahead_on_time_share));
+    json_object_set_new(object, "broken_promises", json_integer((json_int_t)run->broken_promises));
+    json_object_set_new(object, "vehicle_km", figure_json(run->driven_m / 1000));
     json_object_set_new(object, "mean_wait_s", figure_json(figures.mean_wait_s));
     json_object_set_new(object, "median_wait_s", figure_json(figures.median_wait_s));
     json_object_set_new(object, "p90_wait_s", figure_json(figures.p90_wait_s));
@@ -81,6 +93,7 @@ static json_t *input_json(const struct replay *replay) {
     json_object_set_new(object, "skipped", skipped);
     json_object_set_new(object, "requested", json_integer((json_int_t)day->count));
     json_object_set_new(object, "travel_scale", figure_json(day->travel_scale));
+    json_object_set_new(object, "max_rides", json_integer(replay->options.max_rides));
     json_object_set_new(object, "seed", json_integer(replay->options.seed));
     return object;
 }

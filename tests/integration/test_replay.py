@@ -93,6 +93,40 @@ def test_a_day_that_can_be_worked_out_by_hand(tmp_path):
     assert replay("--trips", trips, "--drivers", 1, "--max-pickup-s", 300)["served"] == 1
 
 
+def test_a_next_job_is_taken_during_the_ride_in_hand(tmp_path):
+    """One car. The second rider asks 100 s into the first trip, at its end."""
+    west, east = in_city(3, 2), in_city(3, 10)
+    trips = write_trips(tmp_path / "trips.csv", row(west, east, 0, 400), row(east, west, 100, 400))
+    flags = ["--trips", trips, "--drivers", 1, "--seed", 2]  # The car starts in the west.
+    one, two = replay(*flags), replay(*flags, "--max-rides", 2)
+    assert (one["served"], two["served"], two["broken_promises"]) == (1, 2, 0)
+    assert two["mean_offer_delay_s"] == 0.25
+    assert two["p90_wait_s"] == pytest.approx(300, rel=0.05)
+    assert two["vehicle_km"] == pytest.approx(2 * one["vehicle_km"], rel=0.05)
+    assert one["vehicle_km"] == pytest.approx(8 * 0.15, rel=0.05), "eight blocks"
+
+
+def test_a_booking_ahead_has_its_car_set_off_in_time(tmp_path):
+    """One car, which has 400 s to drive back for each trip but the first. The third comes too soon."""
+    west, east = in_city(3, 2), in_city(3, 10)
+    trips = write_trips(tmp_path / "trips.csv", *(row(west, east, at_s, 400) for at_s in (0, 3600, 3900)))
+    result = replay("--trips", trips, "--drivers", 1, "--ahead-share", 1)
+    assert (result["served"], result["booked_ahead"], result["mean_wait_s"]) == (3, 3, None)
+    assert result["ahead_on_time_share"] == pytest.approx(2 / 3, abs=0.001)
+
+
+def test_the_worst_area_is_one_with_enough_requests_and_a_party_needs_its_seats(tmp_path):
+    """Parties of six: a quarter of the west's 60, none of the east's 60, and all 5 in the north."""
+    west, east, north = in_city(3, 2), in_city(3, 25), in_city(19, 12)
+    parties = [(west, 6)] * 15 + [(west, 1)] * 45 + [(east, 1)] * 60 + [(north, 6)] * 5
+    rows = [f"{row(at, in_city(10, 12), 3600 * n, 400)},{size}" for n, (at, size) in enumerate(parties)]
+    trips = tmp_path / "trips.csv"
+    trips.write_text("\n".join([f"{HEADER},passengers", *rows]))
+    result = replay("--trips", trips, "--drivers", 1, "--seats", 5)
+    assert (result["served"], result["worst_area_served_share"]) == (105, 0.75)
+    assert replay("--trips", trips, "--drivers", 1)["worst_area_served_share"] == 1
+
+
 def test_the_report_stands_alone_and_keeps_the_users_text_as_text(rush_hour, tmp_path):
     name = os.fsdecode(b"<img src=x onerror=alert(1)>'&amp;\xff.csv")
     trips = write_trips(tmp_path / name, *rush_hour.read_text().splitlines()[1:], "<script>,1,2,3,4,5")
@@ -119,7 +153,8 @@ def test_its_defaults_are_the_live_ones(tmp_path):
     live = {}
     for service in ("ride", "matching"):
         live |= defaults(run(BUILD / f"bin/flagfall-{service}", "--help").stdout)
-    del replayed["seed"], replayed["date-order"]
+    for own in ("seed", "date-order", "max-rides", "seats", "ahead-share"):
+        del replayed[own]
     assert replayed == {name: live.get(name) for name in replayed}
     assert replayed["max-pickup-s"] == "1800"
 
@@ -147,6 +182,8 @@ def test_says_when_no_trip_is_on_the_map(tmp_path):
         ("--drivers", "10,0", '"0"'),
         ("--drivers", "999999999", '"999999999"'),
         ("--drivers", ",".join(map(str, range(1, 18))), "more than 16"),
+        ("--max-rides", "9", '"9"'),
+        ("--ahead-share", "20", '"20"'),
         ("--batch-window-ms", "2001", '"2001"'),
         ("--report", "/no/such/folder/report.html", "/no/such/folder"),
     ],

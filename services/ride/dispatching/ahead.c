@@ -2,23 +2,13 @@
 
 #include "common/base/clock.h"
 #include "common/runtime/log.h"
-#include "domain/dispatch/insertion.h"
-#include "domain/dispatch/rules.h"
+#include "domain/dispatch/outlook.h"
 #include "services/ride/dispatching/directing.h"
 #include "services/ride/store/commit.h"
 #include "services/ride/store/save.h"
 #include "services/ride/watching/pickup_eta.h"
 
-#include <math.h>
-
-enum { CARS_TIMED = 4 };
-
 G_STATIC_ASSERT((int)AHEAD_NO_CAR == (int)PICKUP_ETA_UNKNOWN);
-
-struct wanted_car {
-    struct request request;
-    int64_t now_ms;
-};
 
 static struct request request_of(const struct fare *fare) {
     struct request request = {fare->pickup,
@@ -33,11 +23,19 @@ static struct request request_of(const struct fare *fare) {
     return request;
 }
 
-static bool suits(const struct car *car, void *context) {
-    const struct wanted_car *wanted = context;
-    return car->on_duty && car_can_take_ride(car) && car_is_fresh(car, wanted->now_ms) &&
-           dispatch_screen_vehicle(&wanted->request, car) == OUTCOME_ELIGIBLE &&
-           !insertion_is_hopeless(car, &wanted->request, wanted->now_ms);
+static enum err find_cars(void *view, const struct car_search *search, const struct car **cars,
+                          size_t *count) {
+    struct geoindex_query query = {search->center,  search->radius_m, search->limit,
+                                   search->accepts, search->context,  .by_way = true};
+    struct geoindex_hit hits[CAR_SEARCH_MAX_LIMIT];
+    enum err err = geoindex_nearest(view, &query, hits, count);
+    if (err != ERR_OK) {
+        log_debug("cannot look for a car for a booking ahead", LOG_ERROR);
+    }
+    for (size_t i = 0; err == ERR_OK && i < *count; i++) {
+        cars[i] = hits[i].car;
+    }
+    return err;
 }
 
 static double time_drive(void *router, struct point from, G_GNUC_UNUSED bool driving, struct point to) {
@@ -45,22 +43,11 @@ static double time_drive(void *router, struct point from, G_GNUC_UNUSED bool dri
 }
 
 static int64_t nearest_eta_ms(const struct context *context, const struct ride *ride) {
-    struct wanted_car wanted = {request_of(&ride->fare), clock_unix_ms()};
-    struct geoindex_query query = {ride->fare.pickup, DISPATCH_AHEAD_RADIUS_M, CARS_TIMED, suits,
-                                   &wanted,           .by_way = true};
-    g_autoptr(GeoindexView) view = geoindex_view_new(context->index, wanted.now_ms);
-    struct geoindex_hit hits[CARS_TIMED];
-    size_t count = 0;
-    if (geoindex_nearest(view, &query, hits, &count) != ERR_OK) {
-        log_debug("cannot look for a car for a booking ahead", LOG_TEXT("ride_id", ride->ride_id), LOG_ERROR);
-        return AHEAD_NO_CAR;
-    }
-    const struct timing timing = {&(struct roads){context->router, time_drive}, 1, wanted.now_ms};
-    double soonest_s = INFINITY;
-    for (size_t i = 0; i < count; i++) {
-        soonest_s = fmin(soonest_s, insertion_eta_s(&timing, hits[i].car, &wanted.request));
-    }
-    return isinf(soonest_s) ? AHEAD_NO_CAR : llround(soonest_s * 1000);
+    int64_t now_ms = clock_unix_ms();
+    g_autoptr(GeoindexView) view = geoindex_view_new(context->index, now_ms);
+    struct request request = request_of(&ride->fare);
+    return outlook_nearest_eta_ms(&(struct city){view, find_cars, {context->router, time_drive}}, 1, &request,
+                                  now_ms);
 }
 
 static enum reserved_driver judge(const struct driver_standing *driver, const struct fare *fare) {
