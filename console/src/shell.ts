@@ -5,21 +5,33 @@ import { Polls, type Trouble } from "./api/polls";
 import type { Fleet } from "./api/types";
 import { FleetMap } from "./map/fleet-map";
 import { alarmBar } from "./pages/alarms";
-import { bookPage } from "./pages/book/page";
+import { bookAnotherPage, bookPage } from "./pages/book/page";
 import { driversPage } from "./pages/drivers";
 import { livePage } from "./pages/live/page";
 import type { Page, PageContext } from "./pages/page";
+import { changeRidePage } from "./pages/ride/change";
 import { ridePage } from "./pages/ride/page";
 import { ridersPage } from "./pages/riders/page";
 import { ridesPage } from "./pages/rides";
+import { changeSeriesPage } from "./pages/series/change";
+import { seriesListPage } from "./pages/series/list";
+import { seriesPage } from "./pages/series/page";
 import { brand } from "./pages/sign-in";
 import { el, joined, userText } from "./ui/dom";
 import { formatTime } from "./ui/format";
 import { describeProblem } from "./ui/problems";
 import { button } from "./ui/widgets";
 import { wordsFor } from "./ui/words";
+import { useZone, zoneName } from "./ui/zone";
 
-const TABS = { live: "Live", rides: "Rides", drivers: "Drivers", riders: "Riders", book: "New booking" };
+const TABS = {
+  live: "Live",
+  rides: "Rides",
+  series: "Repeats",
+  drivers: "Drivers",
+  riders: "Riders",
+  book: "New booking",
+};
 type Tab = keyof typeof TABS;
 
 interface Session {
@@ -34,14 +46,19 @@ interface Session {
 function pageAt(hash: string, context: PageContext): [Tab, Page] {
   const [, tab, id, query] = /^#\/(\w+)(?:\/([^?]+))?(?:\?(.*))?$/.exec(hash) ?? [];
   const parameters = new URLSearchParams(query);
+  const [change, like] = [parameters.get("change"), parameters.get("like")];
   if (tab === "riders" && isOperator(context.fleet)) return [tab, ridersPage(context, parameters.get("id"))];
   switch (tab) {
     case "rides":
-      return [tab, id ? ridePage(context, id) : ridesPage(context, parameters.get("show") ?? "")];
+      if (!id) return [tab, ridesPage(context, parameters)];
+      return [tab, change === null ? ridePage(context, id) : changeRidePage(context, id)];
+    case "series":
+      if (!id) return [tab, seriesListPage(context)];
+      return [tab, change === null ? seriesPage(context, id) : changeSeriesPage(context, id, change)];
     case "drivers":
       return [tab, driversPage(context, parameters.get("q") ?? "")];
     case "book":
-      return [tab, bookPage(context, parameters.get("driver"))];
+      return [tab, like ? bookAnotherPage(context, like) : bookPage(context, parameters.get("driver"))];
     default:
       return ["live", livePage(context)];
   }
@@ -54,6 +71,7 @@ function describeTrouble({ error, since }: Trouble): string {
 }
 
 export function showShell({ api, fleet, operator, signal, signOut }: Session) {
+  useZone(fleet.timeZone);
   const tabs = Object.entries(TABS)
     .filter(([tab]) => tab !== "riders" || isOperator(fleet))
     .map(([tab, label]) => el("a", { href: `#/${tab}` }, label));
@@ -62,6 +80,7 @@ export function showShell({ api, fleet, operator, signal, signOut }: Session) {
     { class: "bar" },
     brand(),
     el("nav", { "aria-label": "Main" }, tabs),
+    el("span", { class: "zone" }, `Times are in ${zoneName()}`),
     el("span", { class: "operator" }, joined([userText(operator), wordsFor(fleet.role)])),
     button("Sign out", () => signOut()),
   );

@@ -1,20 +1,41 @@
 // The public methods that the console uses. Their routes, requests and replies are checked against the protos.
 import type { Http } from "./http";
-import type { Fleet, LatLng, operations, ResolveRideRequest, Ride, RideState } from "./types";
+import type {
+  Fare,
+  Fleet,
+  LatLng,
+  ListedDriver,
+  operations,
+  ResolveRideRequest,
+  Ride,
+  RideState,
+} from "./types";
 
 type QueryOf<Method extends keyof operations> = NonNullable<operations[Method]["parameters"]["query"]>;
-export type RideFilter = Pick<QueryOf<"ListRides">, "states" | "needsAttention">;
+export type RideFilter = QueryOf<"ListRides">;
+/** What a fare and a series' terms have in common. */
+export type Trip = Pick<
+  Fare,
+  "pickup" | "stops" | "destination" | "vehicleType" | "passengers" | "needs" | "pickupTime"
+>;
 type DriverSearch = Pick<QueryOf<"SearchDrivers">, "radiusMeters" | "limit" | "includeBusy">;
 
 export const OPEN_STATES = (["REQUESTED", "OFFERED", "ACCEPTED", "ARRIVED", "IN_PROGRESS"] as const).map(
   (state): RideState => `RIDE_STATE_${state}`,
 );
+/** Any start_time puts a list in order of time. */
+export const BOOKED_AHEAD: RideFilter = {
+  states: ["RIDE_STATE_SCHEDULED"],
+  startTime: "2000-01-01T00:00:00Z",
+};
 export const LARGEST_PAGE = 500;
 export const LARGEST_SEARCH = { radiusMeters: 100_000, limit: 10_000 };
 
 /** A dispatcher is shown nothing of money, riders' records, bans or promotion: those calls would be refused. */
 export const isOperator = (fleet: Fleet) => fleet.role === "operator";
 export const isStaff = (role: string | undefined) => role === "operator" || role === "dispatcher";
+
+export const hasRoom = ({ driver, rideCount = 0 }: ListedDriver) => rideCount < (driver.maxRides ?? 1);
 
 export type Api = ReturnType<typeof apiOver>;
 
@@ -33,6 +54,7 @@ export function apiOver(http: Http) {
 
     quoteFare: http.method("post", "/v1/fares"),
     requestRide: http.method("post", "/v1/rides"),
+    changeRide: http.method("post", "/v1/rides/{rideId}:change"),
     getRide: http.method("get", "/v1/rides/{rideId}"),
     listRides: http.method("get", "/v1/rides"),
     /** Its first 500, which is far more than a ride has in practice. */
@@ -44,6 +66,14 @@ export function apiOver(http: Http) {
       resolveRide({ ...request, rideId, expectedVersion: version }),
     promoteRide: http.method("post", "/v1/fleet/rides/{rideId}:promote"),
     releaseRide: http.method("post", "/v1/fleet/rides/{rideId}:release"),
+
+    createSeries: http.method("post", "/v1/series"),
+    getSeries: http.method("get", "/v1/series/{seriesId}"),
+    listSeries: http.method("get", "/v1/series"),
+    listOccurrences: http.method("get", "/v1/series/{seriesId}/occurrences"),
+    changeSeries: http.method("post", "/v1/series/{seriesId}:change"),
+    cancelSeries: http.method("post", "/v1/series/{seriesId}:cancel"),
+    skipOccurrences: http.method("post", "/v1/series/{seriesId}:skip"),
 
     getPayment: http.method("get", "/v1/fleet/rides/{rideId}/payment"),
     listPayments: http.method("get", "/v1/fleet/payments"),

@@ -1,14 +1,33 @@
-// The pins at the two ends of a trip, and where an alarm was raised.
+// The pins at the places of a trip, and where an alarm was raised.
 import L from "leaflet";
 import type { Ride } from "../api/types";
+import { el } from "../ui/dom";
+import { formatTime } from "../ui/format";
 import { rideAddress } from "../ui/names";
 import { toLeaflet } from "./points";
 
-export type PinKind = "Pickup" | "Destination";
+/** A number is a stop, counted from 1. */
+export type Waypoint = "Pickup" | "Destination" | number;
 
-export function pin(kind: PinKind, at: L.LatLng, draggable = false): L.Marker {
-  const icon = L.divIcon({ className: `pin ${kind.toLowerCase()}`, iconSize: [22, 22] });
-  return L.marker(at, { icon, title: kind, draggable, keyboard: false });
+export const nameOf = (waypoint: Waypoint) => (typeof waypoint === "number" ? `Stop ${waypoint}` : waypoint);
+
+/** The same mark stands on the map and beside the place in the panel. */
+export function mark(waypoint: Waypoint | "Alarm", isReached = false) {
+  const signs = { Pickup: "A", Destination: "B", Alarm: "!" };
+  const [kind, sign] = typeof waypoint === "number" ? ["Stop", waypoint] : [waypoint, signs[waypoint]];
+  return el("i", { class: `mark ${isReached ? "reached" : kind.toLowerCase()}`, "data-sign": sign });
+}
+
+export function pin(waypoint: Waypoint, at: L.LatLng, { draggable = false, reachTime = "" } = {}) {
+  const icon = L.divIcon({ className: "pin", html: mark(waypoint, reachTime !== ""), iconSize: [22, 22] });
+  const title = `${nameOf(waypoint)}${reachTime && `, reached at ${formatTime(reachTime)}`}`;
+  return L.marker(at, { icon, title, draggable, keyboard: false });
+}
+
+/** Joins the places of a trip with stops, to show their order. It is not the route. */
+export function orderLine(points: L.LatLng[]) {
+  const style = { color: "#16202e", weight: 1.5, opacity: 0.45, interactive: false };
+  return L.polyline(points.length > 2 ? points : [], style);
 }
 
 export class AlarmPins {
@@ -25,7 +44,7 @@ export class AlarmPins {
     this.shown = JSON.stringify(alarms);
     this.layer.clearLayers();
     for (const { rideId, location } of alarms) {
-      const icon = L.divIcon({ className: "pin alarm", iconSize: [30, 30] });
+      const icon = L.divIcon({ className: "pin", html: mark("Alarm"), iconSize: [30, 30] });
       L.marker(toLeaflet(location), { icon, title: "Alarm", keyboard: false, zIndexOffset: 1000 })
         .on("click", () => (window.location.hash = rideAddress(rideId)))
         .addTo(this.layer);

@@ -1,8 +1,8 @@
-// One ride on the map: its two ends, its car, its alarm and its trail.
+// One ride on the map: its places, its car, its alarm and its trail.
 import L from "leaflet";
-import type { Ride, Trail, TrailPoint } from "../api/types";
+import type { Place, Ride, Trail, TrailPoint } from "../api/types";
 import type { FleetMap } from "./fleet-map";
-import { AlarmPins, pin } from "./pins";
+import { AlarmPins, orderLine, pin } from "./pins";
 import { toLeaflet } from "./points";
 
 const COLOR = "#2563d9";
@@ -15,6 +15,12 @@ function legsOf(points: TrailPoint[], startTime: string | undefined): [TrailPoin
   const last = points.findLastIndex(({ time }) => time && Date.parse(time) <= Date.parse(startTime));
   return [points.slice(0, last + 1), points.slice(Math.max(last, 0))];
 }
+
+const tripOf = ({ pickup, stops = [], destination }: Ride) => [
+  pickup,
+  ...stops.map(({ place }) => place),
+  destination,
+];
 
 export class RideMarks {
   private readonly pins: L.LayerGroup;
@@ -36,11 +42,18 @@ export class RideMarks {
     // While a ride has no driver, the other cars are what the operator wants to see.
     this.map.update(this.signal, { markedDriverId, fadesOthers: ride.driver !== undefined });
     this.alarms.show([ride]);
-    // A redispatch in mid-trip moves the pickup.
+    // A change moves the places, and so does a redispatch in mid-trip.
+    const { stops = [] } = ride;
     const places = this.placesOf(ride);
-    if (String(places) === this.pinned) return;
-    this.pinned = String(places);
-    this.pins.clearLayers().addLayer(pin("Pickup", places[0])).addLayer(pin("Destination", places[1]));
+    const pinned = JSON.stringify([places, stops]);
+    if (pinned === this.pinned) return;
+    this.pinned = pinned;
+    const at = ({ location }: Place) => toLeaflet(location, ride.pickup.location);
+    this.pins.clearLayers().addLayer(orderLine(tripOf(ride).map(at)));
+    pin("Pickup", at(ride.pickup)).addTo(this.pins);
+    pin("Destination", at(ride.destination)).addTo(this.pins);
+    for (const [index, { place, reachTime }] of stops.entries())
+      pin(index + 1, at(place), { reachTime }).addTo(this.pins);
     this.map.fit(places);
   }
 
@@ -66,8 +79,8 @@ export class RideMarks {
     this.map.keepInView([...this.placesOf(ride), ...points.map(place)]);
   }
 
-  private placesOf({ pickup, destination, alarm }: Ride): [L.LatLng, L.LatLng, ...L.LatLng[]] {
-    const raisedAt = alarm?.position ? [toLeaflet(alarm.position.location, pickup.location)] : [];
-    return [toLeaflet(pickup.location), toLeaflet(destination.location, pickup.location), ...raisedAt];
+  private placesOf(ride: Ride): L.LatLng[] {
+    const places = [...tripOf(ride), ride.alarm?.position ?? []].flat();
+    return places.map(({ location }) => toLeaflet(location, ride.pickup.location));
   }
 }

@@ -1,26 +1,43 @@
 // The list of registered drivers.
+import { hasRoom } from "../api/api";
 import { queryString } from "../api/http";
 import type { ListedDriver } from "../api/types";
 import { el, userText } from "../ui/dom";
-import { bookingAddress, codeBadge, rideLink } from "../ui/names";
+import { bookingAddress, codeBadge, listOf, rideLink } from "../ui/names";
 import { listing, PagedTable } from "../ui/pager";
 import { badge, textInput } from "../ui/widgets";
 import type { Page, PageContext } from "./page";
 
-const HEADINGS = ["Id", "Name", "Plate", "Vehicle", "Seats", "Rating", "Duty", "Ride", "Booking"];
+const HEADINGS = [
+  "Id",
+  "Name",
+  "Plate",
+  "Vehicle",
+  "Seats",
+  "Features",
+  "Rating",
+  "Duty",
+  "Rides held",
+  "Ride",
+  "Booking",
+];
 
-function cellsOf({ driver, rideId, rideState }: ListedDriver) {
-  const canBeOffered = !driver.suspended && driver.availability === "AVAILABILITY_AVAILABLE" && !rideId;
+function cellsOf(listed: ListedDriver) {
+  const { driver, rideId, rideState, rideCount = 0 } = listed;
+  const canBeOffered = driver.availability === "AVAILABILITY_AVAILABLE" && hasRoom(listed);
+  const offer = rideId ? "Offer the next job" : "Offer a ride";
   return [
     userText(driver.driverId),
     userText(driver.displayName),
     userText(driver.plate),
     userText(driver.vehicleType),
     driver.seats?.toString(),
+    listOf(driver.features),
     driver.rating?.toFixed(1),
     driver.suspended ? badge("Suspended", "bad") : driver.availability && codeBadge(driver.availability),
+    `${rideCount} of ${driver.maxRides ?? 1}`,
     rideId && [rideState && codeBadge(rideState), rideLink(rideId)],
-    canBeOffered && el("a", { href: bookingAddress(driver.driverId) }, "Offer a ride"),
+    !driver.suspended && el("a", { href: bookingAddress(driver.driverId) }, canBeOffered ? offer : "Reserve"),
   ];
 }
 

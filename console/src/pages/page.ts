@@ -2,6 +2,9 @@ import type { Api } from "../api/api";
 import type { Polls } from "../api/polls";
 import type { Fleet } from "../api/types";
 import type { FleetMap } from "../map/fleet-map";
+import { el } from "../ui/dom";
+import { describeProblem } from "../ui/problems";
+import { problemLine } from "../ui/widgets";
 
 export interface PageContext {
   api: Api;
@@ -20,4 +23,14 @@ export interface Page {
   /** Shown under the map. */
   dock?: HTMLElement;
   focus?: HTMLElement;
+}
+
+/** A form that is filled from what the API has now, and not refreshed under the operator's hands. */
+export function formPage(title: string, load: () => Promise<HTMLElement>): Page {
+  const panel = el("div", { class: "loaded" }, el("p", { class: "title muted" }, "Loading…"));
+  load().then(
+    (form) => panel.replaceChildren(form),
+    (error: unknown) => panel.replaceChildren(problemLine(describeProblem(error))),
+  );
+  return { title, layout: "wide", panel };
 }

@@ -1,8 +1,7 @@
-// Times, distances and counts, in the browser's locale and time zone.
+// Times, distances and counts, in the browser's locale.
 import type { LatLng } from "../api/types";
+import { zoned } from "./zone";
 
-const TIME = new Intl.DateTimeFormat(undefined, { timeStyle: "medium", hourCycle: "h23" });
-const DATE = new Intl.DateTimeFormat(undefined, { day: "numeric", month: "short" });
 const COUNT = new Intl.NumberFormat();
 
 export const formatCount = (count = 0) => COUNT.format(count);
@@ -11,9 +10,24 @@ export function counted(count: number, noun: string): string {
   return `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;
 }
 
-export const formatTime = (time: string | Date) => TIME.format(new Date(time));
+export const formatTime = zoned({ timeStyle: "medium" });
+export const formatDay = zoned({ weekday: "short", day: "numeric", month: "short", year: "numeric" });
+/** With the zone's short name, which tells apart the two passes of an hour that is repeated. */
+export const formatMinute = zoned({ hour: "2-digit", minute: "2-digit", timeZoneName: "short" });
+const formatDate = zoned({ day: "numeric", month: "short" });
 
-export const formatDateAndTime = (time: string) => `${DATE.format(new Date(time))}, ${formatTime(time)}`;
+export const formatDateAndTime = (time: string) => `${formatDate(time)}, ${formatTime(time)}`;
+
+export const formatDateAndMinute = zoned({
+  day: "numeric",
+  month: "short",
+  hour: "2-digit",
+  minute: "2-digit",
+});
+
+/** As it is read back to a caller. */
+export const formatPickupTime = (time: string | undefined) =>
+  time ? `${formatDay(time)}, ${formatMinute(time)}` : "Now";
 
 export function formatSeconds(seconds: number): string {
   const whole = Math.max(0, Math.round(seconds));

@@ -6,7 +6,11 @@ import { formatPoint } from "./format";
 import { badge } from "./widgets";
 import { toneOf, wordsFor } from "./words";
 
+/** A ride, or a series with its passenger. */
+type Booked = Pick<Ride, "riderId" | "seriesId" | "passenger"> & { rideId?: string };
+
 export const rideAddress = (rideId: string) => `#/rides/${encodeURIComponent(rideId)}`;
+export const seriesAddress = (seriesId: string) => `#/series/${encodeURIComponent(seriesId)}`;
 export const riderAddress = (riderId: string) => `#/riders${queryString({ id: riderId })}`;
 export const bookingAddress = (driverId: string) => `#/book${queryString({ driver: driverId })}`;
 
@@ -28,12 +32,24 @@ export const driverName = (driver: Driver) => userText(driver.displayName ?? dri
 export const driverAndPlate = (driver: Driver) => joined([driverName(driver), userText(driver.plate)]);
 
 /** The server makes up an id for a rider who was booked without one. */
-export const isGuest = (ride: Ride) => ride.riderId === `guest-${ride.rideId}`;
+export const isGuest = ({ riderId, rideId, seriesId }: Booked) =>
+  [rideId, seriesId].some((id) => id && riderId === `guest-${id}`);
 
-export const riderName = (ride: Ride) =>
+export const riderName = (ride: Booked) =>
   userText(ride.passenger?.name ?? (isGuest(ride) ? "Guest" : ride.riderId));
 
 export const placeName = (place: Place) => userText(place.address) || formatPoint(place.location);
+
+export const describePlace = (place: Place) => [
+  placeName(place),
+  place.note && el("small", {}, userText(place.note)),
+];
+
+export const wasHandedOver = ({ fare, pickup }: Ride) =>
+  formatPoint(fare.pickup.location) !== formatPoint(pickup.location);
+
+/** Needs or features. */
+export const listOf = (texts: string[] | undefined) => texts && joined(texts.map(userText), ", ");
 
 export const codeBadge = (code: string) => badge(wordsFor(code), toneOf(code));
 
@@ -41,8 +57,13 @@ export function raisedBy({ byRider, byDriver }: Alarm): string {
   return `from the ${[byDriver && "driver", byRider && "rider"].filter(Boolean).join(" and the ")}`;
 }
 
-export function rideBadges({ state, attention, alarm, billHeld }: Ride): Child {
+export function rideBadges({ state, attention, alarm, billHeld, nextJob }: Ride): Child {
   // An alarm takes the place of any other cause in `attention`.
   const cause = alarm ? billHeld && "ATTENTION_BILL_HELD" : attention;
-  return [alarm && badge("Alarm", "alarm"), codeBadge(state), cause && badge(wordsFor(cause), "bad")];
+  return [
+    alarm && badge("Alarm", "alarm"),
+    codeBadge(state),
+    nextJob && state === "RIDE_STATE_ACCEPTED" && badge("Next job", "active"),
+    cause && badge(wordsFor(cause), "bad"),
+  ];
 }

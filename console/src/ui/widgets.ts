@@ -34,7 +34,7 @@ export function form(attributes: { class?: string }, onSubmit: () => unknown, ..
 /** Side by side. */
 export const pair = (...fields: HTMLElement[]) => el("div", { class: "pair" }, fields);
 
-export function field(label: string, control: HTMLElement) {
+export function field(label: Child, control: HTMLElement) {
   return el("label", { class: "field" }, el("span", {}, label), control);
 }
 

@@ -2,9 +2,10 @@
 import type { Tone } from "./widgets";
 
 const ENUM_PREFIX =
-  /^(RIDE_STATE|END_REASON|ATTENTION|AVAILABILITY|PAYMENT_(METHOD|STATE|STEP_KIND|STEP_STATE))_/;
+  /^(RIDE_STATE|END_REASON|ATTENTION|AVAILABILITY|WEEKDAY|OCCURRENCE_STATE|PAYMENT_(METHOD|STATE|STEP_KIND|STEP_STATE))_/;
 
 const WORDS: Record<string, string> = {
+  RIDE_STATE_SCHEDULED: "Booked ahead",
   RIDE_STATE_REQUESTED: "Searching",
   RIDE_STATE_ACCEPTED: "To pickup",
   RIDE_STATE_ARRIVED: "At pickup",
@@ -12,10 +13,20 @@ const WORDS: Record<string, string> = {
   END_REASON_OPERATOR: "By staff",
   END_REASON_NO_SHOW: "No-show",
   END_REASON_ENDED_EARLY: "Ended early by the driver",
+  ATTENTION_PICKUP_AT_RISK: "Car may be late",
+  ATTENTION_PICKUP_CODE_LOCKED: "Too many wrong codes",
   AVAILABILITY_AVAILABLE: "On duty",
+  OCCURRENCE_STATE_PLANNED: "Not booked yet",
+  OCCURRENCE_STATE_FAILED: "Refused",
 
   // The kinds of a ride's events.
   requested: "Booked",
+  scheduled: "Booked ahead",
+  fell_due: "Began to look for a car",
+  changed: "Trip changed",
+  wrong_code: "Wrong pickup code",
+  code_waived: "Pickup code waived",
+  overran: "Taken from a driver whose earlier ride ran late",
   arrived: "Arrived at the pickup",
   started: "Trip started",
   offer_undelivered: "Offer did not reach the phone",
@@ -46,6 +57,8 @@ const WORDS: Record<string, string> = {
   HELD_FOR_DROPOFF: "Chosen, waiting for a drop-off",
   LEASE_LOST: "Another matcher claimed it first",
   RIDE_MOVED_ON: "The ride had changed",
+  RESCHEDULED: "Accepted, then the trip changed",
+  OVERRUN: "Accepted, then an earlier ride ran late",
   TIMED_OUT: "Did not answer",
   UNDELIVERED: "Offer did not arrive",
 };
@@ -58,6 +71,8 @@ const TONES: Record<string, Tone> = {
   RIDE_STATE_IN_PROGRESS: "active",
   RIDE_STATE_COMPLETED: "good",
   RIDE_STATE_UNMATCHED: "bad",
+  OCCURRENCE_STATE_FAILED: "bad",
+  OCCURRENCE_STATE_MISSED: "bad",
   AVAILABILITY_AVAILABLE: "good",
   AVAILABILITY_PAUSED: "waiting",
   PAYMENT_STATE_PENDING: "waiting",

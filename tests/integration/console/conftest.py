@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from console.steps import markup, write_tariff
+from console.steps import ZONE, markup, write_tariff
 from support.browser import Console, chromium
 from support.starter import stack_starter
 from support.stripe import Stripe
@@ -23,7 +23,7 @@ def browser():
 @pytest.fixture(scope="package")
 def world(start_package_stack):
     """Not the shared one, where another file's alarm would move the page and the map under a click."""
-    return start_package_stack()
+    return start_package_stack(TIME_ZONE=ZONE.key)
 
 
 @pytest.fixture

@@ -2,6 +2,9 @@
 
 import json
 import threading
+from zoneinfo import ZoneInfo
+
+ZONE = ZoneInfo("America/New_York")
 
 
 def markup(label):

@@ -56,13 +56,13 @@ def test_a_dispatcher_moves_rides_and_meets_nothing_of_money_or_records(open_con
     page.on("response", lambda answer: answer.status == 403 and refusals.append(answer.url))
     expect(page.get_by_role("banner")).to_contain_text(f"{console.operator.id} · Dispatcher")
     tabs = page.get_by_role("navigation", name="Main").get_by_role("link")
-    expect(tabs).to_have_text(["Live", "Rides", "Drivers", "New booking"])
+    expect(tabs).to_have_text(["Live", "Rides", "Repeats", "Drivers", "New booking"])
     console.visit("/riders")
     expect(console.region("Open rides")).not_to_contain_text("Loading")
     console.open_ride(paid)
     expect(console.region("Payment")).to_contain_text("Cash Paid")
     actions = page.locator(".actions").get_by_role("button")
-    expect(actions).to_have_count(0)
+    expect(actions).to_have_text(["Book another…"])
 
     driver.drive_to(here)
     console.type_trip(here, here.moved(north_m=900))
@@ -72,7 +72,7 @@ def test_a_dispatcher_moves_rides_and_meets_nothing_of_money_or_records(open_con
     page.wait_for_url("**/#/rides/*")
     driver.advance(page.url.rsplit("/", 1)[1], "ARRIVE", "START")
     expect(console.region("Timeline")).to_contain_text("Trip started")
-    expect(actions).to_have_text(["Resolve…"])
+    expect(actions).to_have_text(["Change…", "Book another…", "Resolve…"])
     console.button("Resolve…").click()
     for option in ("Find another driver", "Complete the ride", "Cancel the ride"):
         page.get_by_label(option).check()
@@ -80,7 +80,7 @@ def test_a_dispatcher_moves_rides_and_meets_nothing_of_money_or_records(open_con
     console.button("Resolve").click()
     expect(console.region("Payment")).to_contain_text("held until an operator sets it")
     expect(console.region("Timeline")).to_contain_text(f"by {console.operator.id}")
-    expect(actions).to_have_count(0)
+    expect(actions).to_have_text(["Book another…"])
     assert refusals == []
 
 

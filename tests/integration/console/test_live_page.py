@@ -85,7 +85,7 @@ def test_a_new_fleet_gets_its_tiles_its_funnel_and_its_lists(open_console, offic
     console.link("Unmatched").click()
     expect(rows).to_have_count(1)
     expect(rows).to_contain_text(f"{far.latitude:.5f}, {far.longitude:.5f}")
-    console.field("A ride's whole id").fill(f" {ride.ride_id} ")
+    console.page.get_by_label("Search by name").fill(f" {ride.ride_id} ")
     console.page.keyboard.press("Enter")
     expect(console.region("Explanation").locator("summary")).to_contain_text(["Accepted", "Declined"])
 

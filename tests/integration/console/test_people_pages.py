@@ -76,7 +76,7 @@ def test_drivers_are_searched_and_paged(open_console, world):
     expect(offer).to_be_focused()
 
     console.button("Next").click()
-    expect(rows).to_have_text([re.compile("/50.*On duty.*Offer a ride"), re.compile("/51.*Suspended$")])
+    expect(rows).to_have_text([re.compile("/50.*On duty.*Offer a ride"), re.compile("/51.*Suspended0 of 1$")])
     expect(console.button("Next")).to_be_disabled()
     console.button("Previous").click()
     expect(rows).to_have_count(50)

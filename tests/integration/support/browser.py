@@ -45,7 +45,10 @@ class Console:
         self.requests, self.faults = [], []
         # Gliding cars would take CPU from the tests that run beside this one.
         self._context = browser.new_context(
-            viewport={"width": width, "height": height}, locale="en-US", reduced_motion="reduce"
+            viewport={"width": width, "height": height},
+            locale="en-US",
+            reduced_motion="reduce",
+            timezone_id="Asia/Kathmandu",  # No fleet's here, so that a time in the browser's zone shows.
         )
         self._context.set_default_timeout(PATIENCE_S * 1000)
         self._context.on("request", lambda request: self.requests.append(request.url))
@@ -92,10 +95,13 @@ class Console:
     def type_trip(self, pickup, destination):
         """Opens the booking form and fills in both ends, which also takes the map to them."""
         self.link("New booking").click()
-        for end, point in {"Pickup": pickup, "Destination": destination}.items():
-            position = self.group(end).get_by_label("Position")
-            position.fill(f"{point.latitude:.6f}, {point.longitude:.6f}")
-            position.press("Tab")
+        self.type_place("Pickup", pickup)
+        self.type_place("Destination", destination)
+
+    def type_place(self, name, point):
+        position = self.group(name).get_by_label("Position")
+        position.fill(f"{point.latitude:.6f}, {point.longitude:.6f}")
+        position.press("Tab")
 
     def pin(self, end):
         """Where its middle is in the window."""

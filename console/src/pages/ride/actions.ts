@@ -3,11 +3,11 @@ import { isOperator } from "../../api/api";
 import type { Payment, Ride } from "../../api/types";
 import { type Dialog, openDialog } from "../../ui/dialog";
 import { el } from "../../ui/dom";
-import { isGuest } from "../../ui/names";
+import { isGuest, rideAddress, seriesAddress } from "../../ui/names";
 import type { PageContext } from "../page";
 import { banDialog } from "../riders/dialogs";
 import { billDialog, promoteDialog, refundDialog, releaseDialog, resolvePaymentDialog } from "./dialogs";
-import { clearAlarmDialog, resolveDialog } from "./resolving";
+import { cancelDialog, clearAlarmDialog, resolveDialog, waiveCodeDialog } from "./resolving";
 
 interface Listeners {
   onChanged: () => void;
@@ -37,6 +37,16 @@ export class RideActions {
       listeners.onTrailChanged();
     };
     this.offer("Clear the alarm…", ride.alarm && (() => clearAlarmDialog(context, ride, done)));
+    const { rideId, seriesId, ended, startTime } = ride;
+    const isWaiting = !ended && !ride.driver;
+    this.offer(
+      "Waive the code…",
+      !ended && !startTime && ride.needsPickupCode && (() => waiveCodeDialog(context, ride, done)),
+    );
+    this.offer("Change…", !ended && `${rideAddress(rideId)}?change`);
+    this.offer("Change the rest…", isWaiting && seriesId && `${seriesAddress(seriesId)}?change=${rideId}`);
+    this.offer("Cancel…", isWaiting && (() => cancelDialog(context, ride, done)));
+    this.offer("Book another…", `#/book?like=${rideId}`);
     this.offer("Resolve…", !ride.ended && (() => resolveDialog(context, ride, done)));
     if (!isOperator(fleet)) return;
     this.offer("Set the bill…", ride.billHeld && (() => billDialog(api, ride, done)));
@@ -58,12 +68,15 @@ export class RideActions {
     this.offer("Ban…", () => banDialog(api, people, done));
   }
 
-  /** A dialog is made from the ride as it is shown when the button is pressed. */
-  private offer(label: string, makeDialog: (() => Dialog) | false | undefined) {
+  /** A button leads to an address, or to a dialog that is made from the ride as it is shown when it is pressed. */
+  private offer(label: string, target: (() => Dialog) | string | false | undefined) {
     const control =
       this.buttons.get(label) ?? this.element.appendChild(el("button", { type: "button" }, label));
     this.buttons.set(label, control);
-    control.hidden = !makeDialog;
-    control.onclick = makeDialog ? () => openDialog(this.element, makeDialog()) : null;
+    control.hidden = !target;
+    control.onclick = () => {
+      if (typeof target === "string") location.hash = target;
+      else if (target) openDialog(this.element, target());
+    };
   }
 }

@@ -3,13 +3,12 @@ import { isStaff } from "../../api/api";
 import type { Candidate, DispatchRound, Ride, RideHistoryEvent } from "../../api/types";
 import { el, joined } from "../../ui/dom";
 import { counted, formatDistance, formatDuration, formatTime } from "../../ui/format";
-import { codeBadge, driverLink } from "../../ui/names";
+import { codeBadge, driverLink, listOf } from "../../ui/names";
 import { emptyNote, muted, table } from "../../ui/widgets";
 import { wordsFor } from "../../ui/words";
 
-function rowOf({ driverId, pickupEta, outcome, offerId, missingFeatures = [] }: Candidate) {
-  const lacks = missingFeatures.length > 0 ? `: ${missingFeatures.join(", ")}` : "";
-  const fate = offerId ? codeBadge(outcome) : wordsFor(outcome) + lacks;
+function rowOf({ driverId, pickupEta, outcome, offerId, missingFeatures }: Candidate) {
+  const fate = offerId ? codeBadge(outcome) : joined([wordsFor(outcome), listOf(missingFeatures)], ": ");
   return {
     key: driverId,
     cells: [driverLink(driverId), pickupEta ? formatDuration(pickupEta) : muted("–"), fate],
@@ -26,6 +25,7 @@ function describeSearch(
   if (searchRadiusMeters)
     return `${counted(candidates.length, "car")} considered within ${formatDistance(searchRadiusMeters)}`;
   const offer = events.find(({ kind, offerId }) => kind === "offered" && offerId === candidates[0]?.offerId);
+  if (offer?.previousState === "RIDE_STATE_SCHEDULED") return "the ride was reserved for the driver";
   // A search is forgotten after some hours.
   if (!isStaff(offer?.actorRole)) return "no search is on record";
   return `${offer.actorRole === "operator" ? "an operator" : "a dispatcher"} chose the driver`;

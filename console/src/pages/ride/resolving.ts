@@ -7,6 +7,7 @@ import { formatPoint, parsePoint } from "../../ui/format";
 import { formatMoney, parseOptionalMoney, plainAmount } from "../../ui/money";
 import { button, field, options, pair, textInput } from "../../ui/widgets";
 import type { PageContext } from "../page";
+import { occurrenceOf } from "../series/change";
 
 function resolutionsOf(ride: Ride, setsBill: boolean): [Resolution, string, string][] {
   const redispatch = ride.startTime
@@ -19,7 +20,13 @@ function resolutionsOf(ride: Ride, setsBill: boolean): [Resolution, string, stri
       ]
     : ["If the trip has begun, an operator sets the bill.", "Bills what the car's positions bear out."];
   const rows: [Resolution, string, string][] = [
-    ["RESOLUTION_REDISPATCH", "Find another driver", redispatch],
+    ride.state === "RIDE_STATE_SCHEDULED"
+      ? [
+          "RESOLUTION_REDISPATCH",
+          "Send a car now",
+          "Searches at once, however early it is, and drops any reservation.",
+        ]
+      : ["RESOLUTION_REDISPATCH", "Find another driver", redispatch],
     ["RESOLUTION_CANCEL", "Cancel the ride", cancel],
   ];
   return ride.driver ? [...rows, ["RESOLUTION_COMPLETE", "Complete the ride", complete]] : rows;
@@ -100,6 +107,46 @@ export function clearAlarmDialog({ api }: PageContext, ride: Ride, done: Done): 
     action: async () => {
       await api.resolveRide(ride, { resolution: "RESOLUTION_CLEAR_ALARM", note: note.value });
       done("The alarm is cleared.");
+    },
+  };
+}
+
+export function waiveCodeDialog({ api }: PageContext, ride: Ride, done: Done): Dialog {
+  const note = textInput();
+  const terms =
+    "Lets the driver start without the code. First make sure that the right passenger is in the car.";
+  return {
+    title: "Waive the pickup code",
+    body: [el("p", {}, terms), field("Note", note)],
+    confirm: "Waive the code",
+    action: async () => {
+      await api.resolveRide(ride, { resolution: "RESOLUTION_WAIVE_PICKUP_CODE", note: note.value });
+      done("The pickup code is waived.");
+    },
+  };
+}
+
+/** For a ride that has no driver, and so no bill to weigh. */
+export function cancelDialog({ api }: PageContext, ride: Ride, done: Done): Dialog {
+  const { rideId, seriesId } = ride;
+  const note = textInput();
+  let isAll = false;
+  const rows: ["one" | "rest", string, string][] = [
+    ["one", "Only this ride", "The series goes on."],
+    ["rest", "This ride and the rest", "The series ends before this date."],
+  ];
+  const scope = seriesId
+    ? options("What to cancel", rows, (value) => (isAll = value === "rest"))
+    : el("p", {}, "No driver has this ride.");
+  return {
+    title: "Cancel the ride",
+    body: [scope, field("Note", note)],
+    confirm: "Cancel the ride",
+    action: async () => {
+      const firstDate = seriesId && isAll && (await occurrenceOf(api, seriesId, rideId)).date;
+      await api.resolveRide(ride, { resolution: "RESOLUTION_CANCEL", note: note.value });
+      if (firstDate) await api.cancelSeries({ seriesId, firstDate });
+      done(isAll ? "This ride and the rest are cancelled." : "The ride is cancelled.");
     },
   };
 }

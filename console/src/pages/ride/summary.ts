@@ -1,23 +1,35 @@
 // Who, where and for how much.
 import { isOperator } from "../../api/api";
-import type { Fleet, Place, Ride, RideHistoryEvent } from "../../api/types";
-import { el, joined, userText } from "../../ui/dom";
+import type { Fleet, Ride, RideHistoryEvent, Stop } from "../../api/types";
+import { type Child, el, joined, userText } from "../../ui/dom";
 import {
   counted,
   formatDateAndTime,
   formatDistance,
   formatDuration,
+  formatPickupTime,
   formatPoint,
   formatTime,
 } from "../../ui/format";
 import { formatMoney } from "../../ui/money";
-import { driverLink, driverName, isGuest, placeName, raisedBy, riderLink, riderName } from "../../ui/names";
-import { facts } from "../../ui/widgets";
+import {
+  describePlace,
+  driverLink,
+  driverName,
+  isGuest,
+  listOf,
+  raisedBy,
+  riderLink,
+  riderName,
+  seriesAddress,
+  wasHandedOver,
+} from "../../ui/names";
+import { badge, facts, muted } from "../../ui/widgets";
 import { wordsFor } from "../../ui/words";
 
-const describePlace = (place: Place) => [
-  placeName(place),
-  place.note && el("small", {}, userText(place.note)),
+const stopRow = ({ place, reachTime }: Stop, index: number): [string, Child] => [
+  `Stop ${index + 1}`,
+  [reachTime && badge(`Reached ${formatTime(reachTime)}`, "good"), describePlace(place)],
 ];
 
 const quoted = ({ note }: RideHistoryEvent) => note && el("q", {}, userText(note));
@@ -42,7 +54,7 @@ export function alarmOf({ alarm }: Ride, events: RideHistoryEvent[]) {
 }
 
 export function summaryOf(ride: Ride, events: RideHistoryEvent[], fleet: Fleet) {
-  const { driver, fare, passenger } = ride;
+  const { driver, fare, passenger, reservedDriverId, promisedPickupTime, pickupCode } = ride;
   const quote = [
     formatMoney(fare.price),
     formatDistance(fare.distanceMeters),
@@ -60,13 +72,28 @@ export function summaryOf(ride: Ride, events: RideHistoryEvent[], fleet: Fleet) 
     ride.endReason && wordsFor(ride.endReason),
     ...events.filter(({ kind }) => kind === "ended_early").map(quoted),
   ];
-  const wasHandedOver = formatPoint(fare.pickup.location) !== formatPoint(ride.pickup.location);
   return facts([
-    ["First pickup", wasHandedOver && describePlace(fare.pickup)],
+    ["Pickup time", fare.pickupTime && el("strong", {}, formatPickupTime(fare.pickupTime))],
+    ["Repeats", ride.seriesId && el("a", { href: seriesAddress(ride.seriesId) }, "One of a series")],
+    ["First pickup", wasHandedOver(ride) && describePlace(fare.pickup)],
     ["Pickup", describePlace(ride.pickup)],
+    ...(ride.stops ?? []).map(stopRow),
     ["Destination", describePlace(ride.destination)],
     ["Passenger", rider],
-    ["Driver", driver && joined([driverLink(driver.driverId, driverName(driver)), userText(driver.plate)])],
+    ["Needs", listOf(fare.needs)],
+    [
+      "Pickup code",
+      pickupCode && [el("strong", {}, pickupCode), muted(" for the passenger to tell the driver")],
+    ],
+    ["Reserved for", !driver && reservedDriverId && driverLink(reservedDriverId)],
+    [
+      "Driver",
+      driver && [
+        joined([driverLink(driver.driverId, driverName(driver)), userText(driver.plate)]),
+        ride.nextJob && el("small", {}, "Took this as a next job, with another ride to finish first"),
+      ],
+    ],
+    ["Promised by", promisedPickupTime && formatDateAndTime(promisedPickupTime)],
     ["Quote", joined(quote)],
     ["Booked", formatDateAndTime(ride.createTime)],
     ["Ended", ride.endTime && joined([formatDateAndTime(ride.endTime), ...ending])],

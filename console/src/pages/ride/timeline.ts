@@ -2,16 +2,26 @@
 import { isStaff } from "../../api/api";
 import type { Ride, RideHistoryEvent } from "../../api/types";
 import { el, joined, userText } from "../../ui/dom";
-import { formatTime } from "../../ui/format";
+import { formatDay, formatTime } from "../../ui/format";
 import { driverLink } from "../../ui/names";
 import { emptyNote, muted } from "../../ui/widgets";
 import { toneOf, wordsFor } from "../../ui/words";
 
-function entryOf(event: RideHistoryEvent) {
+function entryOf(event: RideHistoryEvent, index: number, events: RideHistoryEvent[]) {
+  const before = events.slice(0, index);
+  const stop = before.filter(({ kind }) => kind === "stop_reached").length + 1;
+  // A booking ahead is made days before the rest happens.
+  const day = formatDay(event.time);
+  const isNewDay = day !== formatDay((before.at(-1) ?? events.at(-1) ?? event).time);
+  const isReservation = (event.previousState ?? event.state) === "RIDE_STATE_SCHEDULED" && !event.offerId;
   // A driver is named already, and a matcher's id means nothing to an operator.
   const people = joined([
-    event.driverId && driverLink(event.driverId),
-    isStaff(event.actorRole) && ["by ", userText(event.actorId)],
+    isNewDay && day,
+    event.driverId && [isReservation && "reserved for ", driverLink(event.driverId)],
+    isStaff(event.actorRole) && [
+      "by ",
+      event.actorId?.startsWith("series:") ? "its series" : userText(event.actorId),
+    ],
     event.actorRole === "rider" && "by the rider",
     event.actorRole === "driver" && event.kind === "alarm_raised" && "by the driver",
   ]);
@@ -22,7 +32,7 @@ function entryOf(event: RideHistoryEvent) {
     el(
       "div",
       {},
-      el("b", {}, wordsFor(event.kind)),
+      el("b", {}, event.kind === "stop_reached" ? `Stop ${stop} reached` : wordsFor(event.kind)),
       " ",
       muted(people),
       event.note && el("q", {}, userText(event.note)),

@@ -21,6 +21,7 @@ function describeTrail({ points = [], stretches, promoteTime }: Trail, ride: Rid
   return [
     `${counted(points.length, "point")}${meters ? `, over ${formatDistance(meters)}` : ""}.`,
     ride.startTime ? "The drive to the pickup is dashed." : "",
+    ride.stops?.[0]?.reachTime ? "The stops that were reached are grey." : "",
     stretches?.some((stretch) => !stretch.snapped)
       ? "Some of it fits no road, and is drawn as reported."
       : "",

@@ -1,0 +1,54 @@
+// The car that a trip takes: its type, its seats, and what the passengers need of it.
+import type { Trip } from "../../api/api";
+import { el, userText } from "../../ui/dom";
+import { choice, field, muted, pair, select, textInput } from "../../ui/widgets";
+import type { PageContext } from "../page";
+
+export class CarFields {
+  readonly vehicle;
+  private readonly passengers = textInput({ type: "number", min: 1, max: 64, value: 1, required: true });
+  private readonly boxes = new Map<string, HTMLInputElement>();
+  private readonly needList = el(
+    "div",
+    { class: "choices", role: "group", "aria-label": "Needs", hidden: true },
+    muted("Needs"),
+  );
+  readonly element: HTMLElement;
+
+  constructor({ api, fleet }: PageContext, onChange: () => void) {
+    this.vehicle = select(fleet.vehicleTypes.map((type) => [type, type]));
+    if (fleet.vehicleTypes.includes("standard")) this.vehicle.value = "standard";
+    this.element = el(
+      "fieldset",
+      {},
+      el("legend", {}, "Car"),
+      pair(field("Vehicle", this.vehicle), field("Passengers", this.passengers)),
+      this.needList,
+    );
+    this.element.addEventListener("input", onChange);
+    // A console stays open for days, and cars gain features meanwhile.
+    void api
+      .getFleet({})
+      .catch(() => fleet)
+      .then(({ features = [] }) => features.map((feature) => this.boxOf(feature)));
+  }
+
+  fill({ vehicleType = "", passengers = 1, needs = [] }: Trip) {
+    this.vehicle.value = vehicleType;
+    this.passengers.valueAsNumber = passengers;
+    for (const need of needs) this.boxOf(need).checked = true;
+  }
+
+  read() {
+    const needs = [...this.boxes].filter(([, box]) => box.checked).map(([need]) => need);
+    return { vehicleType: this.vehicle.value, passengers: this.passengers.valueAsNumber, needs };
+  }
+
+  private boxOf(need: string): HTMLInputElement {
+    const box = this.boxes.get(need) ?? el("input", { type: "checkbox" });
+    if (!box.parentNode) this.needList.append(choice(box, userText(need)));
+    this.boxes.set(need, box);
+    this.needList.hidden = false;
+    return box;
+  }
+}
