@@ -38,28 +38,41 @@ void redis_batch_add(struct redis_batch *batch, const char *format, ...) {
     batch->size++;
 }
 
-static void append_digits(GString *text, size_t number) {
-    if (number >= 10) {
-        append_digits(text, number / 10);
-    }
-    g_string_append_c(text, (char)('0' + number % 10));
+static char *put_line_end(char *at) {
+    *at++ = '\r';
+    *at++ = '\n';
+    return at;
 }
 
-static void append_length(GString *commands, char type, size_t length) {
-    g_string_append_c(commands, type);
-    append_digits(commands, length);
-    g_string_append(commands, "\r\n");
+static char *put_length(char *at, char type, size_t length) {
+    *at++ = type;
+    for (size_t rest = length; rest >= 10; rest /= 10) {
+        at++;
+    }
+    char *digit = at;
+    do {
+        *digit-- = (char)('0' + length % 10);
+    } while ((length /= 10) > 0);
+    return put_line_end(at + 1);
 }
 
 /* Every ping comes this way. hiredis's formatters would add a tenth to the cost of the geo index. */
 void redis_batch_add_argv(struct redis_batch *batch, size_t count, const char **arguments,
                           const size_t *sizes) {
-    append_length(batch->commands, '*', count);
+    const size_t framing = sizeof "$18446744073709551615\r\n\r\n";
+    size_t start = batch->commands->len, most = framing;
     for (size_t i = 0; i < count; i++) {
-        append_length(batch->commands, '$', sizes[i]);
-        g_string_append_len(batch->commands, arguments[i], (gssize)sizes[i]);
-        g_string_append(batch->commands, "\r\n");
+        most += framing + sizes[i];
     }
+    char *at = put_length(g_string_set_size(batch->commands, start + most)->str + start, '*', count);
+    for (size_t i = 0; i < count; i++) {
+        at = put_length(at, '$', sizes[i]);
+        if (sizes[i] > 0) {
+            memcpy(at, arguments[i], sizes[i]);
+        }
+        at = put_line_end(at + sizes[i]);
+    }
+    g_string_truncate(batch->commands, (size_t)(at - batch->commands->str));
     batch->size++;
 }
 

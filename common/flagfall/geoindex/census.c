@@ -2,6 +2,7 @@
 
 /* Far enough apart that a cell on the edge does not send its cars up and down. */
 enum { CROWDED_ABOVE = 48, ROOMY_BELOW = 32 };
+enum { DISTRICT_LEVEL = FINEST_LEVEL - LEVEL_STEP }; /* Of the smallest. */
 
 void census_init(struct census *census) {
     *census = (struct census){
@@ -40,12 +41,12 @@ void census_leave(struct census *census, struct district *from) {
     }
 }
 
+bool census_same_district(cell_id cell, cell_id other) {
+    return cell_ancestor(cell, DISTRICT_LEVEL) == cell_ancestor(other, DISTRICT_LEVEL);
+}
+
 struct district *census_move(struct census *census, struct district *from, cell_id cell) {
-    const int level = FINEST_LEVEL - LEVEL_STEP;
-    if (from != NULL && from->cell == cell_ancestor(cell, level)) {
-        return from;
-    }
-    struct district *to = enter(census, cell, level);
+    struct district *to = enter(census, cell, DISTRICT_LEVEL);
     census_leave(census, from);
     return to;
 }

@@ -21,6 +21,8 @@ struct census {
 void census_init(struct census *census);
 void census_clear(struct census *census);
 
+/* Whether a car that goes from one to the other is still counted in the right place. */
+bool census_same_district(cell_id cell, cell_id other);
 /* Counts a car in `cell`, which is of the finest level, and no longer in `from`, which may be NULL. Returns
  * the smallest district around it, which lasts until the car moves or leaves. */
 struct district *census_move(struct census *census, struct district *from, cell_id cell);

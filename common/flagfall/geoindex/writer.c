@@ -2,6 +2,7 @@
  * Redis up to that copy. So an outage queues nothing, and an index that was lost refills in one flush. */
 #include "common/flagfall/geoindex/writer.h"
 
+#include "common/base/clock.h"
 #include "common/base/lock.h"
 #include "common/flagfall/geoindex/annex.h"
 #include "common/flagfall/geoindex/census.h"
@@ -10,9 +11,10 @@
 #include <inttypes.h>
 
 enum {
-    MARK_EVERY_MS = 2000,
+    MARK_EVERY_MS = 8000,
     MARK_TTL_MS = CAR_FORGOTTEN_AFTER_MS + 2 * MARK_EVERY_MS, /* Outlasts every car below the mark. */
     SWEEP_EVERY_MS = 5000,
+    STILL_FEEDING_EVERY_MS = 1000,
     CARS_PER_BATCH = 2000, /* A few milliseconds of Redis's time. */
 };
 
@@ -150,8 +152,11 @@ static void apply_change(struct geoindex_writer *writer, struct change *change) 
         entry->record = change->record;
         g_clear_pointer(&entry->long_value, g_byte_array_unref);
         entry->long_value = g_steal_pointer(&change->long_value);
-        entry->finest_cell = cell_at(record_position(&entry->record), FINEST_LEVEL);
-        entry->district = census_move(&writer->census, entry->district, entry->finest_cell);
+        cell_id cell = cell_at(record_position(&entry->record), FINEST_LEVEL);
+        if (entry->district == NULL || !census_same_district(cell, entry->finest_cell)) {
+            entry->district = census_move(&writer->census, entry->district, cell);
+        }
+        entry->finest_cell = cell;
     }
     mark_unsent(writer, entry);
 }
@@ -264,13 +269,26 @@ static enum err send_with_leftovers(struct geoindex_writer *writer, struct redis
     return ERR_OK;
 }
 
+/* A big fleet is not in the processor's cache, so it asks ahead for what the next ones will need. */
+static struct entry *take_unsent(GPtrArray *unsent) {
+    enum { AHEAD = 4 };
+    if (unsent->len > 2 * AHEAD) {
+        const struct entry *soon = unsent->pdata[unsent->len - AHEAD];
+        const struct entry *later = unsent->pdata[unsent->len - 2 * AHEAD];
+        __builtin_prefetch(soon->district);
+        __builtin_prefetch(&later->name);
+        __builtin_prefetch(&later->record);
+        __builtin_prefetch(&later->district);
+    }
+    return g_ptr_array_steal_index_fast(unsent, unsent->len - 1);
+}
+
 /* A car enters its new cell before it leaves the old one. */
 static enum err send_batch(struct geoindex_writer *writer, int64_t now_ms) {
     g_autoptr(RedisBatch) batch = redis_batch_new();
     guint earlier_leftovers = writer->leftovers->len;
     for (size_t i = 0; i < CARS_PER_BATCH && writer->unsent->len > 0; i++) {
-        add_entry(writer, batch, g_ptr_array_steal_index_fast(writer->unsent, writer->unsent->len - 1),
-                  now_ms);
+        add_entry(writer, batch, take_unsent(writer->unsent), now_ms);
     }
     return send_with_leftovers(writer, batch, earlier_leftovers);
 }
@@ -289,6 +307,20 @@ static enum err check_in(struct geoindex_writer *writer, int64_t now_ms) {
     return send_with_leftovers(writer, batch, 0);
 }
 
+/* If the index came to look unfed during a long flush, the next would send everything, and be long too. */
+static enum err keep_feeding(struct geoindex_writer *writer, int64_t now_ms, int64_t *renewed_ms) {
+    if (clock_steady_ms() - *renewed_ms < STILL_FEEDING_EVERY_MS) {
+        return ERR_OK;
+    }
+    *renewed_ms = clock_steady_ms();
+    struct feeding feeding;
+    TRY(feeding_renew(writer->redis, writer->id, now_ms, &feeding));
+    if (feeding.began_now) {
+        writer->fed_since_ms = 0;
+    }
+    return ERR_OK;
+}
+
 enum err geoindex_flush(struct geoindex_writer *writer, int64_t now_ms) {
     apply_changes(writer);
     if (llabs(now_ms - writer->swept_ms) >= SWEEP_EVERY_MS) {
@@ -296,8 +328,12 @@ enum err geoindex_flush(struct geoindex_writer *writer, int64_t now_ms) {
     }
     /* A failure stops nothing: while one shard of a cluster is away, the others take their part. */
     struct failure failure = failure_capture(check_in(writer, now_ms));
+    int64_t began_ms = clock_steady_ms(), renewed_ms = began_ms;
     while (writer->unsent->len > 0) {
         enum err err = send_batch(writer, now_ms);
+        if (err == ERR_OK && failure.err == ERR_OK) {
+            err = keep_feeding(writer, now_ms + clock_steady_ms() - began_ms, &renewed_ms);
+        }
         if (err != ERR_OK) {
             failure = failure_capture(err);
         }
