@@ -65,6 +65,7 @@ def run(options):
     figures = {
         "write_vs_geoadd": times_cheaper("geo", "write"),
         "writes_per_second": ours["sustained_write_per_second"],
+        "writes_per_redis_second": 1e6 / ours["sustained_write_server_us"],
         "search_vs_geosearch": times_cheaper("geo", "city", "crowd"),
         "search_vs_geosearch_singly": times_cheaper("geo", "city_singly", "crowd_singly"),
         "search_vs_geosearch_lone_crowd": times_cheaper("geo", "lone_crowd"),

@@ -6,7 +6,7 @@
  * Tuned GEO pipelines its pings, and keeps busy cars in a set of their own, which no search reads. It is not
  * charged for moving a car from one set to the other.
  *
- * Tile38 has a round trip for each ping, and a search that filters on a field. */
+ * Tile38 pipelines its pings too, and filters a search on a field. It returns ids and positions alone. */
 #include "tests/bench/index/server.h"
 #include "tests/bench/index/store.h"
 
@@ -88,12 +88,8 @@ static void append_to_tile38(redisContext *server, const struct car *car) {
                        car->position.lat_deg, car->position.lng_deg);
 }
 
-static void load_tile38(void *server, struct pings pings, G_GNUC_UNUSED int64_t now_ms) {
-    pipeline(server, pings, append_to_tile38, PIPELINE_DEPTH);
-}
-
 static void write_tile38(void *server, struct pings pings, G_GNUC_UNUSED int64_t now_ms) {
-    pipeline(server, pings, append_to_tile38, 1);
+    pipeline(server, pings, append_to_tile38, PIPELINE_DEPTH);
 }
 
 static size_t search_tile38(void *server, const struct geoindex_query *query, G_GNUC_UNUSED int64_t now_ms,
@@ -111,4 +107,4 @@ static void leave_tile38(void *server) {
     redisFree(server);
 }
 
-const struct store tile38_store = {connect_client, leave_tile38, load_tile38, write_tile38, search_tile38};
+const struct store tile38_store = {connect_client, leave_tile38, write_tile38, write_tile38, search_tile38};
