@@ -31,6 +31,7 @@ static const struct need {
     {"LTRIM explain:check%s -1 -1", ANY},
     {"LRANGE explain:check%s 0 -1", ANY},
     {"LREM explain:check%s -1 a", ANY},
+    {"PTTL explain:check%s", ANY},
     {"EXPIRE explain:check%s 0", ANY},
 
     {"PUBLISH ride:check-sent%s 1", SINGLE},
