@@ -40,13 +40,17 @@ static bool reached_destination(const struct ride *ride, struct track track) {
            point_distance_m(track_last(track).position, ride->fare.destination) <= DESTINATION_RADIUS_M;
 }
 
+static struct track fixes_since(struct track track, int64_t from_ms) {
+    while (track.count > 0 && track.fixes->seen_ms < from_ms) {
+        track = (struct track){track.fixes + 1, track.count - 1};
+    }
+    return track;
+}
+
 /* By the fixes since the start, whatever the driver pressed. Those that an earlier driver reached are not in
  * this track. One parked car can be near every place of a short round trip, so it must also have driven. */
 static bool visited_stops(const struct ride *ride, struct track track) {
-    struct track trip = track;
-    while (trip.count > 0 && trip.fixes->seen_ms < ride->start_ms) {
-        trip = (struct track){trip.fixes + 1, trip.count - 1};
-    }
+    struct track trip = fixes_since(track, ride->start_ms);
     const struct stop_times *reached = &ride->stops_reached;
     double furthest_m = 0;
     for (size_t i = 0; i < ride->fare.stops.count; i++) {
@@ -81,8 +85,10 @@ static int64_t fee_if(bool is_borne_out, int64_t fee) {
     return is_borne_out || fee == 0 ? fee : NO_BILL;
 }
 
+/* A passenger who booked ahead is not late until their time. */
 static int64_t no_show_price(const struct ride *ride, struct track track, int64_t wait_ms) {
-    int64_t stay_ms = track_stay_ms(track, ride_pickup(ride), PICKUP_RADIUS_M);
+    int64_t stay_ms =
+        track_stay_ms(fixes_since(track, ride->fare.pickup_ms), ride_pickup(ride), PICKUP_RADIUS_M);
     return fee_if(stay_ms >= MAX(wait_ms - WAIT_SLACK_MS, 0), ride->fare.no_show_fee);
 }
 

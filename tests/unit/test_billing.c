@@ -223,7 +223,19 @@ START_TEST(the_time_to_cancel_a_next_job_for_nothing_runs_from_the_end_of_the_ri
 }
 END_TEST
 
+START_TEST(a_wait_before_the_booked_time_earns_no_no_show_fee) {
+    static const struct ride_event no_show = {.move = MOVE_NO_SHOW};
+    static const struct mark left_early[MAX_FIXES] = {{5, 0}, {400, 0}, {895, 3000}},
+                             stayed[MAX_FIXES] = {{5, 0}, {605, 0}, {895, 0}};
+    struct ride ride = ride_in(RIDE_ARRIVED);
+    ride.fare.pickup_ms = ACCEPT_MS + 600000;
+    ck_assert_int_eq(bill_after(&ride, no_show, 900, left_early), NO_BILL);
+    ck_assert_int_eq(bill_after(&ride, no_show, 900, stayed), FEE);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
+    tcase_add_test(tests, a_wait_before_the_booked_time_earns_no_no_show_fee);
     add_row_test(tests, a_bill_is_what_the_fixes_bear_out, endings);
     add_row_test(tests, a_round_trip_is_billed_by_how_much_of_it_was_driven, round_trips);
     tcase_add_test(tests, a_stop_that_was_skipped_is_not_paid_for_unless_an_earlier_driver_reached_it);
