@@ -8,7 +8,7 @@
 
 enum {
     SAME_PLACE_M = 100, /* A pin that has moved less needs no other car. */
-    FAIR_PERCENT = 80,  /* Of what has been driven. The rest allows for a driver's detour. */
+    FAIR_PERCENT = 80,  /* Of the least trip. The rest allows for a driver's detour. */
 };
 
 static bool is_same_place(struct point one, struct point other) {
@@ -17,6 +17,15 @@ static bool is_same_place(struct point one, struct point other) {
 
 static bool keeps_time_and_pickup(const struct ride *ride, const struct fare *fare) {
     return fare->pickup_ms == ride->fare.pickup_ms && is_same_place(fare->pickup, ride->fare.pickup);
+}
+
+/* What has been driven, and the shortest way on from there. A fare straight from the pickup can be as long as
+ * the first, and still leave out a whole drive back. */
+static double least_trip_m(const struct ride *ride, const struct ride_change *change) {
+    double driven_m = billing_driven_m(ride, change->track);
+    return driven_m < RIDE_LEAST_TRIP_M
+               ? driven_m
+               : driven_m + point_distance_m(track_last(change->track).position, change->fare.destination);
 }
 
 /* The new quote is the price of the whole trip, so it cannot leave out the part that is behind. */
@@ -31,7 +40,7 @@ static enum err check_past_is_kept(const struct ride *ride, const struct ride_ch
             return REFUSE("stop %zu has been reached, so the new fare must keep it", i);
         }
     }
-    bool is_short = fare->distance_m * 100 < billing_driven_m(ride, change->track) * FAIR_PERCENT;
+    bool is_short = fare->distance_m * 100 < least_trip_m(ride, change) * FAIR_PERCENT;
     if (fare->price < ride->carried_price || (is_short && ride->start_ms != 0 && !change->by_staff)) {
         return REFUSE("the new fare covers less than has been driven: add a stop where the car is now");
     }

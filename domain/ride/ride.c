@@ -95,6 +95,12 @@ static enum err check_move(const struct ride_rules *rules, const struct ride *ri
     if (move == MOVE_OFFER && ride->state == RIDE_REQUESTED && now_ms >= ride->deadline_ms) {
         return FAIL(ERR_WRONG_STATE, "WRONG_STATE", "the ride's deadline has passed");
     }
+    /* Its driver would be tied up until its time, and its search could outlast its request in Kafka. */
+    if (move == MOVE_REDISPATCH && ride->state == RIDE_SCHEDULED &&
+        now_ms < ahead_first_look_ms(&rules->ahead, ride->fare.pickup_ms)) {
+        return FAIL(ERR_WRONG_STATE, "WRONG_STATE",
+                    "the pickup is over an hour away: change the ride's time to send a car now");
+    }
     bool has_met_driver = ride->accept_ms != 0 || ride_is_handed_over(ride);
     if (move == MOVE_RAISE_ALARM && (!has_met_driver || ride_is_past(rules, ride->end_ms, now_ms))) {
         return FAIL(ERR_WRONG_STATE, "WRONG_STATE",

@@ -135,6 +135,7 @@ START_TEST(a_change_keeps_what_has_been_driven_reached_and_earned) {
     struct car_sighting fixes[] = {{north(0), NOW_MS}, {north(2000), NOW_MS + 1}};
     struct ride_change wanted = {fare_at(0), .track = {fixes, 2}};
     struct ride_step step;
+    wanted.fare.destination = north(2000);
     wanted.fare.distance_m = 1650;
     ck_assert_ok(change(&ride, wanted, &step));
     wanted.fare.distance_m = 1550;
@@ -152,6 +153,27 @@ START_TEST(a_change_keeps_what_has_been_driven_reached_and_earned) {
     ck_assert_ok(change(&ride, wanted, &step));
     ride.carried_price = wanted.fare.price + 1;
     check_refused(&ride, wanted, "less than has been driven");
+}
+END_TEST
+
+START_TEST(a_rider_who_turns_round_pays_for_the_way_back) {
+    struct ride ride = ride_in(RIDE_IN_PROGRESS, 0);
+    struct car_sighting fixes[] = {{north(0), NOW_MS}, {north(2500), NOW_MS + 1}};
+    struct ride_change wanted = {fare_at(0), .track = {fixes, 2}};
+    wanted.fare.destination = north(-3000);
+    check_refused(&ride, wanted, "add a stop");
+    wanted.fare.stops = (struct points){&fixes[1].position, 1};
+    wanted.fare.distance_m = 8000;
+    struct ride_step step;
+    ck_assert_ok(change(&ride, wanted, &step));
+}
+END_TEST
+
+START_TEST(a_booking_cannot_be_sent_out_long_before_its_time) {
+    struct ride ride = ride_in(RIDE_SCHEDULED, LATER_MS);
+    struct ride_event redispatch = {.move = MOVE_REDISPATCH};
+    ck_assert_str_eq(refusal(&ride, redispatch, ride.due_ms - 1), "WRONG_STATE");
+    ck_assert_int_eq(step_at(&ride, redispatch, ride.due_ms).ride.state, RIDE_REQUESTED);
 }
 END_TEST
 
@@ -270,6 +292,8 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_change_needs_a_live_fare_in_the_same_currency);
     tcase_add_test(tests, only_staff_can_change_a_ride_out_of_its_cancellation_fee);
     tcase_add_test(tests, a_change_keeps_what_has_been_driven_reached_and_earned);
+    tcase_add_test(tests, a_rider_who_turns_round_pays_for_the_way_back);
+    tcase_add_test(tests, a_booking_cannot_be_sent_out_long_before_its_time);
     tcase_add_test(tests, stops_are_reached_in_order_and_once);
     tcase_add_test(tests, a_code_locks_for_one_driver_until_it_is_waived);
     tcase_add_test(tests, a_next_job_waits_its_turn_and_goes_back_unmarked_when_its_promise_would_break);

@@ -24,7 +24,7 @@ function resolutionsOf(ride: Ride, setsBill: boolean): [Resolution, string, stri
       ? [
           "RESOLUTION_REDISPATCH",
           "Send a car now",
-          "Searches at once, however early it is, and drops any reservation.",
+          "Searches at once, within an hour of the pickup, and drops any reservation.",
         ]
       : ["RESOLUTION_REDISPATCH", "Find another driver", redispatch],
     ["RESOLUTION_CANCEL", "Cancel the ride", cancel],
