@@ -16,16 +16,21 @@ int64_t ahead_first_look_ms(const struct ahead_rules *rules, int64_t pickup_ms) 
     return pickup_ms - MAX(rules->margin_ms + LONGEST_DRIVE_MS, rules->warning_ms);
 }
 
-/* A reserved driver who is busy keeps the ride for as long as they can still make it. */
-static bool counts_on_reserved(struct ahead_outlook outlook, int64_t now_ms) {
+/* A reserved driver who is busy keeps the ride for as long as they can still make it. One who can be asked
+ * loses it only to a sooner car, and if they would be well late. */
+static bool counts_on_reserved(const struct ahead_rules *rules, struct ahead_outlook outlook,
+                               int64_t now_ms) {
     bool is_on_time =
         outlook.reserved_eta_ms != AHEAD_NO_CAR && now_ms + outlook.reserved_eta_ms <= outlook.pickup_ms;
-    return outlook.reserved == RESERVED_FREE || (outlook.reserved == RESERVED_BUSY && is_on_time);
+    bool is_outrun = outlook.nearest_eta_ms != AHEAD_NO_CAR &&
+                     outlook.nearest_eta_ms < outlook.reserved_eta_ms &&
+                     now_ms + outlook.reserved_eta_ms > MAX(outlook.pickup_ms, now_ms) + rules->margin_ms;
+    return outlook.reserved == RESERVED_FREE ? !is_outrun : outlook.reserved == RESERVED_BUSY && is_on_time;
 }
 
 struct ahead_decision ahead_decide(const struct ahead_rules *rules, struct ahead_outlook outlook,
                                    int64_t now_ms) {
-    bool is_reserved = counts_on_reserved(outlook, now_ms);
+    bool is_reserved = counts_on_reserved(rules, outlook, now_ms);
     int64_t eta_ms = is_reserved ? outlook.reserved_eta_ms : outlook.nearest_eta_ms;
     int64_t due_ms =
         outlook.pickup_ms - rules->margin_ms - (eta_ms == AHEAD_NO_CAR ? UNKNOWN_DRIVE_MS : eta_ms);

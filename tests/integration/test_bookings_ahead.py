@@ -137,6 +137,44 @@ def test_another_car_goes_if_the_reserved_driver_cannot(world, here, hindrance):
         operator.CancelRide(ride_id=ride.ride_id)
 
 
+def test_three_cars_for_one_hotel_go_out_in_time_for_the_third(world, here):
+    drivers = world.drivers(here, here.moved(east_m=5000), here.moved(north_m=-5000))
+    operator = world.operator()
+    far_min = operator.quote(drivers[1].position, here).duration.ToSeconds() / 60
+    pickup_time = from_now(minutes=far_min + 2)
+    rides = [book_ahead(operator, here, pickup_time) for _ in range(3)]
+    ids = ", ".join(f"'{ride.ride_id}'" for ride in rides)
+    look_again = f"UPDATE rides SET due_time = now() WHERE ride_id IN ({ids}) AND state = 'SCHEDULED'"
+    wait_until(lambda: not world.sql(f"WITH due AS ({look_again} RETURNING 1) TABLE due"), "all to go out")
+    assert {driver.await_offer().ride_id for driver in drivers} == {ride.ride_id for ride in rides}
+    for ride in rides:
+        operator.CancelRide(ride_id=ride.ride_id)
+
+
+def test_a_driver_gets_their_reservations_in_order(world, here):
+    driver, operator, far = world.driver(here), world.operator(), here.moved(east_m=9000)
+    far_min = operator.quote(here, far).duration.ToSeconds() / 60
+    first = book_ahead(operator, here, from_now(minutes=8), driver_id=driver.id)
+    second = book_ahead(operator, far, from_now(minutes=far_min + 2), driver_id=driver.id)
+    looked = f"SELECT 1 FROM rides WHERE ride_id = '{second.ride_id}' AND due_time > update_time"
+    wait_until(lambda: world.sql(looked), "the timer to look")
+    bring_forward(world, first, 2)
+    assert driver.await_offer().ride_id == first.ride_id
+    for ride in (second, first):
+        operator.CancelRide(ride_id=ride.ride_id)
+
+
+def test_a_reserved_driver_who_has_since_been_kept_from_the_rider_is_not_asked(world, here):
+    reserved, other = world.drivers(here, here.moved(east_m=500))
+    rider, operator = world.rider(), world.operator()
+    ride = book_ahead(operator, here, from_now(days=1), driver_id=reserved.id, rider_id=rider.id)
+    operator.PutBan(ban=pb.Ban(rider_id=rider.id, driver_id=reserved.id))
+    bring_forward(world, ride, 2)
+    wait_until(lambda: reserved.offers or other.offers, "an offer")
+    assert (reserved.offers, other.await_offer().ride_id) == ([], ride.ride_id)
+    operator.CancelRide(ride_id=ride.ride_id)
+
+
 def test_max_wait_sets_how_long_a_ride_looks(world, here):
     rider, operator = world.rider(), world.operator()
     fare = rider.quote(here, here.moved(north_m=900))
