@@ -156,8 +156,8 @@ static struct list_place start_of(const struct ride_filter *filter) {
     return (struct list_place){1, "ffffffff-ffff-ffff-ffff-ffffffffffff"};
 }
 
-enum err store_list(struct db *db, const struct ride_filter *filter, struct list_place after, int size,
-                    struct arena *arena, struct ride_page *out) {
+enum err store_list_rides(struct db *db, const struct ride_filter *filter, struct list_place after, int size,
+                          struct arena *arena, struct ride_page *out) {
     struct listing listing = {
         .db = db,
         .arena = arena,

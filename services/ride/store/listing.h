@@ -29,5 +29,5 @@ struct ride_page {
 };
 
 /* Fails with ERR_INVALID if too little of the query counts. */
-MUST_USE enum err store_list(struct db *db, const struct ride_filter *filter, struct list_place after,
-                             int size, struct arena *arena, struct ride_page *out);
+MUST_USE enum err store_list_rides(struct db *db, const struct ride_filter *filter, struct list_place after,
+                                   int size, struct arena *arena, struct ride_page *out);

@@ -1,5 +1,5 @@
-/* The statements behind store_list. Each walks at most @reach rides of one index, in the list's order from
- * the place
+/* The statements behind store_list_rides. Each walks at most @reach rides of one index, in the list's order
+ * from the place
  * (@rank, @after), and tests them until @limit have passed.
  *
  * A plan is made once for all values, so each is written to fit one index only. That is why a state is

@@ -108,7 +108,7 @@ enum err handle_list_rides(struct rpc_call *call) {
     TRY(read_token(request->page_token, filter.is_by_date, call->arena, &after));
 
     struct ride_page page;
-    TRY(store_list(context->db, &filter, after, size, call->arena, &page));
+    TRY(store_list_rides(context->db, &filter, after, size, call->arena, &page));
 
     Flagfall__V1__ListRidesResponse *reply = call->reply;
     reply->rides = arena_array(call->arena, Flagfall__V1__Ride *, page.count);
