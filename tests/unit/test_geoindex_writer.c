@@ -1,5 +1,6 @@
 /* The life of a record in a real Redis: written, moved, outranked, forgotten, lost and written again. */
 #include "common/flagfall/geoindex/feeding.h"
+#include "common/flagfall/geoindex/layout.h"
 #include "common/flagfall/geoindex/search.h"
 #include "common/flagfall/geoindex/writer.h"
 #include "tests/unit/support/fleet.h"
@@ -150,19 +151,51 @@ static int64_t bytes_in_keys(void) {
     return redis_batch_reply(batch, 0)->integer;
 }
 
-START_TEST(silent_drivers_leave_the_index_and_its_memory) {
-    publish_crowd(now_ms);
-    publish(writer, car_at(1, sydney, now_ms)); /* It goes on, in the same cell as some of them. */
-    int64_t crowded_bytes = bytes_in_keys();
-    publish_crowd(now_ms - CAR_FORGOTTEN_AFTER_MS + 200);
+/* Does to the cells' expiries what so much time would. */
+static void age_cells(int ms) {
+    g_autoptr(RedisBatch) batch = redis_batch_new();
+    redis_batch_add(batch, "EVAL %s 0 %d",
+                    "for _, key in ipairs(redis.call('KEYS', 'geo:[0-9ab]*')) do "
+                    "local left = redis.call('PTTL', key) "
+                    "if left > 0 then redis.call('PEXPIRE', key, left - ARGV[1]) end end",
+                    ms);
+    ck_assert_ok(redis_run(redis, batch));
+}
 
-    /* Nothing reads the cells meanwhile, so Redis has to free them unasked. */
-    while (redis_server_info("expired_subkeys") < CROWD) {
-        g_usleep(50 * G_TIME_SPAN_MILLISECOND);
-    }
+START_TEST(a_dead_gateways_cars_last_30_s_and_then_leave_the_index_and_its_memory) {
+    publish_crowd(now_ms);
+    int64_t crowded_bytes = bytes_in_keys();
+    age_cells(CAR_FORGOTTEN_AFTER_MS);
+    now_ms += CAR_FORGOTTEN_AFTER_MS - 1;
+    ck_assert_uint_eq(count_near(sydney), CROWD);
+    now_ms += 1;
+    ck_assert_uint_eq(count_near(sydney), 0);
+
+    age_cells(16000);
     ck_assert_int_lt(bytes_in_keys(), crowded_bytes / 10);
-    ck_assert_uint_eq(count_near(sydney), 1);
-    ck_assert_str_eq(nearest.driver_id, "driver-1");
+}
+END_TEST
+
+static const bool cell_splits[] = {false, true};
+
+START_TEST(a_cell_that_stays_in_use_is_pruned_of_forgotten_records_alone) {
+    for (int i = 2; i < 10; i++) {
+        publish(other_writer, car_at(i, sydney, now_ms));
+    }
+    publish(other_writer, car_at(10, sydney, now_ms + 1));
+    now_ms += CAR_FORGOTTEN_AFTER_MS;
+    if (cell_splits[_i]) {
+        publish_crowd(now_ms);
+    }
+    for (int i = 0; !cell_splits[_i] && i < GEOINDEX_WRITES_PER_PRUNING; i++) {
+        publish(writer, car_at(1, sydney, now_ms));
+    }
+
+    char key[CELL_KEY_SIZE];
+    cell_key(cell_at(sydney, COARSEST_LEVEL), key);
+    g_autofree char *count_fields = g_strconcat("HLEN ", key, NULL);
+    ck_assert_int_eq(redis_server_run(count_fields), 2); /* Car 10, and car 1 or the mark. */
+    ck_assert_uint_eq(count_near(sydney), 1 + (cell_splits[_i] ? CROWD : 1));
 }
 END_TEST
 
@@ -172,22 +205,19 @@ START_TEST(used_memory_is_given_back_while_a_neighbour_goes_on) {
     publish(writer, car_at(1, sydney, now_ms));
     int64_t before = redis_server_info("used_memory");
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
-    g_autofree struct car *cars = g_new(struct car, SILENT);
     for (int i = 0; i < SILENT; i++) {
-        cars[i] = car_at(100 + i, point_within(random, sydney, 1000), now_ms);
-        geoindex_put(writer, &cars[i]);
+        struct car car = car_at(100 + i, point_within(random, sydney, 1000), now_ms);
+        geoindex_put(writer, &car);
     }
     ck_assert_ok(geoindex_flush(writer, now_ms));
     int64_t taken = redis_server_info("used_memory") - before;
     ck_assert_int_gt(taken, SILENT * LEAST_BYTES_EACH);
 
-    for (int i = 0; i < SILENT; i++) {
-        cars[i].seen_ms = now_ms - CAR_FORGOTTEN_AFTER_MS + 200;
-        geoindex_put(writer, &cars[i]);
-    }
-    publish(writer, car_at(1, sydney, now_ms));
-    while (redis_server_info("expired_subkeys") < SILENT ||
-           redis_server_info("used_memory") - before > taken / 4) {
+    age_cells(CAR_FORGOTTEN_AFTER_MS);
+    now_ms += CAR_FORGOTTEN_AFTER_MS;
+    publish(other_writer, car_at(1, sydney, now_ms));
+    age_cells(16000);
+    while (redis_server_info("used_memory") - before > taken / 4) {
         g_usleep(50 * G_TIME_SPAN_MILLISECOND);
     }
     ck_assert_uint_eq(count_near(sydney), 1);
@@ -281,7 +311,8 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, the_last_change_of_a_tick_wins);
     add_row_test(tests, an_old_stream_neither_hides_nor_removes_the_new_one, reconnected_after_m);
     tcase_add_test(tests, within_an_epoch_the_newest_record_wins);
-    tcase_add_test(tests, silent_drivers_leave_the_index_and_its_memory);
+    tcase_add_test(tests, a_dead_gateways_cars_last_30_s_and_then_leave_the_index_and_its_memory);
+    add_row_test(tests, a_cell_that_stays_in_use_is_pruned_of_forgotten_records_alone, cell_splits);
     tcase_add_test(tests, used_memory_is_given_back_while_a_neighbour_goes_on);
     tcase_add_test(tests, a_forgotten_car_is_neither_found_nor_written_again);
     tcase_add_test(tests, a_wiped_index_refills_without_waiting_for_pings);

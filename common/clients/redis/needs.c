@@ -18,6 +18,7 @@ static const struct need {
     {"HSETEX geo:check-hash%s PX 1000 FIELDS 1 a 1", ANY},
     {"HLEN geo:check-hash%s", ANY},
     {"HGETALL geo:check-hash%s", ANY},
+    {"HSET geo:check-hash%s a 1", ANY},
     {"HDEL geo:check-hash%s a", ANY},
     {"SET trip:check%s 1 NX PX 1000", ANY},
     {"APPEND trip:check%s 1", ANY},

@@ -1,5 +1,9 @@
 /* Callers only queue changes. Each flush applies them to the writer's own copy of its cars, and then brings
- * Redis up to that copy. So an outage queues nothing, and an index that was lost refills in one flush. */
+ * Redis up to that copy. So an outage queues nothing, and an index that was lost refills in one flush.
+ *
+ * A record has no expiry of its own, which would double what a write costs Redis. Readers pass over one that
+ * is CAR_FORGOTTEN_AFTER_MS old. Its memory goes with its cell, which expires unless somebody writes there,
+ * and whoever does write there prunes it from time to time. */
 #include "common/flagfall/geoindex/writer.h"
 
 #include "common/base/clock.h"
@@ -8,11 +12,13 @@
 #include "common/flagfall/geoindex/census.h"
 #include "common/flagfall/geoindex/feeding.h"
 
-#include <inttypes.h>
+#include <assert.h>
 
 enum {
     MARK_EVERY_MS = 8000,
-    MARK_TTL_MS = CAR_FORGOTTEN_AFTER_MS + 2 * MARK_EVERY_MS, /* Outlasts every car below the mark. */
+    RENEW_EVERY_MS = 2 * MARK_EVERY_MS,
+    /* Of a cell, and of its mark. It outlasts every car in the cell or below it. */
+    CELL_TTL_MS = CAR_FORGOTTEN_AFTER_MS + RENEW_EVERY_MS,
     SWEEP_EVERY_MS = 5000,
     STILL_FEEDING_EVERY_MS = 1000,
     CARS_PER_BATCH = 2000, /* A few milliseconds of Redis's time. */
@@ -30,8 +36,10 @@ struct entry {
     struct record record;
     GByteArray *long_value;
     cell_id finest_cell;
-    cell_id stored_in; /* 0 until it has been sent. */
+    cell_id stored_in;   /* 0 until it has been sent. */
+    int64_t renew_at_ms; /* When it next puts off that cell's expiry, by the steady clock. */
     struct district *district;
+    unsigned writes; /* From a start of its own, so that the fleet does not prune all at once. */
     bool unsent, removed;
 };
 
@@ -40,6 +48,12 @@ struct leftover {
     struct record_name name;
     cell_id cell;
     int64_t left_ms;
+};
+
+/* A cell to prune, and the command in the batch that reads it. */
+struct reading {
+    cell_id cell;
+    size_t index;
 };
 
 struct geoindex_writer {
@@ -54,6 +68,7 @@ struct geoindex_writer {
     GHashTable *entries;
     GPtrArray *unsent; /* Of entries. */
     GArray *leftovers; /* Oldest first. Between flushes, those of batches that failed. */
+    GArray *readings;  /* Of the batch in hand. */
     struct census census;
     int64_t fed_since_ms; /* As Redis last had it. Any other value there means that records were lost. */
     int64_t swept_ms;
@@ -89,6 +104,7 @@ struct geoindex_writer *geoindex_writer_new(struct redis *redis) {
         .entries = g_hash_table_new_full(name_hash, name_equal, entry_free, NULL),
         .unsent = g_ptr_array_new(),
         .leftovers = g_array_new(false, false, sizeof(struct leftover)),
+        .readings = g_array_new(false, false, sizeof(struct reading)),
     };
     g_array_set_clear_func(writer->changes, change_clear);
     g_array_set_clear_func(writer->applying, change_clear);
@@ -106,6 +122,7 @@ void geoindex_writer_free(struct geoindex_writer *writer) {
     g_hash_table_unref(writer->entries);
     g_ptr_array_unref(writer->unsent);
     g_array_unref(writer->leftovers);
+    g_array_unref(writer->readings);
     census_clear(&writer->census);
     g_free(writer);
 }
@@ -145,6 +162,7 @@ static void apply_change(struct geoindex_writer *writer, struct change *change) 
     if (entry == NULL) {
         entry = g_new0(struct entry, 1);
         entry->name = change->name;
+        entry->writes = name_hash(&entry->name);
         g_hash_table_add(writer->entries, entry);
     }
     entry->removed = change->removes;
@@ -178,7 +196,8 @@ static int64_t life_left_ms(const struct entry *entry, int64_t now_ms) {
     return CAR_FORGOTTEN_AFTER_MS - MAX(now_ms - entry->record.seen_ms, 0);
 }
 
-/* Forgets the cars that Redis has forgotten, or would have. Removed ones go this way too. */
+/* Forgets the cars that readers have forgotten. Removed ones go this way too. It deletes no record, since a
+ * driver who polls may be writing the same one through another gateway. */
 static void sweep(struct geoindex_writer *writer, int64_t now_ms) {
     g_ptr_array_set_size(writer->unsent, 0);
     GHashTableIter entries;
@@ -206,6 +225,7 @@ static void mark_all_unsent(struct geoindex_writer *writer) {
     GHashTableIter entries;
     g_hash_table_iter_init(&entries, writer->entries);
     for (void *entry; g_hash_table_iter_next(&entries, &entry, NULL);) {
+        ((struct entry *)entry)->renew_at_ms = 0;
         mark_unsent(writer, entry);
     }
     census_forget_marks(&writer->census);
@@ -213,38 +233,63 @@ static void mark_all_unsent(struct geoindex_writer *writer) {
 
 /* Redis's copy */
 
-static void add_field(struct redis_batch *batch, cell_id cell, int64_t ttl_ms, const void *field,
-                      size_t field_size, const void *value, size_t value_size) {
-    char key[CELL_KEY_SIZE], ttl[24];
-    cell_key(cell, key);
-    size_t ttl_size = (size_t)snprintf(ttl, sizeof ttl, "%" PRId64, ttl_ms);
-    const char *arguments[] = {"HSETEX", key, "PX", ttl, "FIELDS", "1", field, value};
-    const size_t sizes[] = {6, strlen(key), 2, ttl_size, 6, 1, field_size, value_size};
-    redis_batch_add_argv(batch, G_N_ELEMENTS(arguments), arguments, sizes);
+static void add_renewal(struct redis_batch *batch, const char *key) {
+    static_assert(CELL_TTL_MS == 46000, "it is written out, because formatting it would cost each write");
+    redis_batch_add_argv(batch, 3, (const char *[]){"PEXPIRE", key, "46000"}, (size_t[]){7, strlen(key), 5});
 }
 
-static void add_marks(struct redis_batch *batch, struct district *district, int64_t now_ms) {
+static void add_reading(struct geoindex_writer *writer, struct redis_batch *batch, cell_id cell,
+                        const char *key) {
+    struct reading reading = {cell, redis_batch_size(batch)};
+    g_array_append_val(writer->readings, reading);
+    redis_batch_add_argv(batch, 2, (const char *[]){"HGETALL", key}, (size_t[]){7, strlen(key)});
+}
+
+/* A mark keeps its cell alive, perhaps with no car there to prune it. */
+static void add_marks(struct geoindex_writer *writer, struct redis_batch *batch, struct district *district,
+                      int64_t now_ms) {
     for (; district != NULL; district = district->parent) {
         if (llabs(now_ms - district->marked_ms) >= MARK_EVERY_MS) {
-            add_field(batch, district->cell, MARK_TTL_MS, SPLIT_FIELD, strlen(SPLIT_FIELD), "", 0);
+            char key[CELL_KEY_SIZE];
+            cell_key(district->cell, key);
+            redis_batch_add(batch, "HSETEX %s PX %d FIELDS 1 " SPLIT_FIELD " %s", key, CELL_TTL_MS, "");
+            add_renewal(batch, key);
+            add_reading(writer, batch, district->cell, key);
             district->marked_ms = now_ms;
         }
     }
 }
 
+static void add_record(struct geoindex_writer *writer, struct redis_batch *batch, struct entry *entry,
+                       cell_id home, int64_t steady_ms) {
+    const GByteArray *value = entry->long_value != NULL
+                                  ? entry->long_value
+                                  : &(GByteArray){(uint8_t *)&entry->record, sizeof entry->record};
+    char key[CELL_KEY_SIZE];
+    cell_key(home, key);
+    const char *arguments[] = {"HSET", key, (const char *)&entry->name, (const char *)value->data};
+    const size_t sizes[] = {4, strlen(key), record_name_size(&entry->name), value->len};
+    redis_batch_add_argv(batch, G_N_ELEMENTS(arguments), arguments, sizes);
+    if (home != entry->stored_in || steady_ms >= entry->renew_at_ms) {
+        add_renewal(batch, key);
+        /* Each car has a beat of its own, so that the fleet does not renew all at once. */
+        entry->renew_at_ms =
+            steady_ms + RENEW_EVERY_MS - (steady_ms + name_hash(&entry->name)) % RENEW_EVERY_MS;
+    }
+    if (++entry->writes % GEOINDEX_WRITES_PER_PRUNING == 0) {
+        add_reading(writer, batch, home, key);
+    }
+}
+
 static void add_entry(struct geoindex_writer *writer, struct redis_batch *batch, struct entry *entry,
-                      int64_t now_ms) {
+                      int64_t now_ms, int64_t steady_ms) {
     cell_id home = 0;
-    int64_t ttl_ms = life_left_ms(entry, now_ms);
-    if (!entry->removed && ttl_ms > 0) {
+    if (!entry->removed && life_left_ms(entry, now_ms) > 0) {
         struct district *above = census_lowest_crowded(&writer->census, entry->district);
         int level = above == NULL ? COARSEST_LEVEL : cell_level(above->cell) + LEVEL_STEP;
         home = cell_ancestor(entry->finest_cell, level);
-        add_marks(batch, above, now_ms);
-        const GByteArray *value = entry->long_value != NULL
-                                      ? entry->long_value
-                                      : &(GByteArray){(uint8_t *)&entry->record, sizeof entry->record};
-        add_field(batch, home, ttl_ms, &entry->name, record_name_size(&entry->name), value->data, value->len);
+        add_marks(writer, batch, above, now_ms);
+        add_record(writer, batch, entry, home, steady_ms);
     }
     if (entry->stored_in != 0 && entry->stored_in != home) {
         struct leftover leftover = {.name = entry->name, .cell = entry->stored_in, .left_ms = now_ms};
@@ -269,6 +314,26 @@ static enum err send_with_leftovers(struct geoindex_writer *writer, struct redis
     return ERR_OK;
 }
 
+/* Deletes the forgotten records that the batch has read. A car that comes back between the two round trips
+ * is missing until its next ping. */
+static enum err prune(struct geoindex_writer *writer, const struct redis_batch *batch, int64_t now_ms) {
+    g_autoptr(RedisBatch) deletions = redis_batch_new();
+    for (size_t i = 0; i < writer->readings->len; i++) {
+        const struct reading *reading = &g_array_index(writer->readings, struct reading, i);
+        const redisReply *hash = redis_batch_reply(batch, reading->index);
+        for (size_t at = 0; at + 1 < hash->elements; at += 2) {
+            const redisReply *field = hash->element[at], *value = hash->element[at + 1];
+            const struct record *record = record_in(field->len, value->str, value->len);
+            if (record != NULL && record->seen_ms <= now_ms - CAR_FORGOTTEN_AFTER_MS) {
+                char key[CELL_KEY_SIZE];
+                cell_key(reading->cell, key);
+                redis_batch_add(deletions, "HDEL %s %b", key, field->str, field->len);
+            }
+        }
+    }
+    return redis_run(writer->redis, deletions);
+}
+
 /* A big fleet is not in the processor's cache, so it asks ahead for what the next ones will need. */
 static struct entry *take_unsent(GPtrArray *unsent) {
     enum { AHEAD = 4 };
@@ -287,10 +352,13 @@ static struct entry *take_unsent(GPtrArray *unsent) {
 static enum err send_batch(struct geoindex_writer *writer, int64_t now_ms) {
     g_autoptr(RedisBatch) batch = redis_batch_new();
     guint earlier_leftovers = writer->leftovers->len;
+    int64_t steady_ms = clock_steady_ms();
+    g_array_set_size(writer->readings, 0);
     for (size_t i = 0; i < CARS_PER_BATCH && writer->unsent->len > 0; i++) {
-        add_entry(writer, batch, take_unsent(writer->unsent), now_ms);
+        add_entry(writer, batch, take_unsent(writer->unsent), now_ms, steady_ms);
     }
-    return send_with_leftovers(writer, batch, earlier_leftovers);
+    TRY(send_with_leftovers(writer, batch, earlier_leftovers));
+    return prune(writer, batch, now_ms);
 }
 
 /* Starts to mend whatever Redis has lost, or a failed batch has left undone. The deletions go first, since a

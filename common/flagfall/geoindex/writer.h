@@ -6,6 +6,9 @@
 
 struct geoindex_writer;
 
+/* Once in so many of a car's writes, the forgotten records in its cell are deleted. */
+enum { GEOINDEX_WRITES_PER_PRUNING = 32 };
+
 /* Borrows `redis`. */
 struct geoindex_writer *geoindex_writer_new(struct redis *redis);
 void geoindex_writer_free(struct geoindex_writer *writer);
