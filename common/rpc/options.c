@@ -16,6 +16,9 @@ static grpc_arg server_rows[] = {
     INTEGER_OPTION("grpc.server.max_pending_requests_hard_limit", 30000),
     /* Or two servers could be given one port, and neither would say so. */
     INTEGER_OPTION(GRPC_ARG_ALLOW_REUSEPORT, 0),
+    /* Only for lean_server_options, so it stays last. It is the least that gRPC takes. */
+    INTEGER_OPTION(GRPC_ARG_TSI_MAX_FRAME_SIZE, 1024),
 };
 
-const grpc_channel_args server_options = {G_N_ELEMENTS(server_rows), server_rows};
+const grpc_channel_args server_options = {G_N_ELEMENTS(server_rows) - 1, server_rows};
+const grpc_channel_args lean_server_options = {G_N_ELEMENTS(server_rows), server_rows};

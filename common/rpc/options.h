@@ -17,3 +17,5 @@
         INTEGER_OPTION(GRPC_ARG_HTTP2_BDP_PROBE, 0), INTEGER_OPTION(GRPC_ARG_ENABLE_CHANNELZ, 0)
 
 extern const grpc_channel_args server_options;
+/* The same, but it writes TLS records of at most 1 KB, and so keeps no more for gathering one. */
+extern const grpc_channel_args lean_server_options;

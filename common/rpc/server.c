@@ -258,11 +258,11 @@ void rpc_server_stop(struct rpc_server *server) {
 }
 
 struct rpc_server *rpc_server_new(struct loop *loop, struct verifier *verifier, struct server_tls *tls,
-                                  size_t max_strangers) {
+                                  size_t max_strangers, const grpc_channel_args *options) {
     struct connections *connections = connections_new(MIN(max_strangers, (size_t)sysconf(_SC_OPEN_MAX) / 2));
     struct rpc_server *server = g_new(struct rpc_server, 1);
     *server = (struct rpc_server){
-        .grpc = accept_hook_server_create(&server_options, connections),
+        .grpc = accept_hook_server_create(options != NULL ? options : &server_options, connections),
         .verifier = verifier,
         .tls = tls,
         .routes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, route_free),

@@ -11,9 +11,10 @@
 struct rpc_server;
 
 /* Borrows its arguments. Without `tls`, it serves plaintext. It keeps
- * `max_strangers` connections that have carried no valid token, or as many as half of the descriptors. */
+ * `max_strangers` connections that have carried no valid token, or as many as half of the descriptors.
+ * `options` are gRPC's, or NULL for the usual. */
 struct rpc_server *rpc_server_new(struct loop *loop, struct verifier *verifier, struct server_tls *tls,
-                                  size_t max_strangers);
+                                  size_t max_strangers, const grpc_channel_args *options);
 /* Before rpc_server_start. A method with no route is UNIMPLEMENTED. */
 void rpc_server_add(struct rpc_server *server, const struct rpc_routes *routes);
 /* The names of the services that have been added. The server owns the list. */

@@ -128,8 +128,9 @@ struct service *service_new(const struct service_definition *definition, int arg
     if (err != ERR_OK) {
         exit(service_exit(service, err));
     }
-    service->server = rpc_server_new(service->loop, service->verifier, service->tls,
-                                     MAX(definition->max_strangers, USUAL_MAX_STRANGERS));
+    service->server =
+        rpc_server_new(service->loop, service->verifier, service->tls,
+                       MAX(definition->max_strangers, USUAL_MAX_STRANGERS), definition->options);
     service->health = health_service_new(service->server, service->loop);
     service->reflection = reflection_new(service->server);
     if (definition->serves_users) {

@@ -21,6 +21,7 @@ struct service_definition {
     const struct setting_table *tables;  /* The service's own. Ends at a table without rows. */
     bool serves_users;                   /* Only then does it have settings for users' tokens and quotas. */
     size_t max_strangers;                /* As in rpc_server_new, if it needs more than the usual. */
+    const grpc_channel_args *options;    /* As in rpc_server_new. */
 };
 
 struct service {

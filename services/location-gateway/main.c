@@ -1,5 +1,6 @@
 /* The location gateway: drivers' positions come in, and their state goes out. */
 #include "common/base/clock.h"
+#include "common/rpc/small_buffers.h"
 #include "common/service/service.h"
 #include "services/location-gateway/polls.h"
 #include "services/location-gateway/streams.h"
@@ -105,6 +106,7 @@ int main(int argc, char **argv) {
         .tables = tables,
         .serves_users = true,
         .max_strangers = 10000, /* For the drivers of another gateway that has died. */
+        .options = small_buffers_start(),
     };
     struct service *service = service_new(&definition, argc, argv);
 

@@ -112,6 +112,15 @@ def test_apps_need_no_certificate_of_their_own(stack, here):
     complete_a_ride(stack, stack.driver(here))
 
 
+def test_messages_far_larger_than_the_gateways_buffers_pass_both_ways_up_to_the_limit(stack, here):
+    driver = stack.driver_app(here)
+    unplaced = [pb.Ping(sequence=n) for n in range(1, 5001)]
+    refusals = driver.ReportLocation(backlog=pb.Backlog(pings=unplaced)).ping_refusals
+    assert sorted(refusal.sequence for refusal in refusals) == list(range(1, 5001))
+    with refused("RESOURCE_EXHAUSTED", naming="1048576"):
+        driver.ReportLocation(backlog=pb.Backlog(pings=[pb.Ping(location=here.lat_lng)] * 60_000))
+
+
 def test_the_http_address_calls_both_services_over_tls(stack, here):
     driver = Rest.of(stack.driver_app(here))
     assert driver.call("POST", "/v1/drivers/location", {"ping": {"location": here._asdict()}}).ok["state"]

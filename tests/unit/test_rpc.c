@@ -62,7 +62,7 @@ static void start_server(void) {
     const struct verifier_settings users = {.algorithms = "HS256",
                                             .key_set = {.url = "", .file = "", .ca_file = ""}};
     ck_assert_ok(verifier_new(&auth, &users, &verifier));
-    server = rpc_server_new(loop, verifier, NULL, 100);
+    server = rpc_server_new(loop, verifier, NULL, 100, NULL);
     rpc_server_add(server,
                    &(struct rpc_routes){&flagfall__v1__ride_service__descriptor, rides, .pool = pool});
     rpc_server_add(server,
