@@ -70,11 +70,20 @@ void bare_server_handle(grpc_event event, bare_message_fn *on_message) {
     }
 }
 
-grpc_completion_queue *bare_server_start(const char *address, const grpc_channel_args *options) {
+static grpc_server_credentials *credentials(const char *pem_file) {
+    g_autofree char *pem = NULL;
+    if (!g_file_get_contents(pem_file, &pem, NULL, NULL)) {
+        g_error("cannot read %s", pem_file);
+    }
+    return grpc_ssl_server_credentials_create(NULL, &(grpc_ssl_pem_key_cert_pair){pem, pem}, 1, false, NULL);
+}
+
+grpc_completion_queue *bare_server_start(const char *address, const char *pem_file,
+                                         const grpc_channel_args *options) {
     server = grpc_server_create(options, NULL);
     queue = grpc_completion_queue_create_for_next(NULL);
     grpc_server_register_completion_queue(server, queue, NULL);
-    if (grpc_server_add_http2_port(server, address, grpc_insecure_server_credentials_create()) == 0) {
+    if (grpc_server_add_http2_port(server, address, credentials(pem_file)) == 0) {
         g_error("cannot listen on %s", address);
     }
     grpc_server_start(server);

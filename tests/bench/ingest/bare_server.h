@@ -7,6 +7,8 @@
 /* `authorization` is the stream's header. The message is the handler's to destroy. */
 typedef void bare_message_fn(grpc_slice authorization, grpc_byte_buffer **message);
 
-/* After grpc_init. `options` may be NULL. Hand every event of the queue to bare_server_handle. */
-grpc_completion_queue *bare_server_start(const char *address, const grpc_channel_args *options);
+/* After grpc_init. It serves TLS, with the key and certificate in `pem_file`. `options` may be NULL. Hand
+ * every event of the queue to bare_server_handle. */
+grpc_completion_queue *bare_server_start(const char *address, const char *pem_file,
+                                         const grpc_channel_args *options);
 void bare_server_handle(grpc_event event, bare_message_fn *on_message);

@@ -9,6 +9,7 @@
 
 /* gRPC puts a flag and a big-endian size before each message. */
 enum { PREFIX_SIZE = 5 };
+enum { SOURCE_ADDRESSES = 16 };
 
 struct link {
     const struct link_target *target;
@@ -134,7 +135,10 @@ static int start_connecting(const struct sockaddr_in *address) {
     int fd = socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK, 0);
     setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
     setsockopt(fd, SOL_SOCKET, SO_LINGER, &(struct linger){.l_onoff = 1}, sizeof(struct linger));
-    if (fd < 0 ||
+    /* One address has ports for only 28,000 connections. */
+    struct sockaddr_in source = {AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK + fd % SOURCE_ADDRESSES)}};
+    setsockopt(fd, IPPROTO_IP, IP_BIND_ADDRESS_NO_PORT, &(int){1}, sizeof(int));
+    if (fd < 0 || bind(fd, (const struct sockaddr *)&source, sizeof source) != 0 ||
         (connect(fd, (const struct sockaddr *)address, sizeof *address) != 0 && errno != EINPROGRESS)) {
         g_error("a phone cannot connect: %s", g_strerror(errno));
     }

@@ -1,6 +1,6 @@
 /* The baseline: gRPC and librdkafka as they come, and for each ping a GEOADD and a Kafka record.
  *
- *     ingest-textbook ADDRESS REDIS_PORT KAFKA_BROKERS
+ *     ingest-textbook ADDRESS REDIS_PORT KAFKA_BROKERS PEM_FILE
  *
  * It validates nothing, and takes a stream's token to be its driver's id. */
 #include "common/base/clock.h"
@@ -58,8 +58,8 @@ static void on_message(grpc_slice authorization, grpc_byte_buffer **message) {
 }
 
 int main(int argc, char **argv) {
-    if (argc != 4) {
-        g_error("usage: ingest-textbook ADDRESS REDIS_PORT KAFKA_BROKERS");
+    if (argc != 5) {
+        g_error("usage: ingest-textbook ADDRESS REDIS_PORT KAFKA_BROKERS PEM_FILE");
     }
     redis = redisConnect("127.0.0.1", (int)g_ascii_strtoll(argv[2], NULL, 10));
     rd_kafka_conf_t *conf = rd_kafka_conf_new();
@@ -67,7 +67,7 @@ int main(int argc, char **argv) {
     producer = rd_kafka_new(RD_KAFKA_PRODUCER, conf, NULL, 0);
 
     grpc_init();
-    grpc_completion_queue *queue = bare_server_start(argv[1], NULL);
+    grpc_completion_queue *queue = bare_server_start(argv[1], argv[4], NULL);
     for (;;) {
         bare_server_handle(grpc_completion_queue_next(queue, gpr_inf_future(GPR_CLOCK_MONOTONIC), NULL),
                            on_message);

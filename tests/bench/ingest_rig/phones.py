@@ -27,10 +27,11 @@ class Phones:
         self._lags_ms += [lag_us / 1000 for lag_us in counts.pop("new_lags_us")]
         return counts
 
-    def connect(self):
-        """One by one over a ping interval, and pinging from then on."""
-        self.ask(f"rate {self.usual_rate}")
+    def connect(self, per_second=None):
+        """One by one, by default over a ping interval, and pinging from then on."""
+        self.ask(f"rate {min(per_second or self.usual_rate, self.usual_rate)}")
         self._await_states()
+        self.ask(f"rate {self.usual_rate}")
 
     def fall_silent(self):
         counts = self.ask("rate 0")
@@ -56,4 +57,4 @@ class Phones:
         self.process.communicate()
 
     def _await_states(self):
-        wait_until(lambda: self.ask()["ready"] == self.count, "every phone's state", timeout_s=120)
+        wait_until(lambda: self.ask()["ready"] == self.count, "every phone's state", timeout_s=600)

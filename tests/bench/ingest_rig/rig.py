@@ -26,6 +26,8 @@ from support.waiting import wait_until
 
 PARTITIONS = 8
 SETTLING_S = 2
+SPARE_FILES = 200
+KB_AT_BOTH_ENDS = 200  # Of a stream, with room to spare.
 
 
 @dataclass
@@ -48,9 +50,9 @@ class Trial:
         after, sent, elapsed_s = self.cpu_s(), self.phones.ask()["sent"] - sent, time.monotonic() - start
         return {name: (after[name] - before[name]) / elapsed_s for name in after}, sent / elapsed_s
 
-    def us_per_ping(self, seconds):
+    def us_per_ping(self, seconds, connects_per_second=None):
         """Connects the phones, and gives each process's CPU time for a ping once they have settled."""
-        self.phones.connect()
+        self.phones.connect(connects_per_second)
         time.sleep(SETTLING_S)
         cores, rate = self.cores(seconds)
         return {name: 1e6 * share / rate for name, share in cores.items()}
@@ -98,14 +100,19 @@ class Rig:
         self._numbers = itertools.count(1)
         self._authority = Certificate.authority(stack.folder)
         self._certificate = self._authority.issue()
+        self._pem = stack.folder / "server.pem"
+        self._pem.write_bytes(b"".join(path.read_bytes() for path in self._certificate))
         self._tokens = {f"driver-{n:05}": stack.token("driver", f"driver-{n:05}") for n in range(streams)}
         operator = stack.operator()
         with ThreadPoolExecutor(8) as pool:
             list(pool.map(lambda id: operator.PutDriver(driver=pb.Driver(driver_id=id)), self._tokens))
 
     @contextlib.contextmanager
-    def trial(self, kind, streams, tls=False):
-        """`kind` is "gateway", "textbook" or "floor". The phones have not connected yet."""
+    def trial(self, kind, streams, tls=True):
+        """`kind` is "gateway", "textbook" or "floor", of which only the first can do without TLS.
+
+        The phones have not connected yet.
+        """
         self.stack.redis("FLUSHALL")
         number, port, metrics_port = next(self._numbers), ports.choose(), ports.choose()
         with contextlib.ExitStack() as cleanup:
@@ -132,8 +139,14 @@ class Rig:
         at, jwt, address = self.stack.endpoints, self.stack.status["jwt"], f"{ports.HOST}:{port}"
         command = {
             "gateway": [BUILD / "bin/flagfall-location-gateway"],
-            "textbook": [PROGRAMS / "ingest-textbook", address, at["redis"].rpartition(":")[2], at["kafka"]],
-            "floor": [PROGRAMS / "ingest-floor", address, str(self._gather_ms)],
+            "textbook": [
+                PROGRAMS / "ingest-textbook",
+                address,
+                at["redis"].rpartition(":")[2],
+                at["kafka"],
+                self._pem,
+            ],
+            "floor": [PROGRAMS / "ingest-floor", address, self._pem, str(self._gather_ms)],
         }[kind]
         settings = environment(
             LISTEN=address,
@@ -164,13 +177,21 @@ class Rig:
                 server.kill()
 
 
+def most_streams():
+    """How many one gateway and the phones can have on this machine, and what bounds that."""
+    free_kb = int(re.search(r"MemAvailable:\s+(\d+)", Path("/proc/meminfo").read_text())[1])
+    return min(
+        (resource.getrlimit(resource.RLIMIT_NOFILE)[1] - SPARE_FILES, "open files"),
+        (free_kb // KB_AT_BOTH_ENDS, "memory"),
+    )
+
+
 @contextlib.contextmanager
 def running_rig(streams, gather_ms):
+    most, bound = most_streams()
+    if streams > most:
+        raise SystemExit(f"This machine has {bound} for {most} streams, and not for {streams}.")
     _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
-    if most_files < streams * 1.5:
-        raise SystemExit(
-            f"{streams} streams need {streams * 1.5:.0f} open files, and the limit is {most_files}."
-        )
     resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
     with tempfile.TemporaryDirectory(prefix="flagfall-ingest-") as folder:
         absent = ("location-gateway", "matching", "trail-writer")
