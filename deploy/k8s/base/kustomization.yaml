@@ -46,7 +46,7 @@ configMapGenerator:
       - FLAGFALL_LISTEN=0.0.0.0:7401
       - FLAGFALL_METRICS_LISTEN=0.0.0.0:9401
       - FLAGFALL_RIDE_ADDRESS=dns:///ride:7400
-      # At 39 KB each, these fit in the pod's memory.
+      # At 33 KB each, these fit in the pod's memory. If TLS ends here, allow 70 KB.
       - FLAGFALL_MAX_STREAMS=50000
       # A full gateway then sends away fewer than 1,000 drivers a second.
       - FLAGFALL_DRAIN_MS=60000

@@ -39,7 +39,7 @@ spec:
           ports:
             - {name: grpc, containerPort: 7401}
             - {name: metrics, containerPort: 9401}
-          # 50,000 streams take 2 GB, and their pings 0.3 of a core. One thread reads them all.
+          # 50,000 streams take 1.7 GB, and their pings 0.3 of a core. One thread reads them all.
           resources:
             requests: {cpu: 500m, memory: 2560Mi}
             limits: {memory: 2560Mi}
