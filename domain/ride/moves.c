@@ -84,3 +84,8 @@ bool offer_is_refusal(enum offer_state state) {
     return state == OFFER_DECLINED || state == OFFER_TIMED_OUT || state == OFFER_ABANDONED ||
            state == OFFER_TAKEN_AWAY;
 }
+
+/* A booking ahead was promised, and its only suitable car may just have missed the ring. */
+bool offer_is_last_resort(enum offer_state state, bool is_ahead) {
+    return state == OFFER_UNDELIVERED || state == OFFER_OVERRUN || (is_ahead && state == OFFER_TIMED_OUT);
+}

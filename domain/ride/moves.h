@@ -157,3 +157,5 @@ bool ride_has_ended(enum ride_state state);
 bool ride_is_under_way(enum ride_state state);
 /* Whether a driver whose offer came to this should not be asked for the same ride again. */
 bool offer_is_refusal(enum offer_state state);
+/* Whether they may be after all, if there is nobody else. */
+bool offer_is_last_resort(enum offer_state state, bool is_ahead);

@@ -210,3 +210,12 @@ def test_needs_are_matched_whatever_their_case_and_refused_if_no_car_has_them(wo
     ride = operator.request(fare, driver_id=fitted.id)
     assert fitted.connect().await_offer().needs == [ramp]
     operator.CancelRide(ride_id=ride.ride_id)
+
+
+def test_the_only_driver_is_asked_again_after_missing_its_offer(world, here):
+    driver, rider = world.driver(here), world.rider()
+    ride = book_ahead(rider, here, from_now(minutes=2))
+    driver.await_offer()
+    driver.accept(driver.await_offer())
+    assert "offer_timed_out" in history(world, ride)
+    rider.CancelRide(ride_id=ride.ride_id)

@@ -55,10 +55,10 @@ static ProtobufCBinaryData pack_event(struct arena *arena, const struct ride_ste
 
 static void note_offer(char *driver_id, enum offer_state state,
                        Flagfall__Events__V1__DispatchRequest *request) {
-    if (offer_is_refusal(state)) {
-        request->refused_driver_ids[request->n_refused_driver_ids++] = driver_id;
-    } else if (state == OFFER_UNDELIVERED || state == OFFER_OVERRUN) {
+    if (offer_is_last_resort(state, request->pickup_unix_ms != 0)) {
         request->unreached_driver_ids[request->n_unreached_driver_ids++] = driver_id;
+    } else if (offer_is_refusal(state)) {
+        request->refused_driver_ids[request->n_refused_driver_ids++] = driver_id;
     }
 }
 
