@@ -15,7 +15,9 @@ PLACE = Point.anywhere(seed="audit")
 
 @pytest.fixture(scope="module")
 def stack(start_module_stack):
-    return start_module_stack(without=["location-gateway", "matching", "trail-writer"], **SLOW_TIMERS)
+    # No timer repairs a copy of the history, so no deadline may pass while this file runs.
+    timers = SLOW_TIMERS | {"DISPATCH_DEADLINE_MS": 3_600_000, "AHEAD_WAIT_MS": 3_600_000}
+    return start_module_stack(without=["location-gateway", "matching", "trail-writer"], **timers)
 
 
 def planned_rides(stack):
@@ -81,7 +83,13 @@ def history(stack):
     ids = {name: ride.ride_id for name, ride in rides.items()} | {"driver": driver.id, "other": other.id}
     wait_until(lambda: stack.sql("SELECT count(*) FROM payment_timers") == [["0"]], "the payments")
     dump = tool("pg_dump", stack.endpoints["postgres"]).stdout
-    return SimpleNamespace(ids=ids, dump=dump)
+    stack.sql("CREATE DATABASE history")
+    tool("psql", "-Xq1", "--set=ON_ERROR_STOP=1", url_of(stack, "history"), input=dump)
+    return SimpleNamespace(ids=ids)
+
+
+def url_of(stack, database):
+    return stack.endpoints["postgres"].removesuffix("postgres") + database
 
 
 def audit(*flags, **options):
@@ -94,10 +102,9 @@ def audit(*flags, **options):
 def doctored(stack, history, statements):
     """The settings of a copy of the database, which no ride service repairs, after the statements."""
     name = f"copy_{uuid.uuid4().hex}"
-    stack.sql(f"CREATE DATABASE {name}")
-    url = stack.endpoints["postgres"].removesuffix("postgres") + name
-    script = f"{history.dump}\nSET search_path = public; {statements.format(**history.ids)}"
-    tool("psql", "-Xq1", "--set=ON_ERROR_STOP=1", url, input=script)
+    stack.sql(f"CREATE DATABASE {name} TEMPLATE history STRATEGY FILE_COPY")
+    url = url_of(stack, name)
+    tool("psql", "-Xq1", "--set=ON_ERROR_STOP=1", url, input=statements.format(**history.ids))
     return {"POSTGRES_URL": url}
 
 
