@@ -403,17 +403,6 @@ def test_a_wrong_key_file_stops_the_service_with_the_cause(stack, fcm, tmp_path)
         assert cause in result.stderr and "BEGIN" not in result.stderr and "Sanitizer" not in result.stderr
 
 
-def test_no_offer_waits_for_riders_pushes(stack, fcm, here):
-    rider, driver = stack.rider(), stack.driver_app(here)
-    held = {phone(rider): [NEVER] for _ in range(10)}
-    fcm.faults |= held
-    cancel_a_ride(stack, rider, here)
-    wait_until(lambda: sum(len(fcm.tried(token)) for token in held) >= THREADS)
-    token = phone(driver)
-    offer(stack, stack.rider().book(here), driver)
-    assert await_types(fcm, token, 1) == ["offer"]
-
-
 def test_a_series_books_without_waking_its_rider(stack, fcm, here):
     rider, desk, date = stack.rider(), stack.operator(), str(from_now(days=3).date())
     token, trip = phone(rider), {"pickup": here.place, "destination": here.moved(north_m=900).place}
@@ -426,3 +415,15 @@ def test_a_series_books_without_waking_its_rider(stack, fcm, here):
     desk.CancelRide(ride_id=occurrence.ride.ride_id)
     assert await_types(fcm, token, 2) == ["scheduled", "cancelled"]
     assert fcm.taken(token)[0]["data"]["ride_id"] == ride.ride_id
+
+
+def test_no_offer_waits_for_riders_pushes(stack, fcm, here):
+    """It leaves the threads for riders' pushes stuck, so it comes last."""
+    rider, driver = stack.rider(), stack.driver_app(here)
+    held = {phone(rider): [NEVER] for _ in range(10)}
+    fcm.faults |= held
+    cancel_a_ride(stack, rider, here)
+    wait_until(lambda: sum(len(fcm.tried(token)) for token in held) >= THREADS)
+    token = phone(driver)
+    offer(stack, stack.rider().book(here), driver)
+    assert await_types(fcm, token, 1) == ["offer"]

@@ -24,7 +24,10 @@ AT_ONCE = 3
 def frozen(place, arguments, settings):
     """False if the writer finished before that place. Otherwise it goes on afterwards."""
     command = [REHEARSAL, f"--freeze-at={place}", *arguments]
-    with subprocess.Popen(command, env=settings, stdout=subprocess.PIPE, text=True) as writer:
+    # In a group of its own, or the kernel would hang it up if the shell that started the tests went away.
+    with subprocess.Popen(
+        command, env=settings, stdout=subprocess.PIPE, text=True, process_group=0
+    ) as writer:
         try:
             change = os.waitid(os.P_PID, writer.pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT)
             yield (is_frozen := change.si_code == os.CLD_STOPPED)
