@@ -42,6 +42,15 @@ static void ask_roads(const struct roads *roads, struct table table) {
     }
 }
 
+static double *read_gaps_s(const json_t *waypoints, size_t count) {
+    double *gaps_s = g_new(double, count);
+    for (size_t i = 0; i < count; i++) {
+        double gap_m = osrm_number(json_object_get(json_array_get(waypoints, i), "distance"), 0);
+        gaps_s[i] = travel_off_road(gap_m > MAX_SNAP_M ? INFINITY : gap_m).duration_s;
+    }
+    return gaps_s;
+}
+
 static void ask_osrm(struct osrm *osrm, struct table table) {
     size_t count = table.rows + table.columns;
     g_autoptr(GString) options = g_string_new(NULL);
@@ -54,18 +63,13 @@ static void ask_osrm(struct osrm *osrm, struct table table) {
     }
     g_auto(OsrmReply) reply = osrm_ask(osrm, "table", table.points, count, options->str);
     g_assert(reply.outcome == OSRM_OK);
-    g_autofree double *gaps_s = g_new(double, count);
-    for (size_t i = 0; i < count; i++) {
-        const json_t *side = json_object_get(reply.json, i < table.rows ? "sources" : "destinations");
-        const json_t *waypoint = json_array_get(side, i < table.rows ? i : i - table.rows);
-        double gap_m = osrm_number(json_object_get(waypoint, "distance"), 0);
-        gaps_s[i] = travel_off_road(gap_m > MAX_SNAP_M ? INFINITY : gap_m).duration_s;
-    }
+    g_autofree double *from_gaps_s = read_gaps_s(json_object_get(reply.json, "sources"), table.rows);
+    g_autofree double *to_gaps_s = read_gaps_s(json_object_get(reply.json, "destinations"), table.columns);
     for (size_t from = 0; from < table.rows; from++) {
         const json_t *row = json_array_get(json_object_get(reply.json, "durations"), from);
         for (size_t to = 0; to < table.columns; to++) {
             table.seconds[to * table.rows + from] =
-                gaps_s[from] + osrm_number(json_array_get(row, to), INFINITY) + gaps_s[table.rows + to];
+                from_gaps_s[from] + osrm_number(json_array_get(row, to), INFINITY) + to_gaps_s[to];
         }
     }
 }
