@@ -42,13 +42,9 @@ static void ask_roads(const struct roads *roads, struct table table) {
     }
 }
 
-static double *read_gaps_s(const json_t *waypoints, size_t count) {
-    double *gaps_s = g_new(double, count);
-    for (size_t i = 0; i < count; i++) {
-        double gap_m = osrm_number(json_object_get(json_array_get(waypoints, i), "distance"), 0);
-        gaps_s[i] = travel_off_road(gap_m > MAX_SNAP_M ? INFINITY : gap_m).duration_s;
-    }
-    return gaps_s;
+static double gap_s(const json_t *waypoints, size_t index) {
+    double gap_m = osrm_number(json_object_get(json_array_get(waypoints, index), "distance"), 0);
+    return travel_off_road(gap_m > MAX_SNAP_M ? INFINITY : gap_m).duration_s;
 }
 
 static void ask_osrm(struct osrm *osrm, struct table table) {
@@ -63,13 +59,18 @@ static void ask_osrm(struct osrm *osrm, struct table table) {
     }
     g_auto(OsrmReply) reply = osrm_ask(osrm, "table", table.points, count, options->str);
     g_assert(reply.outcome == OSRM_OK);
-    g_autofree double *from_gaps_s = read_gaps_s(json_object_get(reply.json, "sources"), table.rows);
-    g_autofree double *to_gaps_s = read_gaps_s(json_object_get(reply.json, "destinations"), table.columns);
+    g_autoptr(GArray) to_gaps_s = g_array_new(false, false, sizeof(double));
+    for (size_t to = 0; to < table.columns; to++) {
+        double seconds = gap_s(json_object_get(reply.json, "destinations"), to);
+        g_array_append_val(to_gaps_s, seconds);
+    }
     for (size_t from = 0; from < table.rows; from++) {
         const json_t *row = json_array_get(json_object_get(reply.json, "durations"), from);
+        double from_gap_s = gap_s(json_object_get(reply.json, "sources"), from);
         for (size_t to = 0; to < table.columns; to++) {
-            table.seconds[to * table.rows + from] =
-                from_gaps_s[from] + osrm_number(json_array_get(row, to), INFINITY) + to_gaps_s[to];
+            table.seconds[to * table.rows + from] = from_gap_s +
+                                                    osrm_number(json_array_get(row, to), INFINITY) +
+                                                    g_array_index(to_gaps_s, double, to);
         }
     }
 }
