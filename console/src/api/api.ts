@@ -61,6 +61,11 @@ export function apiOver(http: Http) {
     listRanks: http.method("get", "/v1/fleet/ranks"),
     moveInRank: http.method("post", "/v1/fleet/ranks/{zoneId}/move"),
 
+    searchPlaces: http.method("get", "/v1/places"),
+    listFleetPlaces: http.method("get", "/v1/fleet/places"),
+    putFleetPlace: http.method("put", "/v1/fleet/places/{placeId}"),
+    deleteFleetPlace: http.method("delete", "/v1/fleet/places/{placeId}"),
+
     quoteFare: http.method("post", "/v1/fares"),
     requestRide: http.method("post", "/v1/rides"),
     changeRide: http.method("post", "/v1/rides/{rideId}:change"),
