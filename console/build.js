@@ -1,37 +1,45 @@
-// Bundles the console into a folder of static files: node build.js FOLDER
-import { readdir, readFile, rm, writeFile } from "node:fs/promises";
+// Bundles each page into a folder of static files: node build.js SHARE_FOLDER
+import { cp, readdir, readFile, rm, writeFile } from "node:fs/promises";
 import { build } from "esbuild";
 
-const folder = process.argv[2];
+/** Each folder's scripts. The console comes last, because make takes its index.html for all of the bundles. */
+const PAGES = {
+  driver: { driver: "src/driver/main.ts" },
+  ride: { ride: "src/rider/main.ts" },
+  console: { console: "src/main.ts", "road-worker": "src/map/road-worker.ts" },
+};
 
 async function licenseOf(packageFolder) {
   const { name, version } = JSON.parse(await readFile(`${packageFolder}/package.json`, "utf8"));
-  const file = (await readdir(packageFolder)).find((entry) => entry.startsWith("LICENSE"));
+  const file = (await readdir(packageFolder)).find((entry) => /^licen[cs]e/i.test(entry));
   return `${name} ${version}\n\n${await readFile(`${packageFolder}/${file}`, "utf8")}`;
 }
 
-await rm(folder, { recursive: true, force: true });
-const { metafile } = await build({
-  entryPoints: { console: "src/main.ts", "road-worker": "src/map/road-worker.ts" },
-  outdir: folder,
-  bundle: true,
-  minify: true,
-  target: "es2023",
-  metafile: true,
-  // Leaflet's stylesheet names the icons of controls that the console does not use.
-  loader: { ".png": "empty" },
-  banner: { js: "/* The licenses of the libraries in this file are in licenses.txt. */" },
-  legalComments: "none",
-  logLevel: "warning",
-});
+async function bundle(name, entryPoints) {
+  const folder = `${process.argv[2]}/${name}`;
+  await rm(folder, { recursive: true, force: true });
+  const { metafile } = await build({
+    entryPoints,
+    outdir: folder,
+    bundle: true,
+    minify: true,
+    format: "esm",
+    target: "es2023",
+    metafile: true,
+    // Leaflet's stylesheet names the icons of controls that the pages do not use.
+    loader: { ".png": "empty" },
+    banner: { js: "/* The licenses of the libraries in this file are in licenses.txt. */" },
+    legalComments: "none",
+    logLevel: "warning",
+  });
 
-const packages = Object.keys(metafile.inputs).flatMap(
-  (path) => path.match(/^node_modules\/(?:@[^/]+\/)?[^/]+/) ?? [],
-);
-const licenses = await Promise.all([...new Set(packages)].sort().map(licenseOf));
-await writeFile(`${folder}/licenses.txt`, licenses.join(`\n${"-".repeat(80)}\n\n`));
-
-// index.html comes last, because make takes it for the whole bundle.
-for (const name of ["icon.svg", "index.html"]) {
-  await writeFile(`${folder}/${name}`, await readFile(`static/${name}`));
+  const packages = Object.keys(metafile.inputs).flatMap(
+    (path) => path.match(/^node_modules\/(?:@[^/]+\/)?[^/]+/) ?? [],
+  );
+  const licenses = await Promise.all([...new Set(packages)].sort().map(licenseOf));
+  await writeFile(`${folder}/licenses.txt`, licenses.join(`\n${"-".repeat(80)}\n\n`));
+  await cp("static/icon.svg", `${folder}/icon.svg`);
+  await cp(`static/${name}`, folder, { recursive: true });
 }
+
+for (const [name, entryPoints] of Object.entries(PAGES)) await bundle(name, entryPoints);

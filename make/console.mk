@@ -1,4 +1,4 @@
-# The web console. docs/fleet/console.md explains it.
+# The console, the driver's page and the rider's. docs/fleet/console.md explains it.
 CONSOLE := $(BUILD)/share/console
 CONSOLE_PACKAGES := console/node_modules/.installed
 CONSOLE_TYPES := console/src/api/types.ts
@@ -17,7 +17,7 @@ bench: $(if $(filter console,$(NAME)),$(call installed,browser))
 console: $(CONSOLE)/index.html
 
 $(CONSOLE)/index.html: $(CONSOLE_SOURCES) $(CONSOLE_TYPES)
-	@$(in_console) node build.js "$(abspath $(CONSOLE))"
+	@$(in_console) node build.js "$(abspath $(BUILD))/share"
 
 $(CONSOLE_TYPES): console/generate-types.js $(wildcard proto/flagfall/v1/*.proto deploy/openapi/*.py) \
                   $(CONSOLE_PACKAGES) | $(BUILD)/build.ninja

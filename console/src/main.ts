@@ -13,6 +13,7 @@ import { type ApiError, Http } from "./api/http";
 import { forgetToken, storedToken, storeToken, subjectOf, takeTokenFromAddress } from "./api/token";
 import { showConnecting, showSignIn } from "./pages/sign-in";
 import { showShell } from "./shell";
+import { loadSite } from "./ui/site";
 
 const RETRY_MS = 3000;
 const REFUSALS: Record<string, string> = {
@@ -63,6 +64,8 @@ function connect(api: Api, operator: string, signal: AbortSignal) {
     },
   );
 }
+
+await loadSite();
 
 // A signed-in address can also be pasted into a tab that already has the console.
 addEventListener("hashchange", () => {

@@ -4,6 +4,7 @@ import { ApiError } from "./api/http";
 import { Polls, type Trouble } from "./api/polls";
 import type { Fleet } from "./api/types";
 import { FleetMap } from "./map/fleet-map";
+import { adminPage } from "./pages/admin";
 import { alarmBar } from "./pages/alarms";
 import { bookAnotherPage, bookPage } from "./pages/book/page";
 import { driversPage } from "./pages/drivers";
@@ -26,7 +27,7 @@ import { formatTime } from "./ui/format";
 import { describeProblem } from "./ui/problems";
 import { button } from "./ui/widgets";
 import { wordsFor } from "./ui/words";
-import { useZone, zoneName } from "./ui/zone";
+import { zoneName } from "./ui/zone";
 
 const TABS = {
   live: "Live",
@@ -37,11 +38,18 @@ const TABS = {
   prices: "Prices",
   ranks: "Ranks",
   money: "Money",
+  admin: "Admin",
   book: "New booking",
 };
 type Tab = keyof typeof TABS;
 /** True of a tab that only operators have, and false of one that only dispatchers do. */
-const FOR_OPERATORS: Record<string, boolean> = { riders: true, money: true, prices: true, ranks: false };
+const FOR_OPERATORS: Record<string, boolean> = {
+  admin: true,
+  riders: true,
+  money: true,
+  prices: true,
+  ranks: false,
+};
 
 interface Session {
   api: Api;
@@ -59,6 +67,7 @@ function pageAt(hash: string, context: PageContext): [Tab, Page] {
   if (tab === "riders" && isOperator(context.fleet)) return [tab, ridersPage(context, parameters.get("id"))];
   const pricesTab = isOperator(context.fleet) ? "prices" : "ranks";
   if (tab === "money" && isOperator(context.fleet)) return [tab, moneyPage(context, id, parameters)];
+  if (tab === "admin" && isOperator(context.fleet)) return [tab, adminPage(context, id, parameters)];
   switch (tab) {
     case "rides":
       if (!id) return [tab, ridesPage(context, parameters)];
@@ -88,7 +97,6 @@ function describeTrouble({ error, since }: Trouble): string {
 }
 
 export function showShell({ api, fleet, operator, signal, signOut }: Session) {
-  useZone(fleet.timeZone);
   const tabs = Object.entries(TABS)
     .filter(([tab]) => FOR_OPERATORS[tab] !== !isOperator(fleet))
     .map(([tab, label]) => el("a", { href: `#/${tab}` }, label));

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"google.golang.org/genproto/googleapis/api/annotations"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/status"
@@ -25,6 +26,7 @@ const (
 	// Only this has routes, so no path or content type leads to an internal service.
 	publicPackage   = "flagfall.v1"
 	locationService = "LocationService"
+	publicRoutes    = "/v1/public/"
 	callTimeout     = 30 * time.Second
 	// The services' own limit, which gRPC applies only after it has held the whole message.
 	maxRequestBytes = 1 << 20
@@ -44,8 +46,9 @@ type api struct {
 
 type method struct {
 	protoreflect.MethodDescriptor
-	path    string
-	service *service
+	path     string
+	service  *service
+	isPublic bool // It needs no token, so its answers say nothing of one.
 }
 
 // A dialect is REST or gRPC-Web, for one request.
@@ -98,7 +101,8 @@ func (a *api) add(described protoreflect.ServiceDescriptor, at *service) {
 	for i := range described.Methods().Len() {
 		if m := described.Methods().Get(i); !m.IsStreamingClient() {
 			path := fmt.Sprintf("/%s/%s", described.FullName(), m.Name())
-			a.methods[path] = &method{m, path, at}
+			rule := proto.GetExtension(m.Options(), annotations.E_Http).(*annotations.HttpRule)
+			a.methods[path] = &method{m, path, at, strings.HasPrefix(rule.GetGet()+rule.GetPost(), publicRoutes)}
 		}
 	}
 }
@@ -106,7 +110,10 @@ func (a *api) add(described protoreflect.ServiceDescriptor, at *service) {
 func (a *api) serve(x *exchange, m *method, d dialect) { d.end(a.relay(x, m, d)) }
 
 func (a *api) relay(x *exchange, m *method, d dialect) *refusal {
-	if bearerToken(x.request) == "" {
+	tokenAccepted := x.pass.tokenAccepted
+	if m.isPublic {
+		tokenAccepted = func() {}
+	} else if bearerToken(x.request) == "" {
 		return tokenMissing
 	}
 	if refused := x.pass.beginCall(); refused != nil {
@@ -132,7 +139,7 @@ func (a *api) relay(x *exchange, m *method, d dialect) *refusal {
 	defer cancel()
 	var only []byte
 	err := m.service.call(metadata.NewOutgoingContext(ctx, headers), m.path, request, func(message []byte) error {
-		x.pass.tokenAccepted()
+		tokenAccepted()
 		if m.IsStreamingServer() {
 			return d.answer(message)
 		}
@@ -141,7 +148,7 @@ func (a *api) relay(x *exchange, m *method, d dialect) *refusal {
 	})
 	switch status.Code(err) {
 	case codes.NotFound, codes.PermissionDenied, codes.FailedPrecondition, codes.Aborted:
-		x.pass.tokenAccepted() // A service says none of these before it has checked the token.
+		tokenAccepted() // A service says none of these before it has checked the token.
 	case codes.Unauthenticated:
 		x.pass.tokenRefused()
 	}

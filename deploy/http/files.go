@@ -1,29 +1,31 @@
 package main
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"io/fs"
 	"mime"
 	"net/http"
 	"path"
+	"slices"
 	"strings"
 	"sync"
 	"time"
 )
 
-const consolePath = "/console/"
+var pagePaths = []string{"/console/", "/driver/", "/ride/"}
 
-// The console holds an operator's token, so it runs no script but its own files, and calls no other server.
+// A page holds its user's token, so it runs no script but its own files, and calls no other server.
 // A map's tiles are images, and can come from anywhere.
-var consoleHeaders = map[string]string{
+var pageHeaders = map[string]string{
 	"content-security-policy": "default-src 'self'; img-src 'self' data: blob: http: https:; " +
 		"object-src 'none'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
 	"x-frame-options": "DENY",
 	"referrer-policy": "strict-origin",
 }
 
-// files serves the console and the OpenAPI description. Each is read and compressed once, until it is rebuilt.
+// files serves the pages and the OpenAPI description. Each is read and compressed once, until it is rebuilt.
 type files struct {
 	folder fs.FS
 	read   sync.Map // Of *file, by name.
@@ -41,13 +43,14 @@ func (f *files) serve(x *exchange) bool {
 	if x.request.Method != http.MethodGet && x.request.Method != http.MethodHead {
 		return false
 	}
-	if asked == "/" || asked+"/" == consolePath {
-		headers.Set("location", consolePath) // Relative, because a load balancer may speak another scheme.
+	if asked == "/" || slices.Contains(pagePaths, asked+"/") {
+		// Relative, because a load balancer may speak another scheme.
+		headers.Set("location", cmp.Or(strings.TrimSuffix(asked, "/"), "/console")+"/")
 		x.send(http.StatusFound, textType, nil)
 		return true
 	}
-	isConsole := strings.HasPrefix(asked, consolePath)
-	if !isConsole && asked != "/openapi.json" {
+	isPage := slices.ContainsFunc(pagePaths, func(page string) bool { return strings.HasPrefix(asked, page) })
+	if !isPage && asked != "/openapi.json" {
 		return false
 	}
 	if strings.HasSuffix(asked, "/") {
@@ -58,8 +61,8 @@ func (f *files) serve(x *exchange) bool {
 		return false
 	}
 
-	if isConsole {
-		for name, value := range consoleHeaders {
+	if isPage {
+		for name, value := range pageHeaders {
 			headers.Set(name, value)
 		}
 	}

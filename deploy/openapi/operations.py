@@ -9,6 +9,7 @@ from schemas import Proto, Schema, Types, described, reference
 
 VARIABLE = re.compile(r"\{([\w.]+)\}")
 RAW_BODY = ".google.api.HttpBody"
+PUBLIC_ROUTES = "/v1/public/"  # These need no token.
 KEY_FIELD = "idempotency_key"
 STREAM_NOTE = "A stream, with one such object on each line."
 
@@ -92,4 +93,6 @@ class Binding:
             **self._request_body(),
             "responses": {"200": self._success(), "default": {"$ref": "#/components/responses/Error"}},
         }
+        if self._template.startswith(PUBLIC_ROUTES):
+            operation["security"] = []
         return described(operation, comment)

@@ -8,6 +8,7 @@
 #include "domain/ride/ride.h"
 #include "domain/zones/rank.h"
 #include "services/ride/administering/map_settings.h"
+#include "services/ride/administering/site.h"
 
 struct context {
     struct db *db;
@@ -33,4 +34,5 @@ struct context {
     double travel_scale;
     int64_t fare_lifetime_ms, max_bookings_ahead;
     struct map_settings map;
+    struct site_settings site;
 };

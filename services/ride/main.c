@@ -42,6 +42,7 @@ struct settings {
     struct notify_settings notify;
     struct trail_writer_settings trail_writer;
     struct map_settings map;
+    struct site_settings site;
 };
 
 #define FIELD(name) .offset = offsetof(struct settings, name)
@@ -178,6 +179,7 @@ static enum err migrate_database(const char *url) {
 /* The parts that a bad setting can stop. The caller frees them either way. */
 static enum err prepare(const struct settings *settings, struct context *context, struct kafka **kafka) {
     TRY(map_settings_check(&settings->map));
+    TRY(site_settings_check(&settings->site));
     TRY(zone_open("time-zone", settings->time_zone, &context->zone));
     g_auto(Arena) arena = {0};
     const char *tariff_text = NULL;
@@ -203,6 +205,7 @@ int main(int argc, char **argv) {
         {notify_setting_rows, .values = &settings.notify},
         {trail_writer_setting_rows, .values = &settings.trail_writer},
         {map_setting_rows, .values = &settings.map},
+        {site_setting_rows, .values = &settings.site},
         {0},
     };
     const struct service_definition definition = {
@@ -225,6 +228,7 @@ int main(int argc, char **argv) {
         .max_bookings_ahead = settings.max_bookings_ahead,
         .fare_lifetime_ms = settings.fare_lifetime_ms,
         .map = settings.map,
+        .site = settings.site,
     };
     struct kafka *kafka = NULL;
     struct webhooks *webhooks = NULL;

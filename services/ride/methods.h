@@ -101,6 +101,8 @@
     METHOD(FLEET,    ListRanks,         list_ranks,         RECORDS,  STAFF) \
     METHOD(FLEET,    MoveInRank,        move_in_rank,       RECORDS,  STAFF) \
     \
+    METHOD(SITE,     GetSite,           get_site,           RECORDS,  NO_TOKEN) \
+    \
     METHOD(OVERVIEW, GetFleet,          get_fleet,          RECORDS,  STAFF) \
     METHOD(OVERVIEW, GetRoadTile,       get_road_tile,      TRAILS,   STAFF) \
     METHOD(OVERVIEW, GetFunnel,         get_funnel,         TRAILS,   STAFF) \

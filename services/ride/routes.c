@@ -13,9 +13,11 @@
 #include <flagfall/v1/ride_service.pb-c.h>
 #include <flagfall/v1/safety_service.pb-c.h>
 #include <flagfall/v1/series_service.pb-c.h>
+#include <flagfall/v1/site_service.pb-c.h>
 
 #define RIDES (&flagfall__v1__ride_service__descriptor)
 #define SERIES (&flagfall__v1__series_service__descriptor)
+#define SITE (&flagfall__v1__site_service__descriptor)
 #define FLEET (&flagfall__v1__fleet_service__descriptor)
 #define OVERVIEW (&flagfall__v1__overview_service__descriptor)
 #define PAYMENTS (&flagfall__v1__payment_service__descriptor)
@@ -26,6 +28,7 @@
 #define DISPATCH (&flagfall__internal__v1__dispatch_service__descriptor)
 #define SESSIONS (&flagfall__internal__v1__session_service__descriptor)
 
+#define NO_TOKEN ROLE_NONE /* Its route is under /v1/public/. */
 #define RIDER ROLE_RIDER
 #define DRIVER ROLE_DRIVER
 #define STAFF STAFF_ROLES

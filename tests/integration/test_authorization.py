@@ -13,7 +13,10 @@ from support.apps import User
 STAFF = {"dispatcher", "operator"}
 USERS = {"rider", "driver", *STAFF}
 ROLES = {*USERS, "gateway", "matcher", "ride"}
+PUBLIC = {*ROLES}  # And anyone without a token.
 ALLOWED = {
+    "GetSite": PUBLIC,
+    "LookUpCaller ListCandidates AssignRide": STAFF,
     "Connect ReportLocation AnswerOffer AdvanceRide HailRide": {"driver"},
     "QuoteFare RequestRide ChangeRide CancelRide ListNearbyCars": {"rider", *STAFF},
     "CreateSeries ChangeSeries CancelSeries SkipOccurrences": {"rider", *STAFF},
@@ -67,7 +70,7 @@ def test_a_method_admits_only_its_roles(world, name):
     if METHODS[name].endpoint == "trail-writer":  # It takes no user's token at all.
         assert {refusals.pop(role) for role in USERS} == {"TOKEN_INVALID"}
     assert {role for role, reason in refusals.items() if reason != "ROLE_NOT_ALLOWED"} == allowed
-    assert failure_of(User(world, "nobody", token=None), name) == "TOKEN_MISSING"
+    assert (failure_of(User(world, "nobody", token=None), name) == "TOKEN_MISSING") == (allowed != PUBLIC)
 
 
 @pytest.mark.parametrize(

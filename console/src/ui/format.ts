@@ -1,16 +1,21 @@
-// Times, distances and counts, in the browser's locale.
+// Times, distances and counts, in the fleet's locale.
 import type { LatLng } from "../api/types";
+import { locale } from "./site";
+import { t } from "./words";
 import { zoned } from "./zone";
 
-const COUNT = new Intl.NumberFormat();
+/** The countries whose roads are in miles, each with its unit for a short way and that unit's metres. */
+const SHORT_UNITS: Record<string, [string, number]> = { US: ["foot", 0.3048], GB: ["yard", 0.9144] };
+const MILE_M = 1609.344;
 
-export const formatCount = (count = 0) => COUNT.format(count);
+export const formatCount = (count = 0) => count.toLocaleString(locale);
 
 export function counted(count: number, noun: string): string {
   return `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;
 }
 
 export const formatTime = zoned({ timeStyle: "medium" });
+export const formatClock = zoned({ timeStyle: "short" });
 export const formatDay = zoned({ weekday: "short", day: "numeric", month: "short", year: "numeric" });
 /** With the zone's short name, which tells apart the two passes of an hour that is repeated. */
 export const formatMinute = zoned({ hour: "2-digit", minute: "2-digit", timeZoneName: "short" });
@@ -27,24 +32,33 @@ export const formatDateAndMinute = zoned({
 
 /** As it is read back to a caller. */
 export const formatPickupTime = (time: string | undefined) =>
-  time ? `${formatDay(time)}, ${formatMinute(time)}` : "Now";
+  time ? `${formatDay(time)}, ${formatMinute(time)}` : t("common.now");
 
 export function formatSeconds(seconds: number): string {
   const whole = Math.max(0, Math.round(seconds));
   const minutes = Math.floor(whole / 60);
-  if (minutes === 0) return `${whole} s`;
-  if (minutes < 10 && whole % 60 !== 0) return `${minutes} min ${whole % 60} s`;
-  return minutes < 60 ? `${minutes} min` : `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
+  if (minutes === 0) return t("common.seconds", { seconds: whole });
+  if (minutes < 10 && whole % 60 !== 0)
+    return t("common.minutesAndSeconds", { minutes, seconds: whole % 60 });
+  if (minutes < 60) return t("common.minutes", { minutes });
+  return t("common.hoursAndMinutes", { hours: Math.floor(minutes / 60), minutes: minutes % 60 });
 }
 
 /** The API writes a duration in seconds, such as "1.5s". */
 export function formatDuration(duration = "0s"): string {
   const seconds = parseFloat(duration);
-  return seconds < 10 ? `${Number(seconds.toFixed(1))} s` : formatSeconds(seconds);
+  return seconds < 10
+    ? t("common.seconds", { seconds: formatCount(Number(seconds.toFixed(1))) })
+    : formatSeconds(seconds);
 }
 
 export function formatDistance(meters = 0): string {
-  return meters < 995 ? `${Math.round(meters / 10) * 10} m` : `${Number((meters / 1000).toFixed(1))} km`;
+  const inUnit = (unit: string, value: number) =>
+    value.toLocaleString(locale, { style: "unit", unit, maximumFractionDigits: 1 });
+  const imperial = SHORT_UNITS[locale.region ?? ""];
+  const [shortUnit, shortM] = imperial ?? ["meter", 1];
+  if (meters < (imperial ? MILE_M / 5 : 995)) return inUnit(shortUnit, Math.round(meters / shortM / 10) * 10);
+  return imperial ? inUnit("mile", meters / MILE_M) : inUnit("kilometer", meters / 1000);
 }
 
 export function formatPoint({ latitude = 0, longitude = 0 }: LatLng): string {

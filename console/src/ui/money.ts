@@ -1,5 +1,7 @@
 // Amounts are whole minor units, and never pass through a float.
 import type { Money } from "../api/types";
+import { locale } from "./site";
+import { t } from "./words";
 
 // As in domain/money/money.c. The browser's own table differs from ISO 4217, such as for IQD and HUF.
 const WITHOUT_DECIMALS = "BIF CLP DJF GNF ISK JPY KMF KRW PYG RWF UGX VND VUV XAF XOF XPF".split(" ");
@@ -30,7 +32,7 @@ export function plainAmount(money: Money): string {
 
 export function formatMoney(money: Money): string {
   const decimals = decimalsOf(money.currencyCode);
-  return new Intl.NumberFormat(undefined, {
+  return new Intl.NumberFormat(locale, {
     style: "currency",
     currency: money.currencyCode,
     minimumFractionDigits: decimals,
@@ -38,14 +40,14 @@ export function formatMoney(money: Money): string {
   }).format(plainAmount(money) as Intl.StringNumericLiteral);
 }
 
-/** Only a point marks decimals: "1,250" would be a thousand to some, and little over one to others. */
+/** A comma marks decimals only where the locale has it so: "1,250" is a thousand to others. */
 export function parseMoney(text: string, currencyCode: string): Money {
   const decimals = decimalsOf(currencyCode);
-  const [, whole, fraction = ""] = /^(\d{1,12})(?:\.(\d+))?$/.exec(text.trim()) ?? [];
+  const plain = (0.5).toLocaleString(locale).includes(",") ? text.replace(",", ".") : text;
+  const [, whole, fraction = ""] = /^(\d{1,12})(?:\.(\d+))?$/.exec(plain.trim()) ?? [];
   if (whole === undefined || fraction.length > decimals) {
     const example = plainAmount({ currencyCode, minorUnits: "1250" });
-    const precision = decimals === 0 ? "no decimals" : `at most ${decimals} decimals`;
-    throw new Error(`Write an amount of ${currencyCode} like ${example}, with ${precision}`);
+    throw new Error(t("common.amountExample", { currency: currencyCode, example, decimals }));
   }
   return { currencyCode, minorUnits: String(BigInt(whole + fraction.padEnd(decimals, "0"))) };
 }

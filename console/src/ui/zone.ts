@@ -3,12 +3,14 @@
 const DAY_MS = 86_400_000;
 
 let timeZone = "UTC";
+let fleetLocale = new Intl.Locale("en");
 const formats = new Map<Intl.DateTimeFormatOptions, Intl.DateTimeFormat>();
 
 export const zoneName = () => timeZone;
 
 /** A browser that is older than the zone stays in UTC, and says so wherever the zone is named. */
-export function useZone(name: string | undefined) {
+export function useZone(name: string | undefined, locale: Intl.Locale) {
+  fleetLocale = locale;
   formats.clear();
   try {
     new Intl.DateTimeFormat(undefined, { timeZone: (timeZone = name ?? "UTC") });
@@ -21,7 +23,7 @@ export function useZone(name: string | undefined) {
 export function zoned(options: Intl.DateTimeFormatOptions, locale?: string) {
   return (time: string | number | Date) => {
     const format =
-      formats.get(options) ?? new Intl.DateTimeFormat(locale, { ...options, timeZone, hourCycle: "h23" });
+      formats.get(options) ?? new Intl.DateTimeFormat(locale ?? fleetLocale, { ...options, timeZone });
     formats.set(options, format);
     return format.format(new Date(time));
   };

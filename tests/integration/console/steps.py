@@ -4,7 +4,23 @@ import json
 import threading
 from zoneinfo import ZoneInfo
 
+from support.programs import ROOT
+
 ZONE = ZoneInfo("America/New_York")
+AXE = ROOT / "console/node_modules/axe-core/axe.min.js"
+VIOLATIONS = """async () => {
+    const runOnly = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa"];
+    const { violations } = await axe.run({ runOnly, resultTypes: ["violations"] });
+    return violations.flatMap(({ id, nodes }) => nodes.map((node) => [id, node.html, node.failureSummary]));
+}"""
+
+
+def assert_accessible(page):
+    """By axe-core's checks for WCAG 2.1 AA."""
+    if not page.evaluate("'axe' in window"):
+        page.evaluate(AXE.read_text())
+    violations = page.evaluate(VIOLATIONS)
+    assert violations == [], violations
 
 
 def markup(label):

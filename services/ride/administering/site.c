@@ -1,0 +1,46 @@
+/* GetSite. */
+#include "services/ride/administering/site.h"
+
+#include "services/ride/context.h"
+#include "services/ride/methods.h"
+
+#include <flagfall/v1/site_service.pb-c.h>
+
+#define FIELD(name) .offset = offsetof(struct site_settings, name)
+const struct setting site_setting_rows[] = {
+    {"fleet-name", SETTING_TEXT, FIELD(name), .fallback = "",
+     .help = "The name on the pages, and in text messages."},
+    {"fleet-phone", SETTING_TEXT, FIELD(phone), .fallback = "",
+     .help = "The desk's number, which riders and drivers are offered to call."},
+    {"locale", SETTING_TEXT, FIELD(locale), .fallback = "en",
+     .help =
+         "A language and a country, such as fr-MC, for words, dates, money, distances and phone numbers."},
+    {"public-url", SETTING_TEXT, FIELD(public_url), .fallback = "",
+     .help = "Where people reach flagfall-http, such as https://taxi.example.com. Links start with it."},
+    {0},
+};
+
+enum err site_settings_check(const struct site_settings *settings) {
+    if (!g_utf8_validate(settings->name, -1, NULL) || !g_utf8_validate(settings->phone, -1, NULL)) {
+        return INVALID_SETTING("fleet-name and fleet-phone must be UTF-8");
+    }
+    if (!g_regex_match_simple("^[a-z]{2,3}(-[A-Z][a-z]{3})?(-[A-Z]{2})?\\z", settings->locale, G_REGEX_RAW,
+                              0)) {
+        return INVALID_SETTING("locale must be like en, en-GB or fr-MC");
+    }
+    if (!g_regex_match_simple("^(https?://[!-~]+(?<!/))?\\z", settings->public_url, G_REGEX_RAW, 0)) {
+        return INVALID_SETTING("public-url must be like https://taxi.example.com, with no final slash");
+    }
+    return ERR_OK;
+}
+
+enum err handle_get_site(struct rpc_call *call) {
+    const struct context *context = call->context;
+    Flagfall__V1__Site *site = call->reply;
+    site->name = (char *)context->site.name;
+    site->phone = (char *)context->site.phone;
+    site->locale = (char *)context->site.locale;
+    site->time_zone = arena_text(call->arena, g_time_zone_get_identifier(context->zone));
+    site->public_url = (char *)context->site.public_url;
+    return ERR_OK;
+}

@@ -1,0 +1,11 @@
+/* How the fleet presents itself on its pages, and in its text messages. */
+#pragma once
+
+#include "common/runtime/settings.h"
+
+struct site_settings {
+    const char *name, *phone, *locale, *public_url;
+};
+extern const struct setting site_setting_rows[];
+
+MUST_USE enum err site_settings_check(const struct site_settings *settings);
