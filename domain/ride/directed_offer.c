@@ -14,13 +14,21 @@ static bool has_feature(const struct driver_standing *driver, const char *need) 
     return false;
 }
 
+enum err hindrance_check(enum hindrance hindrance) {
+    switch (hindrance) {
+    case HINDRANCE_NONE:              break;
+    case HINDRANCE_SUSPENDED:         return REFUSE("the driver is suspended");
+    case HINDRANCE_LICENCE_EXPIRED:   return REFUSE("the driver's licence has expired");
+    case HINDRANCE_INSURANCE_EXPIRED: return REFUSE("the driver's insurance has expired");
+    }
+    return ERR_OK;
+}
+
 enum err directed_offer_check_fit(const struct driver_standing *driver, const struct fare *fare) {
     if (!driver->is_registered) {
         return REFUSE("the driver is not registered");
     }
-    if (driver->is_suspended) {
-        return REFUSE("the driver is suspended");
-    }
+    TRY(hindrance_check(driver->hindrance));
     if (strcmp(driver->vehicle_type, fare->vehicle_type) != 0) {
         return REFUSE("the driver's vehicle type is %s, and the fare is for %s", driver->vehicle_type,
                       fare->vehicle_type);

@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-enum { MIN_STARS = 1, MAX_STARS = 5 };
+enum { MIN_STARS = 1, MAX_LOW_STARS = 2, MAX_STARS = 5 };
 
 struct rating {
     float stars;    /* 0 for someone not rated yet. */

@@ -4,6 +4,7 @@
 #include "common/runtime/zone.h"
 #include "common/service/service.h"
 #include "services/ride/accounting/bookkeeper.h"
+#include "services/ride/administering/papers.h"
 #include "services/ride/booking/areas.h"
 #include "services/ride/dispatching/timers.h"
 #include "services/ride/intervening/trail_writer.h"
@@ -137,6 +138,7 @@ static enum err serve(struct service *service, const struct settings *settings, 
     struct timers *timers = timers_start(context);
     struct claimer *keeper = keeper_start(context);
     struct bookkeeper *bookkeeper = bookkeeper_start(context);
+    struct worker *papers = papers_start(context);
     struct claimer *marshal = marshal_start(context);
     struct surveyor *surveyor = surveyor_start(context, &settings->survey);
     struct cashier *cashier = cashier_start(context, &settings->stripe);
@@ -145,6 +147,7 @@ static enum err serve(struct service *service, const struct settings *settings, 
 
     cashier_stop(cashier);
     bookkeeper_stop(bookkeeper);
+    worker_stop(papers);
     claimer_stop(marshal);
     surveyor_stop(surveyor);
     claimer_stop(keeper);

@@ -66,12 +66,20 @@
     \
     METHOD(PEOPLE,   PutRider,          put_rider,          RECORDS,  RIDER | OPERATOR) \
     METHOD(PEOPLE,   GetRider,          get_rider,          RECORDS,  RIDER | OPERATOR) \
+    METHOD(PEOPLE,   ListRiders,        list_riders,        RECORDS,  OPERATOR) \
     METHOD(PEOPLE,   SetRiderCard,      set_rider_card,     RECORDS,  OPERATOR) \
     METHOD(PEOPLE,   SetRiderAccount,   set_rider_account,  RECORDS,  OPERATOR) \
     METHOD(PEOPLE,   SetPayoutAccount,  set_payout_account, RECORDS,  OPERATOR) \
     METHOD(PEOPLE,   GetPayoutAccount,  get_payout_account, RECORDS,  OPERATOR) \
     METHOD(PEOPLE,   RateRide,          rate_ride,          RECORDS,  RIDER | DRIVER) \
     METHOD(PEOPLE,   ErasePerson,       erase_person,       TRAILS,   OPERATOR) \
+    \
+    METHOD(CASES,    AddRideNote,       add_ride_note,      RECORDS,  STAFF) \
+    METHOD(CASES,    ListRideNotes,     list_ride_notes,    RECORDS,  STAFF) \
+    METHOD(CASES,    OpenCase,          open_case,          RECORDS,  STAFF) \
+    METHOD(CASES,    CloseCase,         close_case,         RECORDS,  STAFF) \
+    METHOD(CASES,    ListCases,         list_cases,         RECORDS,  STAFF) \
+    METHOD(CASES,    ExportBookings,    export_bookings,    TRAILS,   OPERATOR) \
     \
     METHOD(SAFETY,   RaiseAlarm,        raise_alarm,        TRIPS,    RIDER | DRIVER, SHARED) \
     METHOD(SAFETY,   PutBan,            put_ban,            RECORDS,  OPERATOR) \

@@ -5,6 +5,7 @@
 #include <flagfall/internal/v1/dispatch_service.pb-c.h>
 #include <flagfall/internal/v1/session_service.pb-c.h>
 #include <flagfall/v1/accounting_service.pb-c.h>
+#include <flagfall/v1/case_service.pb-c.h>
 #include <flagfall/v1/fleet_service.pb-c.h>
 #include <flagfall/v1/notification_service.pb-c.h>
 #include <flagfall/v1/overview_service.pb-c.h>
@@ -23,6 +24,7 @@
 #define PAYMENTS (&flagfall__v1__payment_service__descriptor)
 #define BOOKS (&flagfall__v1__accounting_service__descriptor)
 #define PEOPLE (&flagfall__v1__people_service__descriptor)
+#define CASES (&flagfall__v1__case_service__descriptor)
 #define SAFETY (&flagfall__v1__safety_service__descriptor)
 #define NOTIFY (&flagfall__v1__notification_service__descriptor)
 #define DISPATCH (&flagfall__internal__v1__dispatch_service__descriptor)

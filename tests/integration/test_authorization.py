@@ -32,6 +32,8 @@ ALLOWED = {
     "FreezeSurge": {"operator"},
     "PutDriver PromoteRide PutBan ListBans LiftBan": {"operator"},
     "GetReceipt TipRide PutRider GetRider": {"rider", "operator"},
+    "AddRideNote ListRideNotes OpenCase CloseCase ListCases": STAFF,
+    "ListRiders ExportBookings": {"operator"},
     "ListEarnings": {"driver", "operator"},
     "GetBalance": {"rider", "driver", "operator"},
     "RateRide RaiseAlarm": {"rider", "driver"},

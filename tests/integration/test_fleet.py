@@ -17,6 +17,7 @@ def test_a_new_driver_gets_the_defaults(world, here):
         seats=4,
         availability=pb.AVAILABILITY_AVAILABLE,
         max_rides=1,
+        revision=1,
     )
     with refused("NOT_FOUND", "DRIVER_NOT_REGISTERED"):
         world.operator().GetDriver(driver_id="nobody")

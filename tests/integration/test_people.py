@@ -75,9 +75,12 @@ def ends_of(ride):
 
 
 def test_erasing_people_leaves_nothing_of_them_but_balanced_books(world, here):
-    of_rider, of_driver = uuid.uuid4().hex, uuid.uuid4().hex
+    of_rider, of_driver = uuid.uuid4().hex, uuid.uuid4().hex[-16:]
     rider, operator = world.rider(), world.operator()
-    driver = world.driver(here, display_name=of_driver, plate=of_driver)
+    texts = dict.fromkeys(
+        ["display_name", "plate", "phone", "vehicle_description", "licence_number"], of_driver
+    )
+    driver = world.driver(here, call_sign=of_driver, **texts)
     operator.SetPayoutAccount(driver_id=driver.id, stripe_account_id=f"acct_{of_driver}")
     rider.RegisterDevice(token=of_rider)
     driver.RegisterDevice(token=of_driver)
@@ -115,6 +118,13 @@ def test_erasing_people_leaves_nothing_of_them_but_balanced_books(world, here):
             note=note,
         )
     balances = balance(rider), balance(driver)
+    about = {"ride_id": ride.ride_id, "text": of_rider + of_driver, "idempotency_key": "1"}
+    operator.AddRideNote(**about)
+    operator.CloseCase(
+        case_id=operator.OpenCase(kind="CASE_KIND_COMPLAINT", **about).case_id, outcome=of_rider
+    )
+    rider.RateRide(ride_id=ride.ride_id, stars=1, comment=of_rider)
+    driver.RateRide(ride_id=ride.ride_id, stars=5, comment=of_rider)
 
     for _ in range(2):
         operator.ErasePerson(rider_id=rider.id)
@@ -124,6 +134,8 @@ def test_erasing_people_leaves_nothing_of_them_but_balanced_books(world, here):
     operator.ErasePerson(driver_id=driver.id)
     assert stored(world, of_driver) == 0
     assert operator.GetDriver(driver_id=driver.id).suspended
+    cases = operator.ListCases(ride_id=ride.ride_id).cases
+    assert [case.state for case in cases] == [pb.CASE_STATE_OPEN, pb.CASE_STATE_CLOSED]
 
     assert (balance(rider), balance(driver)) == balances
     assert rider.GetReceipt(ride_id=ride.ride_id).total == ride.fare.price

@@ -11,7 +11,9 @@ static const struct {
     const char *cause;
 } unfit[] = {
     {{.is_registered = false}, "not registered"},
-    {{STANDARD(4), .is_suspended = true}, "suspended"},
+    {{STANDARD(4), .hindrance = HINDRANCE_SUSPENDED}, "suspended"},
+    {{STANDARD(4), .hindrance = HINDRANCE_LICENCE_EXPIRED}, "licence has expired"},
+    {{STANDARD(4), .hindrance = HINDRANCE_INSURANCE_EXPIRED}, "insurance has expired"},
     {{STANDARD(4), .is_paused = true}, "paused"},
     {{STANDARD(4), .is_off_duty = true}, "off duty"},
     {{STANDARD(4), .holds_offer = true}, "another offer"},

@@ -30,6 +30,9 @@
     "listed AS (INSERT INTO ride_erasures SELECT ride_id, '" role "', @id FROM ride ORDER BY ride_id"        \
     "  ON CONFLICT DO NOTHING),"                                                                             \
     "ride_note AS (DELETE FROM ride_notes WHERE ride_id = ANY (ARRAY (SELECT ride_id FROM ride))),"          \
+    "office_note AS (DELETE FROM office_notes WHERE ride_id = ANY (ARRAY (SELECT ride_id FROM ride))),"      \
+    "case_text AS (UPDATE cases SET text = '', outcome = left(outcome, 0)"                                   \
+    "  WHERE ride_id = ANY (ARRAY (SELECT ride_id FROM ride))),"                                             \
     "step_note AS (UPDATE payment_steps SET note = ''"                                                       \
     "  WHERE ride_id = ANY (ARRAY (SELECT ride_id FROM bill, person)) AND note <> ''),"                      \
     "charge_note AS (UPDATE charges SET note = ''"                                                           \
@@ -52,11 +55,14 @@ static const char erase_rider_sql[] = ERASE("rider", "RIDER",
 static const char erase_driver_sql[] = ERASE("driver", "DRIVER",
     "ride_id = ANY (ARRAY (SELECT ride_id FROM offers"
     "  WHERE driver_id = @id AND (end_time IS NULL OR accept_time IS NOT NULL)))", "false",
-    "on_rides AS (UPDATE offers SET driver_name = '', driver_plate = ''"
+    "on_rides AS (UPDATE offers SET driver_name = '', driver_plate = '',"
+    "  driver_call_sign = '', driver_vehicle = '', driver_licence = ''"
     "  WHERE driver_id = (SELECT id FROM person) AND accept_time IS NOT NULL),"
     "rent AS (DELETE FROM rents WHERE driver_id = (SELECT id FROM person)),"
     "payout_account AS (DELETE FROM payout_accounts WHERE driver_id = (SELECT id FROM person)),"
     "changed AS (UPDATE drivers SET display_name = '', plate = '', suspended = true, version = version + 1,"
+    "  call_sign = '', phone = '', vehicle_description = '', licence_number = '', licence_expiry_date = NULL,"
+    "  insurance_expiry_date = NULL, lapse = NULL, revision = revision + 1,"
     "  advice_latitude = NULL, advice_longitude = NULL, advice_time = NULL"
     "  WHERE driver_id = (SELECT id FROM person) RETURNING driver_id)");
 

@@ -1,4 +1,4 @@
-/* Riders' profiles: PutRider, GetRider, SetRiderCard and SetRiderAccount. */
+/* Riders' profiles: PutRider, GetRider, ListRiders, SetRiderCard and SetRiderAccount. */
 #include "domain/money/stripe_id.h"
 #include "services/ride/accounting/requests.h"
 #include "services/ride/context.h"
@@ -8,13 +8,16 @@
 
 #include <flagfall/v1/people_service.pb-c.h>
 
+#define RIDER_COLUMNS                                                                                        \
+    "rider_id, display_name, phone, nullif(stripe_customer_id, '') AS stripe_customer_id,"                   \
+    " nullif(stripe_payment_method_id, '') AS stripe_payment_method_id,"                                     \
+    " credit_currency AS currency_code, credit_limit AS minor_units, (SELECT rating FROM ratings"            \
+    "   WHERE role = 'rider' AND subject = rider_id ORDER BY number DESC LIMIT 1) "
+
 /* A rider who has no row has an empty profile. */
 static enum err reply_with_rider(struct rpc_call *call, const char *rider_id) {
     static const char sql[] =
-        "SELECT rider_id, display_name, phone, nullif(stripe_customer_id, '') AS stripe_customer_id,"
-        "  nullif(stripe_payment_method_id, '') AS stripe_payment_method_id,"
-        "  credit_currency AS currency_code, credit_limit AS minor_units, (SELECT rating FROM ratings"
-        "    WHERE role = 'rider' AND subject = @rider_id ORDER BY number DESC LIMIT 1) "
+        "SELECT " RIDER_COLUMNS
         "FROM (VALUES (@rider_id::text)) AS wanted (rider_id) LEFT JOIN riders USING (rider_id)";
     return reply_with_row(call, sql, PARAMETERS(sql_text("rider_id", rider_id)), NULL);
 }
@@ -24,6 +27,26 @@ enum err handle_get_rider(struct rpc_call *call) {
     const char *rider_id = NULL;
     TRY(choose_subject(call, "rider_id", request->rider_id, &rider_id));
     return reply_with_rider(call, rider_id);
+}
+
+/* A page's token is its last id, and not the name that it is sorted by, since proxies log URLs. If that rider
+ * has been erased meanwhile, the list starts again. */
+enum err handle_list_riders(struct rpc_call *call) {
+    static const char sql[] =
+        "SELECT " RIDER_COLUMNS ", rider_id AS page_token FROM riders"
+        " WHERE (lower(display_name), rider_id) >"
+        "    (coalesce((SELECT lower(display_name) FROM riders WHERE rider_id = @after), ''), @after)"
+        "  AND (@query = '' OR strpos(search_fold(concat_ws(chr(31), rider_id, display_name, phone)), "
+        "search_fold(@query)) > 0"
+        "    OR length(phone_key(@query)) = 8 AND phone_key(phone) = phone_key(@query))"
+        " ORDER BY lower(display_name), rider_id LIMIT @limit";
+    const Flagfall__V1__ListRidersRequest *request = call->request;
+    int page_size = 0;
+    TRY(page_read_size(request->page_size, USUAL_PAGE_SIZE, MAX_PAGE_SIZE, &page_size));
+    return reply_with_list(call, sql,
+                           PARAMETERS(sql_text("after", request->page_token),
+                                      sql_text("query", request->query), sql_integer("limit", page_size + 1)),
+                           page_size);
 }
 
 enum err handle_put_rider(struct rpc_call *call) {

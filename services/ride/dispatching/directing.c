@@ -21,7 +21,7 @@ static enum err read_driver(struct db *db, const char *driver_id, struct arena *
     const Flagfall__V1__DriverState *state = snapshot->state;
     out->standing = (struct driver_standing){
         .is_registered = true,
-        .is_suspended = snapshot->suspended,
+        .hindrance = (enum hindrance)state->hindrance,
         .is_paused = state->availability == FLAGFALL__V1__AVAILABILITY__AVAILABILITY_PAUSED,
         .is_off_duty = state->availability == FLAGFALL__V1__AVAILABILITY__AVAILABILITY_OFF_DUTY,
         .holds_offer = state->offer != NULL,

@@ -1,6 +1,7 @@
 /* HailRide: a driver starts a ride for someone in the street. It takes every step that a booked ride does, in
  * one save, so nothing that reads rides or their events needs to know the difference. */
 #include "common/base/clock.h"
+#include "domain/ride/directed_offer.h"
 #include "domain/ride/itemize.h"
 #include "services/ride/booking/booking.h"
 #include "services/ride/booking/quote.h"
@@ -24,8 +25,9 @@ enum { STEP_COUNT = G_N_ELEMENTS(moves) };
  * PostgreSQL to say as it saves: this only says why not. */
 static enum err check_driver(const Driver *driver) {
     const Flagfall__V1__DriverState *state = driver->state;
-    if (driver->suspended || state->availability == FLAGFALL__V1__AVAILABILITY__AVAILABILITY_OFF_DUTY) {
-        return REFUSE("the driver is %s", driver->suspended ? "suspended" : "off duty");
+    TRY(hindrance_check((enum hindrance)state->hindrance));
+    if (state->availability == FLAGFALL__V1__AVAILABILITY__AVAILABILITY_OFF_DUTY) {
+        return REFUSE("the driver is off duty");
     }
     if (state->ride != NULL || state->offer != NULL) {
         return REFUSE("the driver holds %s", state->ride != NULL ? "a ride" : "an offer: decline it first");

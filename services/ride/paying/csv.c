@@ -36,12 +36,20 @@ static void append_text(GString *csv, const char *text) {
     g_string_append_c(csv, '"');
 }
 
+static void append_time(GString *csv, int64_t unix_ms, GTimeZone *zone) {
+    g_autoptr(GDateTime) utc = g_date_time_new_from_unix_utc(unix_ms / 1000);
+    g_autoptr(GDateTime) local = g_date_time_to_timezone(utc, zone);
+    g_autofree char *text = g_date_time_format(local, "%F %T%:z");
+    g_string_append(csv, text);
+}
+
 static void append_cell(GString *csv, struct row row, const struct csv_column *column, GTimeZone *zone) {
     char text[MONEY_TEXT_SIZE];
     switch (column->kind) {
     case CSV_WORD:   g_string_append(csv, row_text(row, column->name)); break;
     case CSV_TEXT:   append_text(csv, row_text(row, column->name)); break;
     case CSV_NUMBER: g_string_append_printf(csv, "%" PRId64, row_integer(row, column->name)); break;
+    case CSV_TIME:   append_time(csv, row_unix_ms(row, column->name), zone); break;
     case CSV_MONEY:
         money_format(row_integer(row, column->name), row_text(row, "currency"), text);
         g_string_append(csv, text);

@@ -10,6 +10,7 @@ enum csv_kind {
     CSV_NUMBER,
     CSV_MONEY, /* In the row's `currency`. */
     CSV_DATE,  /* Of a time, in the fleet's zone. */
+    CSV_TIME,  /* Likewise, with the zone's offset, since one hour of the year comes twice. */
 };
 
 struct csv_column {

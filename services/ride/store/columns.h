@@ -109,6 +109,8 @@
 /* Follow it with a WHERE, and read its rows with store_read_ride. */
 #define SELECT_RIDES \
     "SELECT coalesce(driver_name, display_name) AS driver_name, coalesce(driver_plate, plate) AS driver_plate," \
+    " CASE WHEN driver_plate IS NULL THEN call_sign ELSE driver_call_sign END AS driver_call_sign," \
+    " CASE WHEN driver_plate IS NULL THEN vehicle_description ELSE driver_vehicle END AS driver_vehicle," \
     " rating AS driver_rating, booker_role = 'driver' AS is_hailed," \
     " (SELECT display_name FROM riders" \
     "  WHERE rider_id = rides.rider_id AND driver_id IS NOT NULL AND passenger_name = '') AS profile_name," \
@@ -118,7 +120,8 @@
     COLUMNS(BOOKING_FIELDS) COLUMNS(RIDE_DETAILS) COLUMNS(CHANGING_FIELDS) COLUMNS(FARE_FIELDS) \
     COLUMNS(FARE_DETAILS) COLUMNS(PLAN_FIELDS) \
     " FROM rides LEFT JOIN ride_details USING (ride_id)" \
-    " LEFT JOIN (SELECT driver_id, display_name, plate, rating FROM drivers) AS driver USING (driver_id)" \
-    " LEFT JOIN LATERAL (SELECT driver_name, driver_plate FROM offers" \
+    " LEFT JOIN (SELECT driver_id, display_name, plate, rating, call_sign, vehicle_description FROM drivers)" \
+    "  AS driver USING (driver_id)" \
+    " LEFT JOIN LATERAL (SELECT driver_name, driver_plate, driver_call_sign, driver_vehicle FROM offers" \
     "  WHERE offer_id = rides.offer_id AND rides.end_time IS NOT NULL LIMIT 1) AS ended_with ON true "
 /* clang-format on */

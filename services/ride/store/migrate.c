@@ -1,6 +1,6 @@
 /* The main tables, and what each has a row for:
  *
- * - drivers: Registered driver, with name, plate and features.
+ * - drivers: Registered driver, with name, car, licence and insurance.
  * - fares: Quote, with its addresses, until a day after it expires.
  * - rides: Ride, with its fare's figures, its turn in a plan, and its timer.
  * - offers: Driver asked about a ride, with what came of it, how long they held it, and their name and
@@ -12,6 +12,7 @@
  * - ride_events: Version of a ride, with who caused it. The audit checks them.
  * - ride_details, ride_notes: Ride's names, phones, addresses and notes, kept apart so that they can be
  *   erased.
+ * - office_notes, cases: Note that staff keep on a ride, and complaint, lost property or low rating.
  * - payments, payment_steps, payment_timers: Bill, each step of paying it, and bill with work to do. A
  *   trigger sets the timer when a ride gets its price.
  * - tariffs, charges: Version of the tariff, and tip or further charge, which has a payment of its own.

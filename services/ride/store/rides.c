@@ -33,6 +33,8 @@ struct ride store_read_ride(struct row row, struct arena *arena) {
                          .profile_name = row_copy(row, "profile_name", arena),
                          .driver_name = row_copy(row, "driver_name", arena),
                          .driver_plate = row_copy(row, "driver_plate", arena),
+                         .driver_call_sign = row_copy(row, "driver_call_sign", arena),
+                         .driver_vehicle = row_copy(row, "driver_vehicle", arena),
                          .driver_rating = (float)row_real(row, "driver_rating"),
                          READ(BOOKING_FIELDS) READ(RIDE_DETAILS) READ(CHANGING_FIELDS) READ(PLAN_FIELDS)};
 }

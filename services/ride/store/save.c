@@ -45,7 +45,9 @@ static enum err read_saved(const struct row *row, G_GNUC_UNUSED struct arena *ar
         return FAIL(ERR_STALE, "DRIVER_CHANGED", "the driver changed while this call was under way");
     }
     return saving->change->step.event.move == MOVE_ACCEPT
-               ? FAIL(ERR_WRONG_STATE, "OFFER_CLOSED", "an operator has stopped you from taking this offer")
+               ? FAIL(ERR_WRONG_STATE, "OFFER_CLOSED",
+                      "an operator has stopped you from taking this offer, or your licence or insurance has "
+                      "expired")
                : FAIL(ERR_WRONG_STATE, "DRIVER_UNAVAILABLE", "the driver is not on duty");
 }
 

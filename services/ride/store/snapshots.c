@@ -5,6 +5,7 @@
 #include "common/flagfall/wire/values.h"
 #include "common/runtime/log.h"
 #include "common/wire/wire.h"
+#include "domain/ride/directed_offer.h"
 #include "services/ride/replies.h"
 #include "services/ride/store/rides.h"
 #include "services/ride/store/views.h"
@@ -14,12 +15,16 @@ typedef Flagfall__Internal__V1__RideInterval Interval;
 typedef Flagfall__Internal__V1__PlannedVisit PlannedVisit;
 
 const char *const availability_names[] = {"", "AVAILABLE", "PAUSED", "OFF_DUTY", NULL};
+static const char *const hindrance_names[] = {"", "SUSPENDED", "LICENCE_EXPIRED", "INSURANCE_EXPIRED", NULL};
+
+G_STATIC_ASSERT((int)HINDRANCE_INSURANCE_EXPIRED == FLAGFALL__V1__HINDRANCE__HINDRANCE_INSURANCE_EXPIRED);
 
 /* A row for each ride that a driver holds or is offered, and for each of the last few that they held, or else
  * one for a driver with none. Of those that are over, only the last to end needs its ride. */
 /* clang-format off */
 static const char sql[] =
-    "SELECT drivers.driver_id AS own_id, epoch, drivers.version AS own_version, availability, suspended, seats,"
+    "SELECT drivers.driver_id AS own_id, epoch, drivers.version AS own_version, availability, seats,"
+    "  " HINDRANCE_COLUMNS ","
     "  drivers.vehicle_type AS own_vehicle_type, drivers.rating AS own_rating, features, max_rides,"
     "  advice_latitude, advice_longitude, advice_time,"
     "  reserved.*, queued.*, part.*, ride.* "
@@ -81,13 +86,16 @@ static Snapshot *read_driver(struct row row, struct arena *arena) {
     snapshot->vehicle_type = row_copy(row, "own_vehicle_type", arena);
     snapshot->seats = (uint32_t)row_integer(row, "seats");
     snapshot->rating = (float)row_real(row, "own_rating");
-    snapshot->suspended = row_boolean(row, "suspended");
     snapshot->features = features.items;
     snapshot->n_features = features.count;
     snapshot->max_rides = (uint32_t)row_integer(row, "max_rides");
     snapshot->state = wire_new(arena, &flagfall__v1__driver_state__descriptor);
     snapshot->state->version = row_integer(row, "own_version");
     snapshot->state->availability = row_choice(row, "availability", availability_names);
+    snapshot->state->hindrance = row_choice(row, "hindrance", hindrance_names);
+    snapshot->state->licence_expiry_date = row_copy(row, "licence_expiry_date", arena);
+    snapshot->state->insurance_expiry_date = row_copy(row, "insurance_expiry_date", arena);
+    snapshot->suspended = !row_is_null(row, "hindrance");
     snapshot->state->next_reservation = read_reservation(row, arena);
     return snapshot;
 }

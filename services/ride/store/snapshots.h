@@ -9,6 +9,12 @@
 /* In the order of the API's enum, as they are stored. It starts with "" and ends at NULL. */
 extern const char *const availability_names[];
 
+/* Of `drivers`, named as the API's fields. */
+#define HINDRANCE_COLUMNS                                                                                    \
+    "hindrance_of(suspended, lapse) AS hindrance,"                                                           \
+    " to_char(licence_expiry_date, 'YYYY-MM-DD') AS licence_expiry_date,"                                    \
+    " to_char(insurance_expiry_date, 'YYYY-MM-DD') AS insurance_expiry_date"
+
 /* Drivers who are not registered are left out. */
 MUST_USE enum err snapshots_read(struct db *db, char *const *driver_ids, size_t count, struct arena *arena,
                                  Flagfall__Internal__V1__DriverSnapshots *out);

@@ -16,9 +16,10 @@
     "WITH vetted AS MATERIALIZED (" \
     "  SELECT *, its_driver_id IS NULL OR is_willing AS driver_fits" \
     "  FROM (" MODE##_GIVEN ") AS given LEFT JOIN LATERAL (" \
-    "    SELECT true AS is_willing, seats, max_rides FROM drivers WHERE driver_id = its_driver_id AND CASE offer_state" \
-    "      WHEN 'OPEN' THEN availability = 'AVAILABLE' AND NOT suspended " MODE##_IF_BUSY \
-    "      WHEN 'ACCEPTED' THEN NOT suspended AND driver_id <> ALL (" SELECT_BANNED_DRIVERS ")" \
+    "    SELECT true AS is_willing, seats, max_rides, call_sign, vehicle_description, licence_number" \
+    "    FROM drivers WHERE driver_id = its_driver_id AND CASE offer_state" \
+    "      WHEN 'OPEN' THEN availability = 'AVAILABLE' AND NOT suspended AND lapse IS NULL " MODE##_IF_BUSY \
+    "      WHEN 'ACCEPTED' THEN NOT suspended AND lapse IS NULL AND driver_id <> ALL (" SELECT_BANNED_DRIVERS ")" \
     "      ELSE true END" \
     "    FOR NO KEY UPDATE " MODE##_IF_LOCKED ") AS car ON true),"
 
@@ -61,6 +62,9 @@
     "details AS (INSERT INTO ride_details (" DETAILS_COLUMNS ") SELECT " DETAILS_COLUMNS " FROM saved WHERE is_last)," \
     RECORD_STEPS
 
+/* A change has a driver_plate only if it ends that driver's part in the ride. */
+#define AS_IT_ENDS(column) "CASE WHEN driver_plate IS NOT NULL THEN " #column " END"
+
 /* Drivers are locked before rides, and each in the order of their ids, so two of these cannot deadlock. */
 #define UPDATE_RIDES(MODE, FARE) \
     VET_DRIVERS(MODE) \
@@ -75,9 +79,11 @@
     "     FROM saved WHERE ride_id = rides.ride_id LIMIT 1)" FARE##_ALSO_SET \
     "  WHERE ride_id = ANY (ARRAY (SELECT ride_id FROM saved)) RETURNING ride_id, area)," FARE##_DETAILS \
     "changed_offer AS (" \
-    "  UPDATE offers SET (state, ride_version, accept_time, end_time, driver_name, driver_plate) =" \
+    "  UPDATE offers SET (state, ride_version, accept_time, end_time, driver_name, driver_plate," \
+    "      driver_call_sign, driver_vehicle, driver_licence) =" \
     "    (SELECT offer_state, version, coalesce(offers.accept_time, accept_time)," \
-    "       CASE WHEN offer_state <> 'ACCEPTED' THEN update_time END, driver_name, driver_plate" \
+    "       CASE WHEN offer_state <> 'ACCEPTED' THEN update_time END, driver_name, driver_plate," \
+    "       " AS_IT_ENDS(call_sign) ", " AS_IT_ENDS(vehicle_description) ", " AS_IT_ENDS(licence_number) \
     "     FROM saved WHERE its_offer_id = offers.offer_id LIMIT 1)" \
     "  WHERE offer_id = ANY (ARRAY (SELECT its_offer_id FROM saved WHERE offer_state <> 'OPEN')))," \
     "new_leg AS (" \

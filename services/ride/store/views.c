@@ -136,6 +136,8 @@ static Flagfall__V1__RideDriver *view_driver(struct arena *arena, const struct r
     view->driver_id = ride->driver_id;
     view->display_name = ride->driver_name;
     view->plate = ride->driver_plate;
+    view->call_sign = ride->driver_call_sign;
+    view->vehicle_description = ride->driver_vehicle;
     view->vehicle_type = ride->fare.vehicle_type;
     view->rating = ride->driver_rating;
     return view;

@@ -14,7 +14,7 @@ static const char load_sql[] =
     "  (SELECT state FROM offers WHERE offer_id = place.offer_id) AS offer_state "
     "FROM ranks LEFT JOIN rank_places AS place USING (zone_id) "
     "LEFT JOIN LATERAL ("
-    "  SELECT suspended OR availability = 'OFF_DUTY' AS has_quit, availability = 'PAUSED' AS is_paused"
+    "  SELECT suspended OR lapse IS NOT NULL OR availability = 'OFF_DUTY' AS has_quit, availability = 'PAUSED' AS is_paused"
     "  FROM drivers WHERE driver_id = place.driver_id LIMIT 1) AS driver ON true "
     "CROSS JOIN LATERAL ("
     "  SELECT count(accept_time) > 0 AS holds_ride, max(distance_m) FILTER (WHERE start_time IS NOT NULL) AS open_trip_m"

@@ -15,7 +15,7 @@ static enum err read_ranks(struct db *db, const char *zone_id, struct arena *are
                            Flagfall__V1__ListRanksResponse *out) {
     static const char sql[] =
         "SELECT zone_id, position, standing, join_time, keep_time, driver_id, vehicle_type, seats, features,"
-        "  display_name, plate, availability, count(driver_id) OVER (PARTITION BY zone_id) AS cars"
+        "  display_name, plate, call_sign, availability, count(driver_id) OVER (PARTITION BY zone_id) AS cars"
         " FROM ranks LEFT JOIN rank_places USING (zone_id) LEFT JOIN drivers USING (driver_id)"
         " WHERE @zone_id IN ('', zone_id) ORDER BY zone_id, turn";
     g_autoptr(Rows) rows = NULL;
