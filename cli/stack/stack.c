@@ -81,6 +81,21 @@ static void add_list(struct launch *launch, const char *name, const struct setti
     }
 }
 
+static void add_setting(struct launch *launch, const char *variable, const char *value) {
+    g_autofree char *setting = setting_has_text(value) ? g_strconcat(variable, "=", value, NULL) : NULL;
+    launch_add_flag(launch, "setting", setting);
+}
+
+static void add_server_settings(struct launch *launch, const struct stack_options *options) {
+    add_setting(launch, "FLAGFALL_DOMAIN", options->domain);
+    add_setting(launch, "FLAGFALL_PUBLIC_LISTEN", options->public_listen);
+    add_setting(launch, "FLAGFALL_PUBLIC_CERT_FILE", options->public_cert_file);
+    add_setting(launch, "FLAGFALL_PUBLIC_KEY_FILE", options->public_key_file);
+    add_setting(launch, "FLAGFALL_ACME_URL", options->acme_url);
+    add_setting(launch, "FLAGFALL_ACME_CA_FILE", options->acme_ca_file);
+    add_setting(launch, "FLAGFALL_ACME_EMAIL", options->acme_email);
+}
+
 /* The status has to show the key that the services hold, whatever becomes of its file. So the launcher is
  * given the key itself. The file is read only once, since it can be a pipe. */
 static enum err take_key_from_file(void) {
@@ -112,6 +127,7 @@ enum err stack_up(const struct stack_options *options, struct stack_status *out)
     add_count(&launch, "replicas", options->replicas);
     add_count(&launch, "owner-pid", options->owner_pid);
     launch_add_flag(&launch, "tariff", options->tariff);
+    add_server_settings(&launch, options);
     add_list(&launch, "without", &options->without);
     add_list(&launch, "forget", &options->forget);
     for (size_t i = 0; options->settings != NULL && options->settings[i] != NULL; i++) {

@@ -21,6 +21,9 @@ struct stack_options {
     const char *dir;
     const char *map; /* An OpenStreetMap file. */
     const char *tariff;
+    /* Each is remembered as the setting of its name. A stack with a domain is a public server. */
+    const char *domain, *public_listen, *public_cert_file, *public_key_file;
+    const char *acme_url, *acme_ca_file, *acme_email;
     enum stack_router router;
     int64_t replicas;
     bool redis_cluster, single_redis; /* At most one. */

@@ -36,7 +36,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--redis", choices=["single", "cluster"])
     parser.add_argument("--replicas", type=int)
     parser.add_argument("--owner-pid", type=int)
-    for name in ("--without", "--forget", "--until-down"):
+    for name in ("--without", "--forget", "--until-down", "--setting"):
         parser.add_argument(name, action="append", default=[])
     return parser.parse_args()
 

@@ -8,7 +8,7 @@ import subprocess
 
 import pytest
 
-from launcher.keeper import Identity, Record
+from launcher.records import Identity, Record
 from support import SERVICES, User, flagfall, refused
 
 COMMANDS = ["demo", "up", "status", "down", "token", "trail", "audit", "replay", "travel-times"]

@@ -1,8 +1,12 @@
 """flagfall-http, the stack's HTTP address. It reads the replicas from files, and so follows a change."""
 
+import errno
+import re
+import socket
 from pathlib import Path
 
 from launcher import probes
+from launcher.failure import Failure
 from launcher.layout import Build, Folder
 from launcher.plan import Plan
 from launcher.programs import Program, bare_environment
@@ -11,7 +15,51 @@ from launcher.programs import Program, bare_environment
 LABEL = "envoy"
 # By flag, and relative to the stack's folder, where it works.
 REPLICA_LISTS = {"--ride": Path(LABEL, "ride"), "--gateway": Path(LABEL, "location-gateway")}
-OWN_SETTINGS = ("FLAGFALL_TRUSTED_PROXIES", "FLAGFALL_MAX_CONNECTIONS")
+OWN_SETTINGS = [
+    f"FLAGFALL_{name}"
+    for name in (
+        *("TRUSTED_PROXIES", "MAX_CONNECTIONS", "DOMAIN", "PUBLIC_LISTEN", "PUBLIC_CERT_FILE"),
+        *("PUBLIC_KEY_FILE", "ACME_URL", "ACME_CA_FILE", "ACME_EMAIL"),
+    )
+]
+DOMAIN_NAME = re.compile(
+    r"(?=.{1,253}$)([a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?\.)*[a-z]([a-z0-9-]{0,61}[a-z0-9])?"
+)
+PRIVATE_NAME = re.compile(
+    r"[^.]+|.*\.(test|example|invalid|localhost|local|internal)|(.*\.)?example\.(com|net|org)"
+)
+BINDING_ADVICE = {
+    errno.EADDRINUSE: "Stop the program that has it, or give another port with --public-listen",
+    errno.EACCES: "Allow it with `sudo sysctl net.ipv4.ip_unprivileged_port_start={port}`, "
+    "or give a port over 1023 with --public-listen",
+}
+
+
+def check_public(plan: Plan, is_listening: bool) -> None:
+    """Before the map is prepared, which can take minutes."""
+    domain, settings = plan.domain or "", plan.settings
+    if not DOMAIN_NAME.fullmatch(domain):
+        raise Failure(f'--domain is "{domain}", but must be a name in lower case, such as taxi.example.com')
+    if plan.redis_cluster:
+        raise Failure("--redis-cluster is for trials, and cannot go with --domain. Give --single-redis")
+    has_files = "FLAGFALL_PUBLIC_CERT_FILE" in settings
+    if has_files != ("FLAGFALL_PUBLIC_KEY_FILE" in settings):
+        raise Failure("--public-cert-file and --public-key-file need each other")
+    if PRIVATE_NAME.fullmatch(domain) and not has_files and "FLAGFALL_ACME_URL" not in settings:
+        raise Failure(
+            f"no public authority gives a certificate for {domain}. "
+            "Give --public-cert-file and --public-key-file, or your own authority's --acme-url"
+        )
+    host, port = plan.public_listen
+    try:
+        if not is_listening:
+            socket.create_server(
+                (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
+            ).close()
+    except OSError as error:
+        advice = BINDING_ADVICE.get(error.errno or 0, "Give --public-listen an address of this machine")
+        cause = str(error.strerror).partition(" (")[0]
+        raise Failure(f"cannot listen on {host}:{port}: {cause}. {advice.format(port=port)}") from None
 
 
 def list_replicas(folder: Folder, plan: Plan) -> None:

@@ -42,6 +42,10 @@ class Build:
         return self.root / "deps/osrm/osrm"
 
     @property
+    def supervisor(self) -> Path:
+        return self.root / "deps/supervisor"
+
+    @property
     def zones(self) -> Path:
         """The system's are kept up to date, so ours are only for one that has none."""
         system = Path("/usr/share/zoneinfo")
@@ -91,6 +95,14 @@ class Folder:
     @property
     def travel_times(self) -> Path:
         return self.root / "travel-times"
+
+    @property
+    def certificates(self) -> Path:
+        return self.root / "certificates"
+
+    @property
+    def unit(self) -> Path:
+        return self.root / "flagfall.service"
 
     def log(self, label: str) -> Path:
         return self.logs / f"{label}.log"

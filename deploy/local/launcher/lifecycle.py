@@ -7,15 +7,27 @@ from collections.abc import AsyncIterator, Collection, Mapping
 from contextlib import asynccontextmanager
 from pathlib import Path
 
-from launcher import front, osrm, ports, programs, redis_cluster, servers, services, user_settings
+from launcher import (
+    boot,
+    front,
+    osrm,
+    ports,
+    programs,
+    redis_cluster,
+    servers,
+    services,
+    supervision,
+    user_settings,
+)
 from launcher.failure import Failure
-from launcher.keeper import Identity, Record
 from launcher.layout import Build, Folder, locked
-from launcher.plan import SERVERS, SERVICES, Plan, Request
+from launcher.plan import SERVICES, Plan, Request
 from launcher.programs import Program, Starter
+from launcher.records import Identity, Record
 
 # Each stage can still hand what it holds to the next: the last pings to the trail writer, and trails to disk.
-STOP_ORDER = (("location-gateway", "matching"), ("ride", "trail-writer"), SERVERS)
+# All the rest come last.
+STOP_ORDER = ((boot.WATCHDOG, "location-gateway", "matching"), ("ride", "trail-writer"))
 
 
 async def up(build: Build, folder: Folder, request: Request) -> None:
@@ -26,6 +38,7 @@ async def up(build: Build, folder: Folder, request: Request) -> None:
         raise Failure(f"--owner-pid is {request.owner_pid}, but there is no such process")
     folder.create()
     async with locked(folder.root) as lock:
+        _stop_orphans(folder)
         was_running = any(record.process.is_alive() for record in programs.read_records(folder).values())
         old = Plan.load(folder) if folder.plan.exists() else Plan()
         if not was_running:
@@ -36,18 +49,37 @@ async def up(build: Build, folder: Folder, request: Request) -> None:
         user_settings.check(plan.settings)
         if was_running:
             _check_change(folder, old, plan)
+        if plan.domain:
+            boot.check(folder)
+            front.check_public(plan, is_listening=was_running)
         try:
             plan.save(folder)
-            await _start(build, Starter(folder, lock, request.owner_pid), plan, request.without)
+            starter = Starter(build, folder, lock, request.owner_pid, restarts=bool(plan.domain))
+            await _start(starter, plan, request.without)
         except BaseException:
             # A bad map or setting must not spoil the next try, and a failed repair stops nothing that worked.
             restored = dataclasses.replace(old, ports=plan.ports).with_ports(may_move=False)
             restored.save(folder)
             front.list_replicas(folder, restored)
-            _stop_all_but(folder, [member.label for member in old.members()] if was_running else [])
+            _stop_all_but(folder, _labels(old) if was_running else [])
             raise
         if forgotten := user_settings.without(old.settings, plan.settings):
             print(f"The folder has forgotten {', '.join(sorted(forgotten))}.", file=sys.stderr)
+
+
+def _labels(plan: Plan) -> list[str]:
+    return [boot.WATCHDOG, *(member.label for member in plan.members())]
+
+
+def _stop_orphans(folder: Folder) -> None:
+    """Their supervisor has been killed, so nothing would restart them, or keep what they log."""
+    records = programs.read_records(folder)
+    if boot.WATCHDOG in records and records[boot.WATCHDOG].is_orphan():
+        # It has become an `up`, perhaps this very one.
+        programs.record_path(folder, boot.WATCHDOG).unlink()
+        del records[boot.WATCHDOG]
+    if any(record.is_orphan() for record in records.values()):
+        _stop_all_but(folder, [])
 
 
 def _check_change(folder: Folder, old: Plan, new: Plan) -> None:
@@ -62,13 +94,15 @@ def _check_change(folder: Folder, old: Plan, new: Plan) -> None:
 
 def _servers(build: Build, folder: Folder, plan: Plan) -> list[Program]:
     required = [
-        servers.kafka(build, plan.ports["kafka"], plan.ports["kafka/controller"]),
+        servers.kafka(
+            build, plan.ports["kafka"], plan.ports["kafka/controller"], plan.domain and plan.kafka_password
+        ),
         servers.postgres(build, plan.ports["postgres"], plan.postgres_password),
         front.program(build, plan),
         *(
             redis_cluster.nodes(build, plan)
             if plan.redis_cluster
-            else [servers.redis(build, plan.ports["redis"])]
+            else [servers.redis(build, plan.ports["redis"], plan.domain and plan.redis_password)]
         ),
     ]
     if plan.router == "none":
@@ -81,11 +115,14 @@ async def _prepare_roads(roads: osrm.Map, starter: Starter) -> None:
     await roads.prepare(starter, starter.folder.travel_times)
     records = programs.read_records(starter.folder)
     if "osrm" in records and not roads.is_served_by(records["osrm"].process.pid):
-        _stop_all_but(starter.folder, records.keys() - {"osrm"})
+        programs.stop(starter.folder, ["osrm"])
 
 
-async def _start(build: Build, starter: Starter, plan: Plan, without: Collection[str]) -> None:
-    folder = starter.folder
+async def _start(starter: Starter, plan: Plan, without: Collection[str]) -> None:
+    build, folder = starter.build, starter.folder
+    # Whoever starts the supervisor settles who would start it again.
+    is_watched = programs.record_path(folder, boot.WATCHDOG).exists()
+    is_watched |= not supervision.record(folder) and not boot.is_under_systemd(folder)
     health_path = "/healthz" if "ride" in without else "/readyz"  # The others are not ready without it.
     ours = [
         services.program(build, folder, plan, member, health_path)
@@ -93,7 +130,7 @@ async def _start(build: Build, starter: Starter, plan: Plan, without: Collection
         if member.name in SERVICES and member.name not in without
     ]
     front.list_replicas(folder, plan)
-    _stop_all_but(folder, [member.label for member in plan.members()])
+    _stop_all_but(folder, _labels(plan))
     if plan.router == "osrm":
         await _prepare_roads(plan.roads(build, folder), starter)
     if plan.redis_cluster:
@@ -102,17 +139,25 @@ async def _start(build: Build, starter: Starter, plan: Plan, without: Collection
     await starter.bring_up([*wanted, *ours])
     # A service may have answered before it noticed that a server, now restarted, had died.
     await starter.bring_up(ours)
+    if plan.domain:
+        boot.write_unit(build, folder)
+        if is_watched:
+            await starter.bring_up([boot.watchdog(folder, starter.owner_pid)])
 
 
 def _name(label: str) -> str:
-    return label if label in SERVERS else label.rpartition("-")[0]
+    name, _, number = label.rpartition("-")
+    return name if number.isdigit() else label
 
 
 def _stop_all_but(folder: Folder, kept: Collection[str]) -> Mapping[str, Record]:
     """Returns the last records of those that it stopped or found dead, and forgets them."""
-    records = {label: record for label, record in programs.read_records(folder).items() if label not in kept}
-    for stage in STOP_ORDER:
-        programs.stop({label: record for label, record in records.items() if _name(label) in stage})
+    records = programs.read_records(folder).keys() - kept
+    stages = [{label for label in records if _name(label) in stage} for stage in STOP_ORDER]
+    for stage in [*stages, records.difference(*stages)]:
+        programs.stop(folder, stage)
+    if not kept:
+        supervision.stop(folder)
     ended = {label: record for label, record in programs.read_records(folder).items() if label in records}
     for label in ended:
         programs.record_path(folder, label).unlink()
@@ -133,6 +178,7 @@ async def down(folder: Folder) -> dict[str, object]:
         "stopped": [
             {"name": _name(label), "pid": record.process.pid, "exit_status": record.exit_status}
             for label, record in ended.items()
+            if label != boot.WATCHDOG
         ]
     }
 
@@ -145,7 +191,7 @@ async def lone_osrm(build: Build, scratch: Folder, map_file: Path | None) -> Asy
     roads.cache.mkdir(parents=True, exist_ok=True)
     try:
         async with locked(scratch.root if roads.prepared.exists() else roads.cache) as lock:
-            starter = Starter(scratch, lock, owner_pid=os.getpid())
+            starter = Starter(build, scratch, lock, owner_pid=os.getpid())
             await roads.prepare(starter, travel_times)
             await starter.bring_up([osrm.program(roads, port)])
         yield {

@@ -34,10 +34,11 @@ class Request:
     without: Sequence[str]
     forget: Sequence[str]
     until_down: Sequence[str]  # Each is "FLAGFALL_NAME=value".
+    setting: Sequence[str] = ()  # In the same form: the flags that stand for a setting.
 
     def settings(self) -> dict[str, str]:
         """The environment's, and over them the flags'."""
-        given = user_settings.from_environment()
+        given = user_settings.given(dict(setting.split("=", 1) for setting in self.setting))
         if self.tariff is None:
             return given
         if not self.tariff.is_file():
@@ -70,6 +71,9 @@ class Plan:
 
     jwt_secret: str = field(default_factory=lambda: secrets.token_hex(32))
     postgres_password: str = field(default_factory=lambda: secrets.token_hex(16))
+    # Only a server asks for these two.
+    redis_password: str = field(default_factory=lambda: secrets.token_hex(16))
+    kafka_password: str = field(default_factory=lambda: secrets.token_hex(16))
     ports: dict[str, int] = field(default_factory=dict)
     router: str = "osrm"
     map_file: str | None = None
@@ -94,6 +98,28 @@ class Plan:
             print(json.dumps(dataclasses.asdict(self), indent=2), file=file, flush=True)
             os.fsync(file.fileno())
         unfinished.rename(folder.plan)
+
+    @property
+    def domain(self) -> str | None:
+        """A stack that has one is a server, and not a trial."""
+        return self.settings.get("FLAGFALL_DOMAIN")
+
+    @property
+    def public_listen(self) -> tuple[str, int]:
+        """A server's one public port. An empty host is every address."""
+        given = self.settings.get("FLAGFALL_PUBLIC_LISTEN", ":443")
+        host, colon, port = given.rpartition(":")
+        if not (colon and port.isascii() and port.isdigit() and 0 < int(port) < 65_536):
+            raise Failure(f'--public-listen is "{given}", but must be HOST:PORT or :PORT')
+        return host.strip("[]"), int(port)
+
+    @property
+    def public_url(self) -> str:
+        if url := self.settings.get("FLAGFALL_PUBLIC_URL"):
+            return url
+        if not self.domain:
+            return f"http://{self.address('envoy')}"
+        return f"https://{self.domain}:{self.public_listen[1]}".removesuffix(":443")
 
     def members(self) -> Iterator[Member]:
         # The slowest to start come first.
@@ -163,6 +189,7 @@ class Plan:
         def essentials(plan: Plan) -> dict[str, str]:
             return {
                 "the router": plan.router,
+                "the domain": f"{plan.domain} {plan.public_listen}",
                 "the kind of Redis": "cluster" if plan.redis_cluster else "single",
                 **plan.lasting_settings(folder),
             }

@@ -12,7 +12,7 @@ HOST = "127.0.0.1"
 CANDIDATES = range(10_000, 32_768)
 
 # A port looks free until its process listens, and again while that process is dead. A socket named after the
-# port keeps other launchers from choosing it. It lasts as long as this launcher, or a keeper that it starts.
+# port keeps other launchers from choosing it. It lasts as long as this launcher, or its supervisor.
 _reservations: list[socket.socket] = []
 
 
@@ -25,7 +25,7 @@ def is_free(port: int) -> bool:
 def choose(preferred: int | None = None, avoid: Collection[int] = ()) -> int:
     others = [port for port in random.sample(CANDIDATES, 200) if port not in avoid]
     for port in [preferred, *others]:
-        if port is not None and _reserve(port) and is_free(port):
+        if port is not None and reserve(port) and is_free(port):
             return port
     raise Failure(f"found no free port on {HOST} from {CANDIDATES[0]} to {CANDIDATES[-1]}")
 
@@ -34,7 +34,7 @@ def reservation_descriptors() -> list[int]:
     return [reservation.fileno() for reservation in _reservations]
 
 
-def _reserve(port: int) -> bool:
+def reserve(port: int) -> bool:
     reservation = socket.socket(socket.AF_UNIX)
     try:
         reservation.bind(f"\0flagfall-port-{port}")

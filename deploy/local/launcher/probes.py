@@ -30,7 +30,7 @@ async def http(port: int, path: str) -> str | None:
 
 
 async def redis(port: int) -> str | None:
-    return None if await _exchange(port, b"PING\r\n") == b"+PONG\r\n" else SILENT
+    return None if (await _exchange(port, b"PING\r\n")).startswith((b"+PONG", b"-NOAUTH")) else SILENT
 
 
 async def redis_answers(port: int, *commands: str) -> str:

@@ -2,21 +2,20 @@
 
 import asyncio
 import contextlib
-import json
 import os
 import signal
 import subprocess
 import sys
 import time
-from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from launcher import keeper, ports
+from launcher import ports, supervision
 from launcher.failure import Failure
-from launcher.keeper import STOP_LIMIT_S, Record
-from launcher.layout import Folder
+from launcher.layout import Build, Folder
 from launcher.progress import Progress
+from launcher.records import STOP_LIMIT_S, Orders, Record
 
 READY_LIMIT_S = 120
 POLL_S = 0.1
@@ -39,6 +38,8 @@ class Program:
     environment: Mapping[str, str] = field(default_factory=bare_environment)
     cwd: Path | None = None  # The stack's folder, unless this says otherwise.
     stop_signal: int = signal.SIGTERM
+    stops_first: bool = False  # When the supervisor itself is told to stop.
+    postgres_data: Path | None = None  # What a killed server leaves there is cleared away.
 
 
 def record_path(folder: Folder, label: str) -> Path:
@@ -58,9 +59,11 @@ def describe_exit(status: int | None) -> str:
 
 @dataclass(frozen=True)
 class Starter:
+    build: Build
     folder: Folder
     lock: int  # The folder's, held by the caller.
     owner_pid: int | None
+    restarts: bool = False  # Whether what this starts is started again when it dies.
 
     async def bring_up(self, programs: Sequence[Program]) -> None:
         """All at once. The first failure abandons the others."""
@@ -116,7 +119,7 @@ class Starter:
     async def _await_ready(self, program: Program, record: Record) -> bool:
         """False if it ends first."""
         deadline = time.monotonic() + READY_LIMIT_S
-        while not record.has_ended():
+        while not record.has_ended(record_path(self.folder, program.label)):
             problem = await program.probe() if record.process.is_alive() else "it is still ending"
             if problem is None:
                 return True
@@ -127,6 +130,7 @@ class Starter:
         return False
 
     async def _start(self, program: Program) -> Record:
+        stop(self.folder, [program.label])  # Or the supervisor might start it meanwhile, as it was.
         if program.prepare:
             await program.prepare(self)
         for port in program.ports:
@@ -141,49 +145,48 @@ class Starter:
         """Does not yield to the event loop, so an interruption finds every process recorded."""
         path = record_path(self.folder, program.label)
         path.unlink(missing_ok=True)
-        descriptors = [self.lock, *ports.reservation_descriptors()]
-        orders = [
-            str(path),
-            json.dumps(descriptors),
-            str(int(program.stop_signal)),
-            str(self.owner_pid or ""),
-        ]
-        with self.folder.log(program.label).open("ab") as log:
-            child = subprocess.Popen(
-                [sys.executable, "-I", "-S", keeper.__file__, *orders, *program.command],
-                cwd=program.cwd or self.folder.root,
-                env=program.environment,
-                stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
-                pass_fds=descriptors,
-                start_new_session=True,
-            )
-        while child.poll() is None and not path.exists():
-            time.sleep(0.005)
+        orders = Orders(
+            label=program.label,
+            command=[str(word) for word in program.command],
+            environment=dict(program.environment),
+            cwd=str(program.cwd or self.folder.root),
+            ports=list(program.ports),
+            stop_signal=program.stop_signal,
+            stops_first=program.stops_first,
+            restarts=self.restarts,
+            owner_pid=self.owner_pid,
+            postgres_data=str(program.postgres_data) if program.postgres_data else None,
+        )
+        supervision.start(self.build, self.folder, self.lock)
+        supervision.launch(self.folder, orders)
         record = Record.read(path)
         if record is None:
-            raise Failure(f"{program.label} could not be started", self.folder.log(program.label))
+            raise Failure(f"{program.label} could not be recorded in {path}. Is the disk full?")
         return record
 
 
-def stop(records: Mapping[str, Record]) -> None:
-    """All at once. Whatever outlasts the limit is killed."""
+def stop(folder: Folder, labels: Collection[str]) -> None:
+    """All at once, and they stay dead until they are brought up. Whatever outlasts the limit is killed."""
+    if not any(record_path(folder, label).exists() for label in labels):
+        return
+    supervision.release(folder, labels)
+    records = {label: record for label, record in read_records(folder).items() if label in labels}
     with Progress("Stopping", records) as progress:
         for record in records.values():
             record.ask_to_stop()
-        if late := _await_ended(records, progress):
+        if late := _await_ended(folder, records, progress):
             for label in late:
                 records[label].process.send(signal.SIGKILL)
-            if late := _await_ended(records, progress):
+            if late := _await_ended(folder, records, progress):
                 raise Failure(f"could not stop {', '.join(late)}")
 
 
-def _await_ended(records: Mapping[str, Record], progress: Progress) -> Iterable[str]:
+def _await_ended(folder: Folder, records: Mapping[str, Record], progress: Progress) -> Iterable[str]:
     """Returns the labels of those that have not ended in time."""
     deadline = time.monotonic() + STOP_LIMIT_S
     while progress.pending and time.monotonic() < deadline:
         time.sleep(POLL_S / 4)
-        for label in [label for label in progress.pending if records[label].has_ended()]:
-            progress.finish(label)
+        for label in list(progress.pending):
+            if records[label].has_ended(record_path(folder, label)):
+                progress.finish(label)
     return list(progress.pending)

@@ -70,7 +70,7 @@ async def form(build: Build, starter: Starter, plan: Plan) -> None:
     records = {label: record for label, record in programs.read_records(folder).items() if label in labels}
     if _formed(folder).exists() and any(record.process.is_alive() for record in records.values()):
         return
-    programs.stop(records)
+    programs.stop(folder, records)
     shutil.rmtree(folder.root / HOME, ignore_errors=True)
     (folder.root / HOME).mkdir()
 

@@ -4,13 +4,14 @@ import os
 import signal
 import uuid
 import zlib
+from pathlib import Path
 
 from launcher import probes
 from launcher.layout import Build, staged
 from launcher.ports import HOST
 from launcher.programs import Command, Program, Starter, bare_environment
 
-POSTGRES_USER = "flagfall"
+POSTGRES_USER = KAFKA_USER = "flagfall"
 
 # Without this, Java cannot name a file in a folder whose name is not ASCII.
 JAVA_ENVIRONMENT = {"LC_ALL": "C.UTF-8"}
@@ -50,6 +51,27 @@ metric.reporters=
 broker.heartbeat.interval.ms=500
 broker.session.timeout.ms=4000
 """
+KAFKA_SERVER_PROPERTIES = """\
+# With no second broker, only the disk can keep what was acknowledged through a power cut.
+log.flush.interval.messages=1
+listener.security.protocol.map=PLAINTEXT:SASL_PLAINTEXT,CONTROLLER:SASL_PLAINTEXT
+inter.broker.listener.name=PLAINTEXT
+sasl.enabled.mechanisms=PLAIN
+sasl.mechanism.inter.broker.protocol=PLAIN
+sasl.mechanism.controller.protocol=PLAIN
+listener.name.plaintext.plain.sasl.jaas.config={login}
+listener.name.controller.plain.sasl.jaas.config={login}
+"""
+KAFKA_LOGIN = (
+    "org.apache.kafka.common.security.plain.PlainLoginModule required "
+    'username="{user}" password="{password}" user_{user}="{password}";'
+)
+
+
+def _write_private(path: Path, text: str) -> None:
+    with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "w") as file:
+        os.fchmod(file.fileno(), 0o600)  # It may be there from a time when it held no password.
+        file.write(text)
 
 
 def postgres_url(port: int, password: str) -> str:
@@ -76,11 +98,6 @@ def postgres(build: Build, port: int, password: str) -> Program:
             await starter.run_step("postgres", complaint, initdb, cwd=folder)
             (folder / "password").unlink()
 
-    async def prepare(starter: Starter) -> None:
-        await initialise(starter)
-        # The server that wrote this has ended, but PostgreSQL would believe its pid, whoever has it now.
-        (starter.folder.root / "postgres/data/postmaster.pid").unlink(missing_ok=True)
-
     settings = [f"--listen_addresses={HOST}", f"--port={port}", "--unix_socket_directories="]
     settings += ["--max_connections=400", "--jit=off"]
     return Program(
@@ -88,22 +105,30 @@ def postgres(build: Build, port: int, password: str) -> Program:
         command=_not_as_root([build.tool("postgres"), "-D", "postgres/data", *settings]),
         ports=[port],
         probe=lambda: probes.postgres(port, POSTGRES_USER),
-        prepare=prepare,
+        prepare=initialise,
         stop_signal=signal.SIGINT,  # After SIGTERM, it would wait for every client to leave.
+        postgres_data=Path("postgres/data"),
     )
 
 
-def redis(build: Build, port: int) -> Program:
+def redis(build: Build, port: int, password: str | None = None) -> Program:
     """Without persistence: all that Flagfall keeps in Redis can be lost."""
+
+    async def prepare(starter: Starter) -> None:
+        _write_private(starter.folder.records / "redis.conf", f"requirepass {password}\n")
+
+    settings = ["run/redis.conf"] if password else []
     return Program(
         label="redis",
-        command=[build.tool("redis-server"), "--bind", HOST, "--port", str(port), "--save", ""],
+        command=[build.tool("redis-server"), *settings, "--bind", HOST, "--port", str(port), "--save", ""],
         ports=[port],
         probe=lambda: probes.redis(port),
+        prepare=prepare if password else None,
     )
 
 
-def kafka(build: Build, port: int, controller_port: int) -> Program:
+def kafka(build: Build, port: int, controller_port: int, password: str | None = None) -> Program:
+    """One with a password is a server's."""
     # The first broker to stop leaves its classes parsed and linked, and later ones start faster for it.
     # Java ignores that archive for good once the jars' path has gone, so each real path has its own.
     jars = build.kafka.resolve()
@@ -125,7 +150,9 @@ def kafka(build: Build, port: int, controller_port: int) -> Program:
                 command = [*java, "kafka.tools.StorageTool", "format", *options]
                 complaint = "Kafka could not format its storage"
                 await starter.run_step("kafka", complaint, command, folder, JAVA_ENVIRONMENT)
-        (home / "server.properties").write_text(properties("kafka/data"))
+        login = KAFKA_LOGIN.format(user=KAFKA_USER, password=password)
+        more = KAFKA_SERVER_PROPERTIES.format(login=login) if password else ""
+        _write_private(home / "server.properties", properties("kafka/data") + more)
 
     return Program(
         label="kafka",

@@ -29,6 +29,18 @@ def _replicas(plan: Plan, name: str, caller: Member) -> str:
     return "ipv4:" + ",".join(plan.address(f"{name}-{number}") for number in numbers)
 
 
+def _logins(plan: Plan) -> dict[str, str]:
+    """To those of the stack's own servers that the services use."""
+    logins = {}
+    if plan.domain and "FLAGFALL_REDIS_ADDRESS" not in plan.settings:
+        logins["FLAGFALL_REDIS_PASSWORD"] = plan.redis_password
+    if plan.domain and "FLAGFALL_KAFKA_BROKERS" not in plan.settings:
+        logins["FLAGFALL_KAFKA_SASL"] = "PLAIN"
+        logins["FLAGFALL_KAFKA_USER"] = servers.KAFKA_USER
+        logins["FLAGFALL_KAFKA_PASSWORD"] = plan.kafka_password
+    return logins
+
+
 def _environment(folder: Folder, plan: Plan, member: Member) -> dict[str, str]:
     """The user's settings come last, so that a service can be pointed at another server."""
     at = endpoints(plan)
@@ -40,8 +52,10 @@ def _environment(folder: Folder, plan: Plan, member: Member) -> dict[str, str]:
         "FLAGFALL_POSTGRES_URL": at["postgres"],
         "FLAGFALL_OSRM_URL": at["osrm"],
         "FLAGFALL_TRAVEL_TIMES_FILE": str(folder.travel_times) if plan.router == "osrm" else None,
+        "FLAGFALL_PUBLIC_URL": plan.public_url,
         "FLAGFALL_RIDE_ADDRESS": _replicas(plan, "ride", member),
         "FLAGFALL_TRAIL_WRITER": _replicas(plan, "trail-writer", member),
+        **_logins(plan),
         # The stack's services share one certificate, so they are all called in the same way.
         **{
             f"FLAGFALL_TRAIL_WRITER_{name}": plan.settings.get(f"FLAGFALL_RIDE_{name}")
@@ -69,4 +83,5 @@ def program(build: Build, folder: Folder, plan: Plan, member: Member, health_pat
         ports=[plan.ports[grpc], plan.ports[metrics]],
         probe=lambda: probes.http(plan.ports[metrics], health_path),
         environment={"TZDIR": str(build.zones)} | _environment(folder, plan, member),
+        stops_first=True,
     )

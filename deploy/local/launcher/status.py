@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping
 
-from launcher import osrm, programs, services, user_settings
-from launcher.keeper import Record
+from launcher import osrm, programs, services, supervision, user_settings
 from launcher.layout import Build, Folder
 from launcher.plan import SERVERS, SERVICES, TOKEN_SETTINGS, Member, Plan
+from launcher.records import Record
 
 
 def _process(folder: Folder, plan: Plan, member: Member, record: Record | None) -> dict[str, object]:
@@ -52,6 +52,7 @@ def describe(build: Build, folder: Folder) -> dict[str, object]:
     endpoints = services.endpoints(plan)
     if "kafka" not in records:  # As after --without kafka.
         endpoints["kafka"] = plan.settings.get("FLAGFALL_KAFKA_BROKERS", endpoints["kafka"])
+    supervisor = supervision.record(folder)
     return {
         "running": all(member.label in pids for member in members),
         "endpoints": endpoints,
@@ -59,6 +60,9 @@ def describe(build: Build, folder: Folder) -> dict[str, object]:
             name: [pids[member.label] for member in members if member.name == name and member.label in pids]
             for name in SERVICES + SERVERS
         },
+        "supervisor": supervisor.process.pid if supervisor else None,
+        "domain": plan.domain,
+        "public_url": plan.public_url,
         "logs": str(folder.logs),
         "trails": settings["FLAGFALL_TRAIL_DIR"],
         "jwt": _jwt(settings),

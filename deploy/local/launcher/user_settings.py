@@ -16,12 +16,13 @@ FILES_THAT_MAY_BE_MISSING = {"FLAGFALL_CORRECTIONS_FILE"}
 MAY_HOLD_A_SECRET = re.compile("SECRET|PASSWORD|KEY|TOKEN|URL|_FILE")
 
 
-def from_environment() -> dict[str, str]:
-    given = {name: value for name, value in os.environ.items() if name.startswith("FLAGFALL_")}
+def given(by_flags: Mapping[str, str]) -> dict[str, str]:
+    """The environment's, and over them the flags'."""
+    in_environment = {name: value for name, value in os.environ.items() if name.startswith("FLAGFALL_")}
     # The services work in the stack's folder, where a relative path would lead somewhere else.
     return {
         name: os.path.abspath(value) if name.endswith("_FILE") and os.path.exists(value) else value
-        for name, value in given.items()
+        for name, value in {**in_environment, **by_flags}.items()
     }
 
 

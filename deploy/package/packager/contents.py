@@ -55,7 +55,7 @@ def add_http(tree: Tree) -> None:
 def add_local_stack(tree: Tree) -> None:
     """What `flagfall up` runs."""
     tree.add(tree.find("local", *(f"deps/main/{pattern}" for pattern in POSTGRES + REDIS)))
-    tree.add(tree.find("deps/kafka/*.jar", "deps/main/share/zoneinfo"))
+    tree.add(tree.find("deps/kafka/*.jar", "deps/main/share/zoneinfo", "deps/supervisor/supervisor"))
     tree.add(tree.find("deps/osrm/.installed", "deps/osrm/osrm/share/profiles"))
     routers = (f"deps/osrm/osrm/bin/osrm-{name}" for name in ("extract", "partition", "customize", "routed"))
     tree.add_built(tree.find(*routers), LIBRARIES)
@@ -77,7 +77,7 @@ def _add_python(tree: Tree) -> None:
     tree.add([*tree.find("deps/main/bin/python"), *filter(is_used, tree.find(PYTHON))])
     # Where the package is read-only, every command would otherwise compile these again.
     by_hash = py_compile.PycInvalidationMode.CHECKED_HASH
-    for folder in (tree.root / PYTHON, tree.root / "local"):
+    for folder in (tree.root / PYTHON, tree.root / "local", tree.root / "deps/supervisor"):
         if not compileall.compile_dir(folder, quiet=1, stripdir=tree.root, invalidation_mode=by_hash):
             raise PackagingError(f"the Python in {folder} does not compile")
 

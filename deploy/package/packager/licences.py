@@ -28,7 +28,7 @@ JAR_LICENCES = {
     "slf4j": "MIT",
     "zstd-jni": "BSD-2-Clause",
 }
-WHEEL_LICENCES = {"osrm": "BSD-2-Clause"}
+WHEEL_LICENCES = {"osrm": "BSD-2-Clause", "supervisor": "BSD-derived"}
 # A Go module does not name its licence, so each is known by words of its text.
 MODULE_LICENCES = {
     "Apache-2.0": "Apache License",
@@ -67,7 +67,7 @@ def _wheels(tree: Tree) -> Iterator[Component]:
     for part, licence in WHEEL_LICENCES.items():
         if (tree.root / "deps" / part).exists():
             (about,) = (tree.build / "deps" / part).glob("*.dist-info")
-            yield Component(about.stem, "PyPI", licence, (about / "licenses",))
+            yield Component(about.stem, "PyPI", licence, tuple(about.glob("[Ll][Ii][Cc]*")))
 
 
 def _go_modules(tree: Tree) -> Iterator[Component]:

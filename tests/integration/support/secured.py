@@ -71,7 +71,7 @@ class SecuredStack(Stack):
     def up(self):
         async def start():
             async with locked(self.folder) as lock:
-                starter = Starter(self._folder, lock, os.getpid())
+                starter = Starter(self._build, self._folder, lock, os.getpid())
                 await starter.bring_up([self._kafka(), self._postgres(), self._redis()])
                 await starter.bring_up([self._service(name) for name in SERVICES])
 

@@ -60,7 +60,7 @@ async def _prepare_servers(folder):
     folder.plan.write_text(json.dumps({"postgres_password": plan.postgres_password}))
     programs = servers.postgres(build, 0, plan.postgres_password), servers.kafka(build, 1, 2)
     async with locked(folder.root) as lock:
-        await asyncio.gather(*(program.prepare(Starter(folder, lock, None)) for program in programs))
+        await asyncio.gather(*(program.prepare(Starter(build, folder, lock, None)) for program in programs))
     # Only a power cut would lose what is not synced. A killed server loses nothing.
     (folder.root / "postgres/data/postgresql.auto.conf").write_text("fsync = off\n")
 

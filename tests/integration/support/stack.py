@@ -11,6 +11,8 @@ from pathlib import Path
 
 import grpc
 
+from launcher import supervision
+from launcher.layout import Folder
 from support.api import open_channel, pb, sign_token
 from support.apps import DriverApp, Operator, Rider, User
 from support.programs import flagfall, tool
@@ -164,6 +166,7 @@ class Stack:
         return {series: float(value) for series, value in (s.rsplit(" ", 1) for s in lines if s[0] != "#")}
 
     def log(self, name, replica=0):
+        supervision.is_running(Folder(self.folder))  # It has then written what the process has said.
         return Path(self.process(name, replica)["log"]).read_text(errors="replace")
 
     def recent_warnings(self):
