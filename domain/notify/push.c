@@ -37,7 +37,7 @@ enum push_type push_for_driver(struct push_cause cause) {
     }
     bool is_reservation =
         cause.from == RIDE_SCHEDULED || (cause.from == RIDE_NONE && cause.to == RIDE_SCHEDULED);
-    bool is_news = is_reservation ? is_new_state || cause.is_change
+    bool is_news = is_reservation ? is_new_state || cause.is_change || cause.is_reassigned
                                   : ride_is_under_way(cause.from) && (cause.is_change || cause.is_overrun);
     return is_news ? PUSH_PLAN_CHANGED : PUSH_NONE;
 }

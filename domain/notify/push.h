@@ -27,6 +27,7 @@ struct push_cause {
     enum ride_state from, to;
     bool is_change, is_overrun; /* ChangeRide's doing, and a next job's going back to dispatch. */
     bool by_rider, driver_polls;
+    bool is_reassigned; /* Staff have given the driver a reservation, or taken it away. */
 };
 
 enum push_type push_for_rider(struct push_cause cause);

@@ -65,6 +65,8 @@ enum ride_move {
     MOVE_CLEAR_ALARM,
     MOVE_SET_BILL,
     MOVE_WAIVE_CODE,
+    MOVE_RESERVE,
+    MOVE_UNRESERVE,
     /* The timer's. */
     MOVE_FALL_DUE,
     MOVE_OVERRUN,
@@ -97,7 +99,7 @@ enum { RIDE_CODE_TRIES = 5 };
 
 struct ride_event {
     enum ride_move move;
-    /* For MOVE_OFFER. */
+    /* For MOVE_OFFER. MOVE_RESERVE has only the driver. */
     char *driver_id, *offer_id;
     int64_t pickup_eta_ms;
     bool needs_receipt;

@@ -251,6 +251,8 @@ static void amend(const struct ride_event *event, int64_t now_ms, struct ride *r
     case MOVE_SET_BILL:   set_bill(event->price, ride); break;
     case MOVE_REACH_STOP: ride->stops_reached.ms[ride->stops_reached.count++] = now_ms; break;
     case MOVE_CHANGE:     break;
+    case MOVE_RESERVE:    ride->reserved_driver_id = event->driver_id; break;
+    case MOVE_UNRESERVE:  ride->reserved_driver_id = ""; break;
     case MOVE_MISS_CODE:
         ride->attention =
             ++ride->wrong_codes >= RIDE_CODE_TRIES ? ATTENTION_PICKUP_CODE_LOCKED : ride->attention;
@@ -323,7 +325,7 @@ enum err ride_step(const struct ride_rules *rules, const struct ride *ride, cons
     next.version++;
     next.update_ms = now_ms;
     next.due_ms = ride_due_ms(rules, &next, now_ms, now_ms);
-    const struct ride *holder = event->move == MOVE_OFFER ? &next : ride;
+    const struct ride *holder = event->move == MOVE_OFFER || event->move == MOVE_RESERVE ? &next : ride;
     *out = (struct ride_step){
         .ride = next,
         .event = *event,
@@ -346,6 +348,7 @@ bool ride_has_had(const struct ride *ride, const struct ride_event *event) {
     case MOVE_START:          return ride->start_ms != 0;
     case MOVE_REACH_STOP:     return event->stop_index < ride->stops_reached.count;
     case MOVE_WAIVE_CODE:     return *ride->pickup_code == '\0';
+    case MOVE_UNRESERVE:      return ride->state == RIDE_SCHEDULED && *ride->reserved_driver_id == '\0';
     case MOVE_NO_SHOW:        return ride->end == END_NO_SHOW;
     case MOVE_END_EARLY:      return ride->end == END_ENDED_EARLY;
     case MOVE_RAISE_ALARM:    return event->by_rider ? ride->alarm_by_rider : ride->alarm_by_driver;

@@ -28,6 +28,8 @@ move (kind, previous_states, state) AS (VALUES
     ('redispatched',       (TABLE open),                                     'REQUESTED'),
     -- These leave the state as it is.
     ('changed',            '{ACCEPTED,ARRIVED,IN_PROGRESS}',                 NULL),
+    ('reserved',           '{SCHEDULED}',                                    NULL),
+    ('unreserved',         '{SCHEDULED}',                                    NULL),
     ('wrong_code',         '{ARRIVED}',                                      NULL),
     ('stop_reached',       '{IN_PROGRESS}',                                  NULL),
     ('code_waived',        (TABLE open),                                     NULL),

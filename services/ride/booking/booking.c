@@ -64,7 +64,7 @@ enum err booking_read(const Flagfall__V1__RequestRideRequest *request, struct ar
 
 enum err booking_choose_rider(struct rpc_call *call, const char *named, const char *id, char **out) {
     bool is_guest = role_is_staff(call->caller.role) && *named == '\0';
-    const char *rider_id = is_guest ? arena_printf(call->arena, "guest-%s", id) : named;
+    const char *rider_id = is_guest ? arena_printf(call->arena, GUEST_PREFIX "%s", id) : named;
     TRY(choose_subject(call, "rider_id", rider_id, &rider_id));
     *out = arena_text(call->arena, rider_id);
     return ERR_OK;

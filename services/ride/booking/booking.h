@@ -7,6 +7,9 @@
 
 #include <flagfall/v1/ride_service.pb-c.h>
 
+/* Of the id of a rider whom staff booked for without naming one. */
+#define GUEST_PREFIX "guest-"
+
 /* A new ride, with what the request says of it but for its rider and its fare. It borrows the request's text.
  */
 MUST_USE enum err booking_read(const Flagfall__V1__RequestRideRequest *request, struct arena *arena,

@@ -75,24 +75,19 @@ static enum err find_cars(void *context, const struct car_search *search, const 
     return err;
 }
 
-static double time_drive(void *router, struct point from, G_GNUC_UNUSED bool driving, struct point to) {
-    return (double)pickup_eta_ms(router, from, to) / 1000;
-}
-
 static int64_t nearest_eta_ms(const struct context *context, const struct ride *ride, size_t rival_count) {
     int64_t now_ms = clock_unix_ms();
     g_autoptr(GeoindexView) view = geoindex_view_new(context->index, now_ms);
     struct request request = request_of(&ride->fare);
     struct fleet fleet = {view, rival_count};
-    return outlook_nearest_eta_ms(&(struct city){&fleet, find_cars, {context->router, .seconds = time_drive}},
-                                  1, &request, now_ms);
+    return outlook_nearest_eta_ms(&(struct city){&fleet, find_cars, pickup_eta_roads(context->router)}, 1,
+                                  &request, now_ms);
 }
 
 /* A driver who has an earlier reservation is busy with that, or a far pickup could take them from it. */
 static enum reserved_driver judge(const struct prospect *driver, struct bans bans, const struct ride *ride) {
-    bans.refuse_booking = false; /* That ends no ride which is booked already. */
     if (directed_offer_check_duty(&driver->standing, &ride->fare) != ERR_OK ||
-        bans_check_booking(&bans, ride->reserved_driver_id) != ERR_OK) {
+        bans_check_driver(&bans, ride->reserved_driver_id) != ERR_OK) {
         return RESERVED_ABSENT;
     }
     bool is_next = driver->reserved_ms == 0 || driver->reserved_ms >= ride->fare.pickup_ms;

@@ -10,16 +10,9 @@
 /* The index is by place, so finding a driver means passing every nearer car. */
 enum { MAX_CARS_PASSED = 20000 };
 
-/* Sets all but the offer. */
-static enum err read_driver(struct db *db, const char *driver_id, struct arena *arena, struct prospect *out) {
-    *out = (struct prospect){0};
-    Flagfall__Internal__V1__DriverSnapshot *snapshot = NULL;
-    enum err err = snapshot_read(db, driver_id, arena, &snapshot);
-    if (err != ERR_OK) {
-        return err == ERR_NOT_FOUND ? ERR_OK : err;
-    }
+struct driver_standing directing_standing(const Flagfall__Internal__V1__DriverSnapshot *snapshot) {
     const Flagfall__V1__DriverState *state = snapshot->state;
-    out->standing = (struct driver_standing){
+    return (struct driver_standing){
         .is_registered = true,
         .hindrance = (enum hindrance)state->hindrance,
         .is_paused = state->availability == FLAGFALL__V1__AVAILABILITY__AVAILABILITY_PAUSED,
@@ -31,6 +24,18 @@ static enum err read_driver(struct db *db, const char *driver_id, struct arena *
         .seats = snapshot->seats,
         .features = {snapshot->features, snapshot->n_features},
     };
+}
+
+/* Sets all but the offer. */
+static enum err read_driver(struct db *db, const char *driver_id, struct arena *arena, struct prospect *out) {
+    *out = (struct prospect){0};
+    Flagfall__Internal__V1__DriverSnapshot *snapshot = NULL;
+    enum err err = snapshot_read(db, driver_id, arena, &snapshot);
+    if (err != ERR_OK) {
+        return err == ERR_NOT_FOUND ? ERR_OK : err;
+    }
+    const Flagfall__V1__DriverState *state = snapshot->state;
+    out->standing = directing_standing(snapshot);
     if (state->next_reservation != NULL) {
         const Flagfall__V1__LatLng *location = state->next_reservation->pickup->location;
         out->reserved_ms = wire_timestamp_ms(state->next_reservation->pickup_time);

@@ -4,6 +4,11 @@
 #include "domain/ride/directed_offer.h"
 #include "services/ride/context.h"
 
+#include <flagfall/internal/v1/session_service.pb-c.h>
+
+/* It borrows the snapshot's text. */
+struct driver_standing directing_standing(const Flagfall__Internal__V1__DriverSnapshot *snapshot);
+
 /* A chosen driver, and what a ride would mean for them. */
 struct prospect {
     struct driver_standing standing;

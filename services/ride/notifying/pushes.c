@@ -65,6 +65,8 @@ static void queue_event(const Flagfall__Events__V1__RideEvent *event, int64_t no
         .from = (enum ride_state)event->previous_state,
         .to = (enum ride_state)event->state,
         .is_change = strcmp(event->kind, ride_move_name(MOVE_CHANGE)) == 0,
+        .is_reassigned = strcmp(event->kind, ride_move_name(MOVE_RESERVE)) == 0 ||
+                         strcmp(event->kind, ride_move_name(MOVE_UNRESERVE)) == 0,
         .is_overrun = strcmp(event->kind, ride_move_name(MOVE_OVERRUN)) == 0,
         .by_rider = strcmp(event->actor_role, role_name(ROLE_RIDER)) == 0,
         .driver_polls = event->driver_polls,

@@ -30,6 +30,10 @@ enum err bans_check_booking(const struct bans *bans, const char *driver_id) {
     if (bans->refuse_booking) {
         return FAIL(ERR_WRONG_STATE, "RIDER_BANNED", "the fleet takes no bookings for this rider or phone");
     }
+    return bans_check_driver(bans, driver_id);
+}
+
+enum err bans_check_driver(const struct bans *bans, const char *driver_id) {
     for (size_t i = 0; i < bans->driver_count; i++) {
         if (strcmp(bans->driver_ids[i], driver_id) == 0) {
             return FAIL(ERR_WRONG_STATE, "DRIVER_UNAVAILABLE", "the driver is kept from this rider");

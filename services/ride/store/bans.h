@@ -24,3 +24,5 @@ MUST_USE enum err bans_load(struct db *db, const struct ride *ride, struct arena
 
 /* `driver_id` is the one that staff have chosen, or "". */
 MUST_USE enum err bans_check_booking(const struct bans *bans, const char *driver_id);
+/* For a ride that is booked already, which no ban ends. */
+MUST_USE enum err bans_check_driver(const struct bans *bans, const char *driver_id);
