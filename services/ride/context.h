@@ -23,8 +23,10 @@ struct context {
     struct pool *callers;
     struct mirror *zones; /* For zoning/zones.h. */
     struct mirror *market;
+    const struct auth_settings *auth;
     struct stripe *stripe; /* NULL if it is not set up. */
     struct trail_writer *trail_writer;
+    struct texts_queue *texts; /* NULL if they are not set up. */
 
     GTimeZone *zone; /* The fleet's. */
     struct tariffs *tariffs;

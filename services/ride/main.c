@@ -11,6 +11,7 @@
 #include "services/ride/market/store.h"
 #include "services/ride/market/survey.h"
 #include "services/ride/notifying/pushes.h"
+#include "services/ride/notifying/texts.h"
 #include "services/ride/notifying/webhooks.h"
 #include "services/ride/paying/cashier.h"
 #include "services/ride/pricing/tariffs.h"
@@ -224,6 +225,7 @@ int main(int argc, char **argv) {
         return service_exit(service, migrate_database(settings.postgres_url));
     }
     struct context context = {
+        .auth = &service->auth,
         .rules = settings.rules,
         .travel_scale = settings.travel_scale,
         .rank_rules = settings.rank_rules,
@@ -247,9 +249,13 @@ int main(int argc, char **argv) {
         err = pushes_start(&settings.notify, context.db, kafka, &pushes);
     }
     if (err == ERR_OK) {
+        err = texts_start(&settings.notify, &context, kafka, &context.texts);
+    }
+    if (err == ERR_OK) {
         err = serve(service, &settings, kafka, &context);
     }
     struct failure ending = failure_capture(err);
+    texts_stop(context.texts);
     pushes_stop(pushes);
     webhooks_stop(webhooks);
     trail_writer_free(context.trail_writer);

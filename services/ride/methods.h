@@ -109,6 +109,16 @@
     METHOD(FLEET,    ListRanks,         list_ranks,         RECORDS,  STAFF) \
     METHOD(FLEET,    MoveInRank,        move_in_rank,       RECORDS,  STAFF) \
     \
+    METHOD(DESK,     LookUpCaller,      look_up_caller,     RECORDS,  STAFF) \
+    METHOD(DESK,     ListCandidates,    list_candidates,    TRAILS,   STAFF) \
+    METHOD(DESK,     AssignRide,        assign_ride,        TRIPS,    STAFF) \
+    \
+    METHOD(LINKS,    GetRideLink,       get_ride_link,      RECORDS,  RIDER | STAFF) \
+    METHOD(LINKS,    TextRideLink,      text_ride_link,     RECORDS,  STAFF) \
+    METHOD(LINKS,    CancelLinkedRide,  cancel_linked_ride, RECORDS,  NO_TOKEN) \
+    METHOD(LINKS,    GetLinkedReceipt,  get_linked_receipt, RECORDS,  NO_TOKEN) \
+    METHOD(LINKS,    RateLinkedRide,    rate_linked_ride,   RECORDS,  NO_TOKEN) \
+    \
     METHOD(SITE,     GetSite,           get_site,           RECORDS,  NO_TOKEN) \
     \
     METHOD(OVERVIEW, GetFleet,          get_fleet,          RECORDS,  STAFF) \

@@ -6,7 +6,9 @@
 #include <flagfall/internal/v1/session_service.pb-c.h>
 #include <flagfall/v1/accounting_service.pb-c.h>
 #include <flagfall/v1/case_service.pb-c.h>
+#include <flagfall/v1/desk_service.pb-c.h>
 #include <flagfall/v1/fleet_service.pb-c.h>
+#include <flagfall/v1/link_service.pb-c.h>
 #include <flagfall/v1/notification_service.pb-c.h>
 #include <flagfall/v1/overview_service.pb-c.h>
 #include <flagfall/v1/payment_service.pb-c.h>
@@ -18,6 +20,8 @@
 
 #define RIDES (&flagfall__v1__ride_service__descriptor)
 #define SERIES (&flagfall__v1__series_service__descriptor)
+#define DESK (&flagfall__v1__desk_service__descriptor)
+#define LINKS (&flagfall__v1__link_service__descriptor)
 #define SITE (&flagfall__v1__site_service__descriptor)
 #define FLEET (&flagfall__v1__fleet_service__descriptor)
 #define OVERVIEW (&flagfall__v1__overview_service__descriptor)

@@ -16,7 +16,9 @@ ROLES = {*USERS, "gateway", "matcher", "ride"}
 PUBLIC = {*ROLES}  # And anyone without a token.
 ALLOWED = {
     "GetSite": PUBLIC,
-    "LookUpCaller ListCandidates AssignRide": STAFF,
+    "LookUpCaller ListCandidates AssignRide TextRideLink": STAFF,
+    "GetRideLink": {"rider", *STAFF},
+    "WatchLinkedRide CancelLinkedRide GetLinkedReceipt RateLinkedRide": PUBLIC,
     "Connect ReportLocation AnswerOffer AdvanceRide HailRide": {"driver"},
     "QuoteFare RequestRide ChangeRide CancelRide ListNearbyCars": {"rider", *STAFF},
     "CreateSeries ChangeSeries CancelSeries SkipOccurrences": {"rider", *STAFF},

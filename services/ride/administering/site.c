@@ -17,6 +17,8 @@ const struct setting site_setting_rows[] = {
          "A language and a country, such as fr-MC, for words, dates, money, distances and phone numbers."},
     {"public-url", SETTING_TEXT, FIELD(public_url), .fallback = "",
      .help = "Where people reach flagfall-http, such as https://taxi.example.com. Links start with it."},
+    {"link-lifetime-ms", SETTING_INTEGER, FIELD(link_lifetime_ms), .fallback = "86400000", .min = 0,
+     .max = 2592000000, .help = "How long after a ride's end its link still shows it."},
     {0},
 };
 

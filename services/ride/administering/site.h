@@ -5,6 +5,7 @@
 
 struct site_settings {
     const char *name, *phone, *locale, *public_url;
+    int64_t link_lifetime_ms;
 };
 extern const struct setting site_setting_rows[];
 

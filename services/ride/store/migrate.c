@@ -22,7 +22,7 @@
  * - riders, payout_accounts, ratings: Rider's profile and credit limit, driver's Stripe account, and
  *   rating.
  * - outbox, payment_outbox: Kafka record that has not been sent.
- * - webhooks, pushes: Notification that has not been delivered.
+ * - webhooks, pushes, texts: Notification that has not been delivered.
  * - webhook_endpoints, devices: Endpoint, with its pause, and phone, with its FCM token. */
 #include "services/ride/store/migrate.h"
 

@@ -6,12 +6,13 @@
 #include "common/flagfall/live/channels.h"
 #include "common/flagfall/wire/values.h"
 #include "common/wire/wire.h"
+#include "services/ride/linking/link.h"
 #include "services/ride/store/rides.h"
 #include "services/ride/store/views.h"
 #include "services/ride/watching/eta_board.h"
 
 #include <assert.h>
-#include <flagfall/v1/ride_service.pb-c.h>
+#include <flagfall/v1/link_service.pb-c.h>
 #include <inttypes.h>
 
 #define STATE(name) FLAGFALL__V1__RIDE_STATE__RIDE_STATE_##name
@@ -26,6 +27,7 @@ struct watch {
     struct watches *watches;
     struct rpc_stream *stream; /* NULL once it has closed during a read. */
     char ride_id[UUID_SIZE];
+    bool by_link; /* Whoever calls then sees it as its rider would, and a little less. */
     struct subscription *changes, *positions;
     struct subscription *plans; /* The driver's channel, while the ride has company. Otherwise NULL. */
     int64_t shown_version;
@@ -126,18 +128,33 @@ static void note_car(struct watch *watch, const Flagfall__V1__Ride *ride) {
     follow_plan(watch, ride->driver == NULL ? "" : ride->driver->driver_id);
 }
 
+static enum role role_of(const struct watch *watch) {
+    return watch->by_link ? ROLE_RIDER : rpc_stream_caller(watch->stream)->role;
+}
+
+static bool may_see(const struct watch *watch, const Flagfall__V1__Ride *ride) {
+    if (watch->by_link) {
+        return link_check_age(watch->watches->context, wire_timestamp_ms(ride->end_time)) == ERR_OK ||
+               watch->shown_version > 0;
+    }
+    return store_is_party(rpc_stream_caller(watch->stream), ride->rider_id,
+                          ride->driver == NULL ? "" : ride->driver->driver_id);
+}
+
 static void show(struct watch *watch, Flagfall__V1__Ride *ride, struct arena *arena) {
     if (ride->version <= watch->shown_version) {
         return;
     }
-    const struct identity *caller = rpc_stream_caller(watch->stream);
-    if (store_is_party(caller, ride->rider_id, ride->driver == NULL ? "" : ride->driver->driver_id)) {
+    if (may_see(watch, ride)) {
         const struct ride_rules *rules = &watch->watches->context->rules;
         bool is_past = ride_is_past(rules, wire_timestamp_ms(ride->end_time), clock_unix_ms());
-        view_fit(arena, ride, (struct viewing){caller->role, is_past, watch->profile_name});
-        send_ride(watch, ride);
+        view_fit(arena, ride, (struct viewing){role_of(watch), is_past, watch->profile_name});
         watch->shown_version = ride->version;
         note_car(watch, ride);
+        if (watch->by_link) {
+            link_trim(ride);
+        }
+        send_ride(watch, ride);
         if (ride->ended) {
             rpc_stream_finish(watch->stream, ERR_OK);
         }
@@ -163,7 +180,7 @@ static void add_approach(const struct watch *watch, struct arena *arena,
     response->pickup_eta = watch->state == STATE(ACCEPTED) ? eta : NULL;
     response->arrival_eta = watch->state == STATE(IN_PROGRESS) ? eta : NULL;
     response->stops_before = (uint32_t)approach.stops_before;
-    if (approach.is_hidden && rpc_stream_caller(watch->stream)->role == ROLE_RIDER) {
+    if (approach.is_hidden && role_of(watch) == ROLE_RIDER) {
         response->driver_position = view_blurred_position(arena, response->driver_position, car);
     }
 }
@@ -178,6 +195,7 @@ static void on_position(void *context, const void *bytes, size_t size) {
     if (response.driver_position != NULL && *watch->car.driver_id != '\0' &&
         strcmp(response.driver_position->driver_id, watch->car.driver_id) == 0) {
         add_approach(watch, &arena, &response);
+        response.driver_position->driver_id = watch->by_link ? "" : response.driver_position->driver_id;
         rpc_stream_send(watch->stream, &response);
     }
 }
@@ -200,8 +218,9 @@ static void finish_read(struct watches *watches, const struct read *read) {
     }
     /* Once a watch has begun, it sits out an outage. */
     if (watch->shown_version == 0) {
+        enum err (*missing)(void) = watch->by_link ? link_not_found : store_no_such_ride;
         enum err err = failure_raise(&watches->outcome);
-        rpc_stream_finish(watch->stream, err != ERR_OK ? err : store_no_such_ride());
+        rpc_stream_finish(watch->stream, err != ERR_OK ? err : missing());
     }
     move_to(watch, watch->needs_read ? &watches->waiting : &watches->idle);
 }
@@ -308,20 +327,17 @@ static void on_change(void *context, const void *bytes, size_t size) {
     }
 }
 
-static enum err on_request(struct rpc_stream *stream, const void *message) {
+static void begin_watch(struct rpc_stream *stream, const char *ride_id, bool by_link) {
     static const struct subscription_handlers change_handlers = {read_soon, on_change};
     static const struct subscription_handlers position_handlers = {.on_message = on_position};
-    const Flagfall__V1__WatchRideRequest *request = message;
     struct watches *watches = rpc_stream_context(stream);
-    TRY(store_check_ride_id(request->ride_id));
-
-    g_autofree char *ride_id = g_ascii_strdown(request->ride_id, -1);
     g_autofree char *changes = g_strdup_printf(CHANNEL_RIDE, ride_id);
     g_autofree char *positions = g_strdup_printf(CHANNEL_TRIP, ride_id);
     struct watch *watch = g_new(struct watch, 1);
     *watch = (struct watch){
         .watches = watches,
         .stream = stream,
+        .by_link = by_link,
         .changes = listener_subscribe(watches->listener, changes, watch, &change_handlers),
         .positions = listener_subscribe(watches->listener, positions, watch, &position_handlers),
         .profile_name = g_strdup(""),
@@ -331,6 +347,22 @@ static enum err on_request(struct rpc_stream *stream, const void *message) {
     rpc_stream_set_data(stream, watch);
     move_to(watch, &watches->idle);
     read_soon(watch);
+}
+
+static enum err on_request(struct rpc_stream *stream, const void *message) {
+    const Flagfall__V1__WatchRideRequest *request = message;
+    TRY(store_check_ride_id(request->ride_id));
+    g_autofree char *ride_id = g_ascii_strdown(request->ride_id, -1);
+    begin_watch(stream, ride_id, false);
+    return ERR_OK;
+}
+
+static enum err on_link(struct rpc_stream *stream, const void *message) {
+    const Flagfall__V1__LinkRequest *request = message;
+    const struct watches *watches = rpc_stream_context(stream);
+    char ride_id[UUID_SIZE];
+    TRY(link_read(watches->context, request->code, ride_id));
+    begin_watch(stream, ride_id, true);
     return ERR_OK;
 }
 
@@ -352,10 +384,10 @@ static void on_close(struct rpc_stream *stream) {
 struct watches *watches_new(struct rpc_server *server, struct loop *loop, struct listener *listener,
                             const struct context *context) {
     static const struct rpc_stream_handlers handlers = {.on_message = on_request, .on_close = on_close};
-    static const struct rpc_method methods[] = {
-        {"WatchRide", USER_ROLES, .stream = &handlers},
-        {0},
-    };
+    static const struct rpc_stream_handlers link_handlers = {.on_message = on_link, .on_close = on_close};
+    static const struct rpc_method methods[] = {{"WatchRide", USER_ROLES, .stream = &handlers}, {0}};
+    static const struct rpc_method link_methods[] = {{"WatchLinkedRide", ROLE_NONE, .stream = &link_handlers},
+                                                     {0}};
     struct watches *watches = g_new0(struct watches, 1);
     watches->loop = loop;
     watches->listener = listener;
@@ -364,6 +396,8 @@ struct watches *watches_new(struct rpc_server *server, struct loop *loop, struct
     watches->etas = eta_board_new(loop, context);
     rpc_server_add(
         server, &(struct rpc_routes){&flagfall__v1__ride_service__descriptor, methods, .context = watches});
+    rpc_server_add(server, &(struct rpc_routes){&flagfall__v1__link_service__descriptor, link_methods,
+                                                .context = watches});
     loop_every(loop, REREAD_PERIOD_MS, reread_all, watches);
     return watches;
 }
