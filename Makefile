@@ -127,7 +127,7 @@ format: $(call installed,lint)
 include $(wildcard make/*.mk)
 
 # All that the checks build or install. With --jobs, the downloads overlap the compilers.
-prepare: unit-programs $(HTTP) build $(KAFKA_CLASSES) $(PGBOUNCER) $(PROMTOOL) \
+prepare: unit-programs $(HTTP) build $(KAFKA_CLASSES) $(PEBBLE) $(PGBOUNCER) $(PROMTOOL) \
     $(call installed,lint browser webhooks connectors examples seaweedfs openapi package deploy spark)
 
 clean:

@@ -11,7 +11,13 @@ in_http = cd deploy/http && export CGO_ENABLED=0 GOTOOLCHAIN=local \
 build: $(HTTP)
 lint-quick: lint-http
 format: format-http
-test-integration: $(call installed,openapi)
+
+# A real ACME authority, for tests/integration/test_server.py. go.mod has its version.
+PEBBLE := $(DEPS)/pebble/pebble
+test-integration: $(call installed,openapi) $(PEBBLE)
+
+$(PEBBLE): $(call installed,go)
+	@$(in_http) $(GO_TOOLS)/go build -ldflags=-s -o "$(abspath $@)" github.com/letsencrypt/pebble/v2/cmd/pebble
 
 $(HTTP): deploy/http $(wildcard deploy/http/*) $(call installed,go)
 	@$(in_http) $(GO_TOOLS)/go build -ldflags=-s -o "$(abspath $@)" && touch "$(abspath $@)"

@@ -97,8 +97,9 @@ static void print_settings(const struct stack_status *status) {
 
 static void print_console(const struct stack_status *status, const char *dir) {
     g_autofree char *quoted_dir = g_shell_quote(dir);
-    printf("\nREST:    %s/v1/, described by %s/openapi.json\n", status->http, status->http);
-    printf("Console: %s/console/\n", status->http);
+    const char *url = json_string_value(json_object_get(status->json, "public_url"));
+    printf("\nREST:    %s/v1/, described by %s/openapi.json\n", url, url);
+    printf("Console: %s/console/\n", url);
     printf("Sign in with the token from: flagfall token --dir %s --role operator --subject me\n", quoted_dir);
 }
 
@@ -124,6 +125,7 @@ enum err command_up(int argc, char **argv) {
               "Usage: flagfall up --dir FOLDER [FLAGS]\n\n"
               "Starts the whole stack on free loopback ports, and returns when it is ready.\n"
               "Run again, it restarts only what is dead, on the same ports.\n"
+              "With --domain it is a public server, and writes FOLDER/flagfall.service for systemd.\n"
               "FLAGFALL_* settings in the environment reach the services. The folder remembers them, and\n"
               "the map, the tariff, the router, the replicas and the kind of Redis.",
               up_rows, argc, argv);

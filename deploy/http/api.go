@@ -39,9 +39,10 @@ var forwardedHeaders = []string{"authorization", "idempotency-key", "x-request-i
 
 // The api is read from the build's descriptors, so a new method needs no change here.
 type api struct {
-	methods  map[string]*method // By gRPC's path.
-	types    *dynamicpb.Types
-	stopping context.Context
+	methods   map[string]*method // By gRPC's path.
+	types     *dynamicpb.Types
+	stopping  context.Context
+	discovery *discovery
 }
 
 type method struct {
@@ -51,7 +52,7 @@ type method struct {
 	isPublic bool // It needs no token, so its answers say nothing of one.
 }
 
-// A dialect is REST or gRPC-Web, for one request.
+// A dialect is REST, gRPC-Web or gRPC, for one request.
 type dialect interface {
 	// request turns the body into the packed request.
 	request(body []byte) ([]byte, *refusal)
@@ -94,32 +95,40 @@ func newAPI(stopping context.Context, given *settings) (*api, error) {
 		}
 		return true
 	})
+	a.discovery = newDiscovery(a, files)
 	return a, nil
 }
 
 func (a *api) add(described protoreflect.ServiceDescriptor, at *service) {
 	for i := range described.Methods().Len() {
-		if m := described.Methods().Get(i); !m.IsStreamingClient() {
-			path := fmt.Sprintf("/%s/%s", described.FullName(), m.Name())
-			rule := proto.GetExtension(m.Options(), annotations.E_Http).(*annotations.HttpRule)
-			a.methods[path] = &method{m, path, at, strings.HasPrefix(rule.GetGet()+rule.GetPost(), publicRoutes)}
-		}
+		m := described.Methods().Get(i)
+		path := fmt.Sprintf("/%s/%s", described.FullName(), m.Name())
+		rule := proto.GetExtension(m.Options(), annotations.E_Http).(*annotations.HttpRule)
+		a.methods[path] = &method{m, path, at, strings.HasPrefix(rule.GetGet()+rule.GetPost(), publicRoutes)}
 	}
 }
 
 func (a *api) serve(x *exchange, m *method, d dialect) { d.end(a.relay(x, m, d)) }
 
-func (a *api) relay(x *exchange, m *method, d dialect) *refusal {
-	tokenAccepted := x.pass.tokenAccepted
-	if m.isPublic {
-		tokenAccepted = func() {}
-	} else if bearerToken(x.request) == "" {
-		return tokenMissing
+// beginCall returns the headers to pass on.
+func beginCall(x *exchange, m *method) (metadata.MD, *refusal) {
+	if !m.isPublic && bearerToken(x.request) == "" {
+		return nil, tokenMissing
 	}
 	if refused := x.pass.beginCall(); refused != nil {
-		return refused
+		return nil, refused
 	}
-	headers, refused := metadataOf(x.request)
+	return metadataOf(x.request)
+}
+
+func (m *method) tokenAccepted(x *exchange) {
+	if !m.isPublic {
+		x.pass.tokenAccepted()
+	}
+}
+
+func (a *api) relay(x *exchange, m *method, d dialect) *refusal {
+	headers, refused := beginCall(x, m)
 	if refused != nil {
 		return refused
 	}
@@ -139,21 +148,26 @@ func (a *api) relay(x *exchange, m *method, d dialect) *refusal {
 	defer cancel()
 	var only []byte
 	err := m.service.call(metadata.NewOutgoingContext(ctx, headers), m.path, request, func(message []byte) error {
-		tokenAccepted()
+		m.tokenAccepted(x)
 		if m.IsStreamingServer() {
 			return d.answer(message)
 		}
 		only = message
 		return nil
 	})
-	switch status.Code(err) {
-	case codes.NotFound, codes.PermissionDenied, codes.FailedPrecondition, codes.Aborted:
-		tokenAccepted() // A service says none of these before it has checked the token.
-	case codes.Unauthenticated:
-		x.pass.tokenRefused()
-	}
 	if err == nil && !m.IsStreamingServer() {
 		err = d.answer(only)
+	}
+	return a.outcome(x, m, err)
+}
+
+// outcome is what the caller is told of a call that ended with err.
+func (a *api) outcome(x *exchange, m *method, err error) *refusal {
+	switch status.Code(err) {
+	case codes.NotFound, codes.PermissionDenied, codes.FailedPrecondition, codes.Aborted:
+		m.tokenAccepted(x) // A service says none of these before it has checked the token.
+	case codes.Unauthenticated:
+		x.pass.tokenRefused()
 	}
 	switch {
 	case err == nil:

@@ -38,6 +38,8 @@ type exchange struct {
 	response http.ResponseWriter
 	pass     *pass     // Nil unless the request was admitted.
 	stream   io.Writer // Nil until a stream begins.
+
+	endsWithHeaders bool // They must go in HTTP/2's last frame, and so not be flushed.
 }
 
 // readBody counts the bytes against the caller as they come, so a length that is only claimed costs nothing.
@@ -160,5 +162,7 @@ func (x *exchange) finish() {
 		_ = compressor.Close()
 	}
 	x.renewDeadline()
-	_ = http.NewResponseController(x.response).Flush()
+	if !x.endsWithHeaders {
+		_ = http.NewResponseController(x.response).Flush()
+	}
 }

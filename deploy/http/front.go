@@ -48,11 +48,13 @@ func (f *front) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	isWeb := strings.HasPrefix(r.Header.Get("content-type"), grpcWebType)
 	m := f.api.methods[r.URL.Path]
 	switch {
+	case isNativeGRPC(r):
+		f.serveGRPC(x, m, refused)
 	case refused != nil && isWeb:
 		newGRPCWeb(x, nil).end(refused)
 	case refused != nil:
 		x.refuse(f.api.types, refused)
-	case isWeb && m != nil && r.Method == http.MethodPost:
+	case isWeb && m != nil && !m.IsStreamingClient() && r.Method == http.MethodPost:
 		f.api.serve(x, m, newGRPCWeb(x, m))
 	case isWeb:
 		newGRPCWeb(x, nil).end(unknownMethod)
@@ -62,6 +64,19 @@ func (f *front) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			r.URL.RawPath = r.URL.EscapedPath()
 		}
 		f.rest.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), exchangeKey{}, x)))
+	}
+}
+
+func (f *front) serveGRPC(x *exchange, m *method, refused *refusal) {
+	switch g := newNativeGRPC(x); {
+	case refused != nil:
+		g.end(refused)
+	case m != nil && m.IsStreamingClient():
+		g.end(f.api.converse(x, m, g))
+	case m != nil:
+		f.api.serve(x, m, g)
+	case !f.api.discovery.serve(x):
+		g.end(unknownMethod)
 	}
 }
 

@@ -72,12 +72,15 @@ func decodePieces(text []byte) ([]byte, error) {
 	return decoded, nil
 }
 
+func framed(kind byte, data []byte) []byte {
+	return append(binary.BigEndian.AppendUint32([]byte{kind}, uint32(len(data))), data...)
+}
+
 func (w *grpcWeb) frame(kind byte, data []byte) []byte {
-	framed := append(binary.BigEndian.AppendUint32([]byte{kind}, uint32(len(data))), data...)
 	if w.isTextOut {
-		return base64.StdEncoding.AppendEncode(nil, framed)
+		return base64.StdEncoding.AppendEncode(nil, framed(kind, data))
 	}
-	return framed
+	return framed(kind, data)
 }
 
 func (w *grpcWeb) answer(message []byte) error {
@@ -88,17 +91,21 @@ func (w *grpcWeb) answer(message []byte) error {
 	return nil
 }
 
-func (w *grpcWeb) end(refused *refusal) {
-	trailers := [][2]string{{"grpc-status", "0"}}
-	if refused != nil {
-		refused.count()
-		details, _ := proto.Marshal(refused.status.Proto())
-		trailers = [][2]string{
-			{"grpc-status", strconv.Itoa(int(refused.status.Code()))},
-			{"grpc-message", strings.ReplaceAll(url.PathEscape(refused.status.Message()), "%20", " ")},
-			{"grpc-status-details-bin", base64.RawStdEncoding.EncodeToString(details)},
-		}
+func trailersOf(refused *refusal) [][2]string {
+	if refused == nil {
+		return [][2]string{{"grpc-status", "0"}}
 	}
+	refused.count()
+	details, _ := proto.Marshal(refused.status.Proto())
+	return [][2]string{
+		{"grpc-status", strconv.Itoa(int(refused.status.Code()))},
+		{"grpc-message", strings.ReplaceAll(url.PathEscape(refused.status.Message()), "%20", " ")},
+		{"grpc-status-details-bin", base64.RawStdEncoding.EncodeToString(details)},
+	}
+}
+
+func (w *grpcWeb) end(refused *refusal) {
+	trailers := trailersOf(refused)
 	if w.x.stream == nil && w.unsent == nil {
 		for _, trailer := range trailers {
 			w.x.response.Header().Set(trailer[0], trailer[1])

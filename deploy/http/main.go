@@ -1,9 +1,10 @@
-// flagfall-http is a stack's HTTP address: REST, gRPC-Web and the console.
+// flagfall-http is a stack's HTTP address: gRPC, gRPC-Web, REST and the pages.
 // docs/apps/rest.md says what it serves.
 package main
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"flag"
 	"fmt"
@@ -53,15 +54,31 @@ func serve(given *settings) error {
 	if err != nil {
 		return err
 	}
-	server := newServer(front)
-	server.ConnContext = withConnection
-	server.TLSConfig = given.serverTLS
-	listener, err := net.Listen("tcp", given.listen)
-	if err != nil {
+
+	var servers []*http.Server
+	failed := make(chan error, 3)
+	open := func(address string, secured *tls.Config) error {
+		listener, err := net.Listen("tcp", address)
+		if err != nil {
+			return err
+		}
+		server, counted := newServer(front), countingListener{listener, callers}
+		server.ConnContext, server.TLSConfig = withConnection, secured
+		servers = append(servers, server)
+		go func() {
+			if secured != nil {
+				failed <- server.ServeTLS(counted, "", "")
+			} else {
+				failed <- server.Serve(counted)
+			}
+		}()
+		slog.Info("listening", "address", address)
+		return nil
+	}
+	// First, so that it is open by the time that the other says that all is well.
+	if err := openPublic(stopping, given, open); err != nil {
 		return err
 	}
-
-	failed := make(chan error, 2)
 	if given.metricsListen != "" {
 		private, err := net.Listen("tcp", given.metricsListen)
 		if err != nil {
@@ -69,15 +86,9 @@ func serve(given *settings) error {
 		}
 		go func() { failed <- newServer(metricsHandler()).Serve(private) }()
 	}
-	go func() {
-		counted := countingListener{listener, callers}
-		if server.TLSConfig != nil {
-			failed <- server.ServeTLS(counted, "", "")
-		} else {
-			failed <- server.Serve(counted)
-		}
-	}()
-	slog.Info("listening", "address", given.listen)
+	if err := open(given.listen, given.serverTLS); err != nil {
+		return err
+	}
 
 	select {
 	case err := <-failed:
@@ -85,9 +96,28 @@ func serve(given *settings) error {
 	case <-stopping.Done():
 		draining, cancel := context.WithTimeout(context.Background(), drainTimeout)
 		defer cancel()
-		_ = server.Shutdown(draining) // What outlasts it ends with the process.
+		for _, server := range servers {
+			_ = server.Shutdown(draining) // What outlasts it ends with the process.
+		}
 		return nil
 	}
+}
+
+func openPublic(stopping context.Context, given *settings, open func(string, *tls.Config) error) error {
+	if given.domain == "" {
+		return nil
+	}
+	if given.publicTLS != nil {
+		return open(given.publicListen, given.publicTLS)
+	}
+	secured, start, err := given.acme.manage(given.domain, given.publicListen)
+	if err != nil {
+		return err
+	}
+	if err := open(given.publicListen, secured); err != nil {
+		return err
+	}
+	return start(stopping)
 }
 
 func newServer(handler http.Handler) *http.Server {
@@ -108,6 +138,10 @@ func newServer(handler http.Handler) *http.Server {
 			MaxReadFrameSize:              16 << 10,
 			MaxReceiveBufferPerConnection: 128 << 10,
 			WriteByteTimeout:              writeTimeout,
+			// A fleet's own server may carry all of its drivers' streams on one connection.
+			MaxConcurrentStreams: 1000,
+			// A phone that has lost its signal closes nothing.
+			SendPingTimeout: 30 * time.Second,
 		},
 	}
 }

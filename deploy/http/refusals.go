@@ -47,7 +47,7 @@ var (
 	unknownRoute = own(http.StatusNotFound, codes.NotFound, "UNKNOWN_ROUTE",
 		"nothing has this method and path. See /openapi.json")
 	unknownMethod = own(http.StatusNotFound, codes.Unimplemented, "UNKNOWN_ROUTE",
-		"UNKNOWN_ROUTE: gRPC-Web has no such method")
+		"UNKNOWN_ROUTE: there is no such method here")
 	tokenMissing = own(http.StatusUnauthorized, codes.Unauthenticated, "TOKEN_MISSING",
 		"send the header `authorization: Bearer <token>`")
 	serviceUnavailable = own(http.StatusServiceUnavailable, codes.Unavailable, "SERVICE_UNAVAILABLE",

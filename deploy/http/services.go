@@ -25,7 +25,7 @@ import (
 const (
 	maxAnswerBytes = 64 << 20
 	lookupInterval = 5 * time.Second
-	fileInterval   = 250 * time.Millisecond
+	fileInterval   = time.Second
 	// A call waits this long for a replica, which is several tries to connect.
 	replicaWait = time.Second
 )

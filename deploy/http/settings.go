@@ -12,6 +12,8 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+
+	"github.com/caddyserver/certmagic"
 )
 
 type settings struct {
@@ -21,13 +23,16 @@ type settings struct {
 	trustedProxies        []netip.Prefix
 	maxConnections        int
 	serverTLS, serviceTLS *tls.Config // Nil for plaintext.
+	domain, publicListen  string
+	publicTLS             *tls.Config // Nil if the certificates come by ACME.
+	acme                  acme
 }
 
 // readSettings takes each setting from its flag, or else from its FLAGFALL_ variable.
 func readSettings(arguments []string) (*settings, error) {
 	var s settings
 	flags := flag.NewFlagSet("flagfall-http", flag.ContinueOnError)
-	flags.StringVar(&s.listen, "listen", "127.0.0.1:8080", "Where to serve REST, gRPC-Web, the console and /healthz.")
+	flags.StringVar(&s.listen, "listen", "127.0.0.1:8080", "Where to serve gRPC, gRPC-Web, REST, the pages and /healthz.")
 	flags.StringVar(&s.metricsListen, "metrics-listen", "127.0.0.1:9901", "Where to serve /metrics. Empty for nowhere.")
 	flags.StringVar(&s.ride, "ride", "ride:7400", "The ride service: HOST:PORT, several with commas, or file:PATH of such a list.")
 	flags.StringVar(&s.gateway, "gateway", "location-gateway:7401", "The location gateways, in the same way.")
@@ -39,6 +44,14 @@ func readSettings(arguments []string) (*settings, error) {
 	endsInFront := flags.Bool("tls-ends-in-front", false, "Allows plaintext beyond loopback, since a load balancer ends TLS.")
 	caFile := flags.String("ca-file", "", "The CA of the services' certificates, which turns on TLS to them.")
 	serverName := flags.String("server-name", "", "The name in those certificates, if it is not the host that is called.")
+	flags.StringVar(&s.domain, "domain", "", "Also serve this name, over TLS, at public-listen.")
+	flags.StringVar(&s.publicListen, "public-listen", ":443", "Where to serve the domain.")
+	publicCertFile := flags.String("public-cert-file", "", "The domain's certificate, with its chain, as PEM. Without it, they come by ACME.")
+	publicKeyFile := flags.String("public-key-file", "", "The private key of public-cert-file, as PEM.")
+	flags.StringVar(&s.acme.url, "acme-url", certmagic.LetsEncryptProductionCA, "The authority's ACME directory. Its terms are accepted.")
+	flags.StringVar(&s.acme.caFile, "acme-ca-file", "", "The CA of acme-url's own certificate, if this system does not know it.")
+	flags.StringVar(&s.acme.email, "acme-email", "", "Where the authority can write to you.")
+	flags.StringVar(&s.acme.folder, "acme-dir", "certificates", "The folder for the ACME account and the certificates.")
 	if err := parse(flags, arguments); err != nil {
 		return nil, err
 	}
@@ -57,7 +70,10 @@ func readSettings(arguments []string) (*settings, error) {
 	if s.share, err = findShare(s.share); err != nil {
 		return nil, err
 	}
-	if s.serverTLS, err = serverTLS(*certFile, *keyFile); err != nil {
+	if s.serverTLS, err = serverTLS("tls", *certFile, *keyFile, ""); err != nil {
+		return nil, err
+	}
+	if s.publicTLS, err = serverTLS("public", *publicCertFile, *publicKeyFile, s.domain); err != nil {
 		return nil, err
 	}
 	s.serviceTLS, err = serviceTLS(*caFile, *serverName)
@@ -88,7 +104,7 @@ func parse(flags *flag.FlagSet, arguments []string) (err error) {
 }
 
 func printUsage(flags *flag.FlagSet) {
-	fmt.Print("usage: flagfall-http [flags]\n\nServes REST, gRPC-Web and the console.\n\n")
+	fmt.Print("usage: flagfall-http [flags]\n\nServes gRPC, gRPC-Web, REST and the pages.\n\n")
 	flags.VisitAll(func(f *flag.Flag) {
 		kind, _ := flag.UnquoteUsage(f)
 		kind = map[string]string{"string": "text", "int": "number", "": "true | false"}[kind]
@@ -109,6 +125,8 @@ func (s *settings) checkValues() error {
 		return fmt.Errorf("--listen is %q, but must be HOST:PORT", s.listen)
 	case s.metricsListen != "" && !isHostAndPort(s.metricsListen):
 		return fmt.Errorf("--metrics-listen is %q, but must be HOST:PORT", s.metricsListen)
+	case !isHostAndPort(s.publicListen):
+		return fmt.Errorf("--public-listen is %q, but must be HOST:PORT or :PORT", s.publicListen)
 	case s.maxConnections < fewestConnections:
 		return fmt.Errorf("--max-connections must be at least %d", fewestConnections)
 	}

@@ -17,6 +17,8 @@ import (
 	"google.golang.org/grpc/grpclog"
 )
 
+const timeFormat = "2006-01-02T15:04:05.000Z"
+
 var (
 	requestsTotal = promauto.NewCounterVec(prometheus.CounterOpts{
 		Name: "flagfall_http_requests_total", Help: "Requests, by HTTP status."}, []string{"code"})
@@ -42,7 +44,7 @@ func startLog() {
 	options := &slog.HandlerOptions{ReplaceAttr: func(_ []string, field slog.Attr) slog.Attr {
 		switch field.Key {
 		case slog.TimeKey:
-			return slog.String("time", field.Value.Time().UTC().Format("2006-01-02T15:04:05.000Z"))
+			return slog.String("time", field.Value.Time().UTC().Format(timeFormat))
 		case slog.LevelKey:
 			return slog.String("level", strings.ToLower(field.Value.String()))
 		case slog.MessageKey:

@@ -13,13 +13,14 @@ import (
 
 const certificateCheckInterval = 2 * time.Second
 
-// serverTLS follows the files, so that a certificate is renewed without a restart.
-func serverTLS(certFile, keyFile string) (*tls.Config, error) {
+// serverTLS follows the files, so that a certificate is renewed without a restart. Their settings' names
+// begin with `prefix`, and the certificate has to be for `domain`, unless that is empty.
+func serverTLS(prefix, certFile, keyFile, domain string) (*tls.Config, error) {
 	if certFile == "" && keyFile == "" {
 		return nil, nil
 	}
 	if certFile == "" || keyFile == "" {
-		return nil, errors.New("--tls-cert-file and --tls-key-file need each other")
+		return nil, fmt.Errorf("--%s-cert-file and --%[1]s-key-file need each other", prefix)
 	}
 	var inUse atomic.Pointer[tls.Certificate]
 	load := func() error {
@@ -30,12 +31,15 @@ func serverTLS(certFile, keyFile string) (*tls.Config, error) {
 		if now := time.Now(); now.Before(pair.Leaf.NotBefore) || now.After(pair.Leaf.NotAfter) {
 			return errors.New("the certificate is outside its dates")
 		}
+		if err := pair.Leaf.VerifyHostname(domain); domain != "" && err != nil {
+			return err
+		}
 		inUse.Store(&pair)
-		certificateExpiry.WithLabelValues("tls-cert-file").Set(float64(pair.Leaf.NotAfter.Unix()))
+		certificateExpiry.WithLabelValues(prefix + "-cert-file").Set(float64(pair.Leaf.NotAfter.Unix()))
 		return nil
 	}
 	if err := load(); err != nil {
-		return nil, fmt.Errorf("--tls-cert-file and --tls-key-file cannot be used: %w", err)
+		return nil, fmt.Errorf("--%s-cert-file and --%[1]s-key-file cannot be used: %w", prefix, err)
 	}
 	go func() {
 		wasUsable := true
@@ -60,13 +64,18 @@ func serviceTLS(caFile, serverName string) (*tls.Config, error) {
 		}
 		return nil, nil
 	}
-	pem, err := os.ReadFile(caFile)
+	authorities, err := readAuthorities("--ca-file", caFile)
+	return &tls.Config{RootCAs: authorities, ServerName: serverName}, err
+}
+
+func readAuthorities(flag, file string) (*x509.CertPool, error) {
+	pem, err := os.ReadFile(file)
 	if err != nil {
-		return nil, fmt.Errorf("--ca-file cannot be read: %w", err)
+		return nil, fmt.Errorf("%s cannot be read: %w", flag, err)
 	}
 	authorities := x509.NewCertPool()
 	if !authorities.AppendCertsFromPEM(pem) {
-		return nil, errors.New("--ca-file has no certificate in PEM")
+		return nil, fmt.Errorf("%s has no certificate in PEM", flag)
 	}
-	return &tls.Config{RootCAs: authorities, ServerName: serverName}, nil
+	return authorities, nil
 }

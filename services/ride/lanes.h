@@ -17,7 +17,8 @@ enum lane {
 };
 
 struct lane_settings {
-    int64_t threads, shed_after_ms;
+    int64_t threads, shed_after_ms, min_free_disk_mb;
+    const char *disk_dir;
 };
 
 struct lanes;

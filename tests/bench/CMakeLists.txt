@@ -2,6 +2,7 @@
 add_library(bench_assignment MODULE EXCLUDE_FROM_ALL ${CMAKE_SOURCE_DIR}/domain/dispatch/assignment.c)
 target_link_libraries(bench_assignment PRIVATE glib-2.0)
 add_custom_target(bench_search)
+add_custom_target(bench_server)
 add_custom_target(bench_zones)
 
 file(GLOB benchmarks CONFIGURE_DEPENDS */CMakeLists.txt)

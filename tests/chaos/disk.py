@@ -4,17 +4,16 @@ import errno
 import subprocess
 from pathlib import Path
 
-SIZE = "64m"
 # The shell stays until its input closes, and the file system goes with it.
-MOUNT = f'mount -t tmpfs -o size={SIZE} trails "$0" && cd "$0" && echo mounted && exec cat'
+MOUNT = 'mount -t tmpfs -o size="$1" trails "$0" && cd "$0" && echo mounted && exec cat'
 
 
 class SmallDisk:
     """A tmpfs in a user namespace, so it needs no root. Other processes reach it at `path`, through /proc."""
 
-    def __init__(self, mount_point):
+    def __init__(self, mount_point, size="64m"):
         mount_point.mkdir(parents=True)
-        command = ["unshare", "--map-root-user", "--mount", "sh", "-c", MOUNT, mount_point]
+        command = ["unshare", "--map-root-user", "--mount", "sh", "-c", MOUNT, mount_point, size]
         # In a session of its own, so that it outlasts a Ctrl-C and the writers can still flush.
         self._holder = subprocess.Popen(
             command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True
@@ -23,6 +22,14 @@ class SmallDisk:
             self.close()
             raise OSError("cannot mount a tmpfs for the trails: this needs user namespaces")
         self.path = Path(f"/proc/{self._holder.pid}/cwd")
+        # Before a command, this lets it see the disk at its mount point.
+        self.entry = [
+            "nsenter",
+            f"--target={self._holder.pid}",
+            "--user",
+            "--mount",
+            "--preserve-credentials",
+        ]
         self._ballast = self.path / "ballast"
 
     def close(self):

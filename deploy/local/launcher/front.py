@@ -1,14 +1,18 @@
 """flagfall-http, the stack's HTTP address. It reads the replicas from files, and so follows a change."""
 
+import asyncio
 import errno
 import re
 import socket
+import sys
+import time
 from pathlib import Path
 
 from launcher import probes
 from launcher.failure import Failure
 from launcher.layout import Build, Folder
 from launcher.plan import Plan
+from launcher.ports import HOST
 from launcher.programs import Program, bare_environment
 
 # What the status calls it, and so what scripts look for.
@@ -28,6 +32,7 @@ DOMAIN_NAME = re.compile(
 PRIVATE_NAME = re.compile(
     r"[^.]+|.*\.(test|example|invalid|localhost|local|internal)|(.*\.)?example\.(com|net|org)"
 )
+CERTIFICATE_WAIT_S = 20
 BINDING_ADVICE = {
     errno.EADDRINUSE: "Stop the program that has it, or give another port with --public-listen",
     errno.EACCES: "Allow it with `sudo sysctl net.ipv4.ip_unprivileged_port_start={port}`, "
@@ -60,6 +65,21 @@ def check_public(plan: Plan, is_listening: bool) -> None:
         advice = BINDING_ADVICE.get(error.errno or 0, "Give --public-listen an address of this machine")
         cause = str(error.strerror).partition(" (")[0]
         raise Failure(f"cannot listen on {host}:{port}: {cause}. {advice.format(port=port)}") from None
+
+
+async def await_certificate(folder: Folder, plan: Plan) -> None:
+    """The server stays up without one, since it goes on asking, and the domain may only not lead here yet."""
+    host, port = plan.public_listen
+    deadline = time.monotonic() + CERTIFICATE_WAIT_S
+    while await probes.tls(host or HOST, port):
+        if time.monotonic() > deadline:
+            print(
+                f"{plan.domain} has no certificate yet, so nobody can connect. The name must lead to this "
+                f"machine, with port 443 open. The server goes on asking: see {folder.log(LABEL)}",
+                file=sys.stderr,
+            )
+            return
+        await asyncio.sleep(0.25)
 
 
 def list_replicas(folder: Folder, plan: Plan) -> None:

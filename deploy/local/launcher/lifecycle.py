@@ -97,7 +97,7 @@ def _servers(build: Build, folder: Folder, plan: Plan) -> list[Program]:
         servers.kafka(
             build, plan.ports["kafka"], plan.ports["kafka/controller"], plan.domain and plan.kafka_password
         ),
-        servers.postgres(build, plan.ports["postgres"], plan.postgres_password),
+        servers.postgres(build, plan.ports["postgres"], plan.postgres_password, is_server=bool(plan.domain)),
         front.program(build, plan),
         *(
             redis_cluster.nodes(build, plan)
@@ -143,6 +143,7 @@ async def _start(starter: Starter, plan: Plan, without: Collection[str]) -> None
         boot.write_unit(build, folder)
         if is_watched:
             await starter.bring_up([boot.watchdog(folder, starter.owner_pid)])
+        await front.await_certificate(folder, plan)
 
 
 def _name(label: str) -> str:

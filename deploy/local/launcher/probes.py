@@ -1,6 +1,7 @@
 """Whether a server is ready, asked in its own protocol. Each probe returns what is wrong, or None."""
 
 import asyncio
+import ssl
 import struct
 
 from launcher.ports import HOST
@@ -27,6 +28,18 @@ async def http(port: int, path: str) -> str | None:
     answer = await _exchange(port, f"GET {path} HTTP/1.0\r\nConnection: close\r\n\r\n".encode(), whole=True)
     head, _, body = answer.decode(errors="replace").partition("\r\n\r\n")
     return None if head.split()[1:2] == ["200"] else "; ".join(body.splitlines()) or SILENT
+
+
+async def tls(host: str, port: int) -> str | None:
+    """Any certificate will do, since nothing is sent."""
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
+    try:
+        async with asyncio.timeout(LIMIT_S):
+            (await asyncio.open_connection(host, port, ssl=context))[1].transport.abort()
+    except OSError:
+        return "it shows no certificate"
+    return None
 
 
 async def redis(port: int) -> str | None:

@@ -26,6 +26,8 @@ JAVA_OPTIONS = [
     "-Dorg.slf4j.simpleLogger.showDateTime=true",
     "-Dorg.slf4j.simpleLogger.dateTimeFormat=yyyy-MM-dd'T'HH:mm:ss.SSSXXX",
 ]
+# Java would start with a sixty-fourth of the machine's memory, and in time touch it all.
+JAVA_SERVER_OPTIONS = ["-Xms32m", "-Xmn12m", "-XX:TrimNativeHeapInterval=60000"]
 KAFKA_PROPERTIES = """\
 # Written afresh each time that Kafka starts.
 process.roles=broker,controller
@@ -83,7 +85,7 @@ def _not_as_root(command: Command) -> Command:
     return ["unshare", "--map-user=65534", "--map-group=65534", *command] if os.geteuid() == 0 else command
 
 
-def postgres(build: Build, port: int, password: str) -> Program:
+def postgres(build: Build, port: int, password: str, is_server: bool = False) -> Program:
     async def initialise(starter: Starter) -> None:
         data = starter.folder.root / "postgres"
         if data.exists():
@@ -100,6 +102,8 @@ def postgres(build: Build, port: int, password: str) -> Program:
 
     settings = [f"--listen_addresses={HOST}", f"--port={port}", "--unix_socket_directories="]
     settings += ["--max_connections=400", "--jit=off"]
+    if is_server:  # The system caches the rest of the database, and gives that memory up when it is needed.
+        settings += ["--shared_buffers=64MB", "--max_wal_size=256MB"]
     return Program(
         label="postgres",
         command=_not_as_root([build.tool("postgres"), "-D", "postgres/data", *settings]),
@@ -135,7 +139,12 @@ def kafka(build: Build, port: int, controller_port: int, password: str | None = 
     classes = f"-XX:SharedArchiveFile={jars}/classes-{zlib.crc32(bytes(jars)):08x}.jsa"
     java: Command = [build.java, *JAVA_OPTIONS, classes, "-cp", jars / "*"]
     # Its compression libraries unpack themselves into the temporary folder.
-    broker = ["-XX:+AutoCreateSharedArchive", "-Djava.io.tmpdir=kafka", "kafka.Kafka"]
+    broker = [
+        *(JAVA_SERVER_OPTIONS if password else []),
+        "-XX:+AutoCreateSharedArchive",
+        "-Djava.io.tmpdir=kafka",
+        "kafka.Kafka",
+    ]
 
     def properties(data: str) -> str:
         # The path is relative, because Kafka would split a folder's name at its commas.

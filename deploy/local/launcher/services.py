@@ -53,6 +53,7 @@ def _environment(folder: Folder, plan: Plan, member: Member) -> dict[str, str]:
         "FLAGFALL_OSRM_URL": at["osrm"],
         "FLAGFALL_TRAVEL_TIMES_FILE": str(folder.travel_times) if plan.router == "osrm" else None,
         "FLAGFALL_PUBLIC_URL": plan.public_url,
+        "FLAGFALL_DISK_DIR": "postgres" if plan.domain else None,
         "FLAGFALL_RIDE_ADDRESS": _replicas(plan, "ride", member),
         "FLAGFALL_TRAIL_WRITER": _replicas(plan, "trail-writer", member),
         **_logins(plan),

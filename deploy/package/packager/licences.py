@@ -33,6 +33,7 @@ WHEEL_LICENCES = {"osrm": "BSD-2-Clause", "supervisor": "BSD-derived"}
 MODULE_LICENCES = {
     "Apache-2.0": "Apache License",
     "BSD-3-Clause": "Neither the name",
+    "CC0-1.0": "CC0",
     "MIT": "Permission is hereby granted",
 }
 
