@@ -58,6 +58,8 @@ func (f *front) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		f.api.serve(x, m, newGRPCWeb(x, m))
 	case isWeb:
 		newGRPCWeb(x, nil).end(unknownMethod)
+	case strings.TrimSuffix(r.URL.Path, "/") == osmAndPath:
+		f.api.serveOsmAnd(x)
 	case f.files.serve(x):
 	default:
 		if r.URL.RawPath == "" { // Without it, the router would unescape an id twice.

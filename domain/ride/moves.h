@@ -106,6 +106,8 @@ struct ride_event {
     int64_t plan_version;              /* Of the plan that the ride is to go into. */
     double pickup_turn, drop_off_turn; /* Where. Both are 0 for its end. */
     int64_t added_ms;
+    /* When a driver who was offline made the move, from ride_date_move. 0 for now. */
+    int64_t made_ms;
     /* For MOVE_START, and MOVE_REACH_STOP. */
     const char *pickup_code;
     size_t stop_index;

@@ -12,6 +12,18 @@ bool ride_needs_track(const struct ride *ride, enum ride_move move) {
            (can_bill || move == MOVE_START || move == MOVE_REDISPATCH || move == MOVE_CHANGE);
 }
 
+int64_t ride_date_move(const struct ride *ride, int64_t age_ms, int64_t now_ms) {
+    const int64_t most_age_ms = INT64_C(60) * 60 * 1000;
+    const struct stop_times *stops = &ride->stops_reached;
+    int64_t last_step_ms = MAX(MAX(ride->accept_ms, ride->arrive_ms), ride->start_ms);
+    last_step_ms = MAX(last_step_ms, stops->count > 0 ? stops->ms[stops->count - 1] : 0);
+    return age_ms <= 0 ? 0 : MAX(now_ms - MIN(age_ms, most_age_ms), last_step_ms);
+}
+
+static int64_t made_ms(const struct ride_event *event, int64_t now_ms) {
+    return event->made_ms != 0 ? event->made_ms : now_ms;
+}
+
 enum err fare_check_expiry(const struct fare *fare, int64_t now_ms) {
     return now_ms < fare->expire_ms
                ? ERR_OK
@@ -110,7 +122,7 @@ static enum err check_move(const struct ride_rules *rules, const struct ride *ri
     if (move == MOVE_SET_BILL && ride->attention != ATTENTION_BILL_HELD) {
         return FAIL(ERR_WRONG_STATE, "WRONG_STATE", "the ride's bill has been set already");
     }
-    int64_t wait_left_ms = ride_no_show_from_ms(rules, ride) - now_ms;
+    int64_t wait_left_ms = ride_no_show_from_ms(rules, ride) - made_ms(event, now_ms);
     if (move == MOVE_NO_SHOW && wait_left_ms > 0) {
         return FAIL(ERR_WRONG_STATE, "NO_SHOW_TOO_EARLY",
                     "wait %" PRId64 " s more before reporting a no-show", (wait_left_ms + 999) / 1000);
@@ -226,7 +238,7 @@ static void end(const struct ride_rules *rules, const struct ride_event *event, 
                 struct ride *ride) {
     bool refused_by_all = ride->state == RIDE_UNMATCHED && ride->was_offered;
     ride->end = refused_by_all ? END_NOT_ACCEPTED : ride_moves[event->move].end;
-    ride->end_ms = now_ms;
+    ride->end_ms = made_ms(event, now_ms);
     ride->meter = meter_sum(ride->meter, event->meter);
     set_bill(price_at_end(rules, ride, event), ride);
     if (ride->accept_ms == 0) {
@@ -249,7 +261,7 @@ static void amend(const struct ride_event *event, int64_t now_ms, struct ride *r
         ride->alarm_car = (struct car_sighting){0};
         break;
     case MOVE_SET_BILL:   set_bill(event->price, ride); break;
-    case MOVE_REACH_STOP: ride->stops_reached.ms[ride->stops_reached.count++] = now_ms; break;
+    case MOVE_REACH_STOP: ride->stops_reached.ms[ride->stops_reached.count++] = made_ms(event, now_ms); break;
     case MOVE_CHANGE:     break;
     case MOVE_RESERVE:    ride->reserved_driver_id = event->driver_id; break;
     case MOVE_UNRESERVE:  ride->reserved_driver_id = ""; break;
@@ -294,9 +306,9 @@ static void enter_state(const struct ride_rules *rules, const struct ride_event 
         break;
     case RIDE_OFFERED:  make_offer(rules, event, now_ms, ride); break;
     case RIDE_ACCEPTED: accept_offer(rules, now_ms, ride); break;
-    case RIDE_ARRIVED:  ride->arrive_ms = now_ms; break;
+    case RIDE_ARRIVED:  ride->arrive_ms = made_ms(event, now_ms); break;
     case RIDE_IN_PROGRESS:
-        ride->start_ms = now_ms;
+        ride->start_ms = made_ms(event, now_ms);
         ride->was_at_pickup = billing_was_at_pickup(ride, event->track); /* The track can be lost. */
         break;
     default: end(rules, event, now_ms, ride);

@@ -31,3 +31,7 @@ MUST_USE enum err ride_step(const struct ride_rules *rules, const struct ride *r
 bool ride_has_had(const struct ride *ride, const struct ride_event *event);
 
 MUST_USE enum err fare_check_expiry(const struct fare *fare, int64_t now_ms);
+
+/* When a driver's move that was kept for `age_ms` counts as made: at most an hour ago, and not before the
+ * ride's last step. The driver could have made it at any such time. 0 if it has no age. */
+int64_t ride_date_move(const struct ride *ride, int64_t age_ms, int64_t now_ms);

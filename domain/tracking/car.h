@@ -19,8 +19,9 @@ enum { CAR_GOOD_FIX_LIFE_MS = 60000 };
 /* Its arrays belong to whoever keeps the car, so a copy that outlasts it must not read them. */
 struct car {
     char driver_id[SUBJECT_SIZE];
-    uint32_t epoch; /* Of the driver's stream. A higher one outranks it. */
-    bool polls;     /* Uses ReportLocation, so cannot send a receipt. */
+    uint32_t epoch;  /* Of the driver's stream. A higher one outranks it. */
+    bool polls;      /* Uses ReportLocation, so cannot send a receipt. */
+    bool is_tracker; /* It polls, and is on duty only while an app would show an offer. */
 
     struct point position;
     bool coarse;                   /* The position is from a coarse fix, and may be kilometres off. */

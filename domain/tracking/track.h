@@ -20,6 +20,13 @@ struct track {
 /* Whether a fix adds enough to the `last` one that was kept. */
 bool track_wants(struct car_sighting last, struct car_sighting next);
 
+/* Adds the late fixes that fall where the live ones are silent, as in a tunnel. Anywhere else, the live ones
+ * say where the car was. It sorts `late`, and `out` has room for both. */
+struct track track_fill(struct track live, struct car_sighting *late, size_t late_count,
+                        struct car_sighting *out);
+/* Without the fixes after that time. */
+struct track track_until(struct track track, int64_t until_ms);
+
 struct car_sighting track_last(struct track track);
 
 /* From the first fix within the radius to the last. Negative if there is none. */

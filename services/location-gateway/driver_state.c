@@ -63,7 +63,7 @@ static void describe_plan(const DriverSnapshot *snapshot, struct driver_state *s
 
 static void describe_car(const DriverSnapshot *snapshot, struct driver_state *state, struct car *car) {
     const Flagfall__V1__DriverState *shown = snapshot->state;
-    car->on_duty =
+    car->on_duty = state->wants_offers =
         shown->availability == FLAGFALL__V1__AVAILABILITY__AVAILABILITY_AVAILABLE && !snapshot->suspended;
     car->engaged = shown->offer != NULL || shown->ride != NULL;
     car->vehicle_kind = car_vehicle_kind(snapshot->vehicle_type);
@@ -98,6 +98,8 @@ bool driver_state_update(struct driver_state *state, const DriverSnapshot *snaps
         .version = shown->version,
         .is_metered = shown->ride != NULL && shown->ride->arrive_time != NULL && shown->ride->fare != NULL &&
                       shown->ride->fare->metered,
+        .is_off_work =
+            shown->availability == FLAGFALL__V1__AVAILABILITY__AVAILABILITY_OFF_DUTY && shown->ride == NULL,
         .offer_expire_ms = snapshot->offer_expire_unix_ms,
         .rides = copy_rides(snapshot),
         .ride_count = snapshot->n_rides,

@@ -12,6 +12,8 @@ struct driver_state {
     int64_t version;
     char offer_id[UUID_SIZE], ride_id[UUID_SIZE]; /* Empty without one. */
     bool is_metered;                              /* That ride is, and the car has come for it. */
+    bool is_off_work;                             /* Off duty, with no ride. */
+    bool wants_offers;                            /* Available, and not suspended. */
     int64_t offer_expire_ms;
     struct ride_span *rides; /* The last accepted first. */
     size_t ride_count;

@@ -5,6 +5,7 @@
 #include "common/service/service.h"
 #include "services/location-gateway/polls.h"
 #include "services/location-gateway/streams.h"
+#include "services/location-gateway/trackers.h"
 
 enum { TICK_MS = 200 };
 
@@ -41,6 +42,7 @@ struct parts {
     struct travel_file *travel_file;
     struct streams *streams;
     struct polls *polls;
+    struct trackers *trackers;
 };
 
 /* One tick for all sessions costs less than a timer for each, and gathers their work into batches. */
@@ -51,14 +53,17 @@ static void tick(void *context) {
     parts->gateway.network = travel_file_network(parts->travel_file);
     streams_tick(parts->streams, now_ms);
     polls_tick(parts->polls, now_ms);
+    trackers_tick(parts->trackers, now_ms);
     ping_log_tick(parts->gateway.ping_log);
     errand_queue_send(parts->gateway.receipts);
     errand_queue_send(parts->gateway.opens);
     errand_queue_send(parts->gateway.reads);
 }
 
-static void forget_pollers(void *polls) {
-    polls_forget_all(polls);
+static void forget_pollers(void *context) {
+    struct parts *parts = context;
+    polls_forget_all(parts->polls);
+    trackers_forget_all(parts->trackers);
 }
 
 static enum err serve(struct service *service, const struct settings *settings, struct ping_log *ping_log) {
@@ -82,14 +87,16 @@ static enum err serve(struct service *service, const struct settings *settings, 
     }
     parts.streams = streams_new(&parts.gateway, service->server);
     parts.polls = polls_new(&parts.gateway, service->server);
+    parts.trackers = trackers_new(&parts.gateway, parts.polls, peer, service->loop, service->server);
     loop_gather(service->loop, settings->gather_ms);
     loop_every(service->loop, TICK_MS, tick, &parts);
 
     struct failure outcome = failure_capture(service_run(service));
 
-    loop_run(service->loop, forget_pollers, parts.polls);
+    loop_run(service->loop, forget_pollers, &parts);
     listener_stop(parts.gateway.listener);
     loop_stop(service->loop);
+    trackers_free(parts.trackers);
     polls_free(parts.polls);
     streams_free(parts.streams);
     live_feed_free(parts.gateway.live_feed);

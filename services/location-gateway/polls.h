@@ -5,6 +5,7 @@
 #pragma once
 
 #include "common/rpc/server.h"
+#include "domain/tracking/track.h"
 #include "services/location-gateway/gateway.h"
 
 struct polls;
@@ -17,3 +18,13 @@ void polls_free(struct polls *polls);
 
 /* On the loop, several times a second. */
 void polls_tick(struct polls *polls, int64_t now_ms);
+
+/* What a driver's app has told this gateway. Each is 0 if it has not. */
+struct app_news {
+    int64_t placed_ms; /* When its newest good fix was taken. */
+    int64_t shows_offers_until_ms;
+};
+
+/* These two are for the driver's tracker, on the loop. */
+struct app_news polls_news_of(const struct polls *polls, const char *driver_id);
+void polls_tell_of_tracker(struct polls *polls, const char *driver_id, struct car_sighting fix);

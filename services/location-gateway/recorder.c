@@ -1,6 +1,7 @@
 #include "services/location-gateway/recorder.h"
 
 #include "common/base/agenda.h"
+#include "common/flagfall/live/tracks.h"
 
 #include <math.h>
 
@@ -10,10 +11,28 @@ static float or_negative(float reading) {
     return isnan(reading) ? -1 : reading;
 }
 
+/* A ride that has ended has been billed. */
+static void fill_tracks(const struct recorder *recorder, const struct stamp *stamp, const struct fix *fix) {
+    struct car_sighting late = tracks_mark_late((struct car_sighting){fix->ping.position, fix->taken_ms});
+    for (size_t i = 0; i < recorder->state->ride_count; i++) {
+        const struct ride_span *ride = &recorder->state->rides[i];
+        bool is_its = stamp->ride_id == ride->ride_id;
+        for (size_t other = 0; other < stamp->sharing_count; other++) {
+            is_its |= stamp->sharing_ids[other] == ride->ride_id;
+        }
+        if (is_its && ride->end_ms == 0) {
+            live_feed_extend_track(recorder->gateway->live_feed, ride->ride_id, recorder->driver_id, late);
+        }
+    }
+}
+
 static void record(const struct recorder *recorder, const struct fix *fix) {
     const struct driver_state *state = recorder->state;
     struct stamp stamp = ping_stamp(state->rides, state->ride_count, fix->taken_ms);
 
+    if (fix->late) {
+        fill_tracks(recorder, &stamp, fix);
+    }
     /* A backlog can come before the driver's state, so it is here that it is known to be a meter's. */
     struct good_fix good;
     if (fix->late && state->is_metered && strcmp(stamp.ride_id, state->ride_id) == 0 &&

@@ -2,7 +2,7 @@
  *
  * A phone hears that its ride began or ended at about the time that the gateway does, and its next ping can
  * win that race. So each fix waits a moment for the news. If the driver's state is not known at all, a live
- * fix waits a little longer and then goes without, while a backlog, which is only good for the trail, waits
+ * fix waits a little longer and then goes without, while a backlog, which is no use without its ride, waits
  * as long as there is room. */
 #pragma once
 

@@ -10,6 +10,7 @@
 #include "domain/tracking/ping_clock.h"
 #include "domain/tracking/ping_filter.h"
 #include "domain/tracking/ping_pace.h"
+#include "domain/tracking/tracker.h"
 #include "services/location-gateway/beacon.h"
 #include "services/location-gateway/intake.h"
 #include "services/location-gateway/recorder.h"
@@ -44,13 +45,16 @@ struct session {
 
     struct driver_state state;
     uint32_t newest_epoch;
+    int64_t offers_until_ms; /* Of a tracker. */
     struct subscription *subscription;
     struct errand open, read, receipt;
     char received_offer_id[UUID_SIZE];
 };
 
 static void publish_car(struct session *session, int64_t now_ms) {
-    session->car.ping_interval_ms = session->pace.allowed_ms;
+    struct car *car = &session->car;
+    car->ping_interval_ms = car->is_tracker ? TRACKER_INTERVAL_MS : session->pace.allowed_ms;
+    car->on_duty = session->state.wants_offers && (!car->is_tracker || now_ms < session->offers_until_ms);
     if (session->phase == PHASE_READY) {
         beacon_update(&session->beacon, now_ms);
     }
@@ -164,7 +168,7 @@ static const struct subscription_handlers channel_handlers = {on_subscribed, on_
 struct session *session_new(struct gateway *gateway, const char *driver_id, enum session_kind kind,
                             void *context, const struct session_handlers *handlers) {
     struct session *session = g_new(struct session, 1);
-    bool polls = kind == SESSION_POLLS;
+    bool polls = kind != SESSION_STREAMS;
     const char *id = session->car.driver_id;
     *session = (struct session){
         .gateway = gateway,
@@ -174,6 +178,7 @@ struct session *session_new(struct gateway *gateway, const char *driver_id, enum
         .recorder = {.gateway = gateway, .driver_id = id, .state = &session->state},
         .beacon = {.feed = gateway->live_feed, .car = &session->car, .state = &session->state},
         .car.polls = polls,
+        .car.is_tracker = kind == SESSION_TRACKS,
         .filter = {.max_speed_kmh = gateway->max_speed_kmh, .sequence_may_restart = polls},
         .pace = pace_start(polls),
         .open = {polls ? gateway->reads : gateway->opens, id, .on_answer = on_first_snapshot,
@@ -217,15 +222,18 @@ static void follow_car(struct session *session, const struct good_fix *fix, stru
 
 /* Returns whether the phone should change its pace. */
 static bool move_car(struct session *session, const struct ping *ping, int64_t now_ms) {
-    int64_t taken_ms = ping_clock_observe(&session->clock, ping->phone_ms, now_ms);
+    bool is_tracker = session->car.is_tracker;
+    int64_t taken_ms = is_tracker ? tracker_taken_ms(ping->phone_ms, now_ms)
+                                  : ping_clock_observe(&session->clock, ping->phone_ms, now_ms);
     if (!ping_is_coarse(ping)) {
         recorder_add(&session->recorder,
                      &(struct fix){.ping = *ping, .taken_ms = taken_ms, .received_ms = now_ms});
     }
     struct road_place before = session->car.road;
-    car_take_ping(&session->car, ping, taken_ms, now_ms);
+    car_take_ping(&session->car, ping, taken_ms, is_tracker ? taken_ms : now_ms);
     struct good_fix fix;
     if (good_fix_of(ping, taken_ms, &fix)) {
+        fix.is_late = is_tracker; /* So that a meter prefers the app's, which another gateway may have. */
         follow_car(session, &fix, before);
     }
     bool pace_changed = pace_on_ping(&session->pace, session->car.position, now_ms);
@@ -234,8 +242,11 @@ static bool move_car(struct session *session, const struct ping *ping, int64_t n
 }
 
 void session_take_ping(struct session *session, const Flagfall__V1__Ping *message, GArray *refusals) {
+    session_take_read_ping(session, intake_read_ping(message), refusals);
+}
+
+void session_take_read_ping(struct session *session, struct ping ping, GArray *refusals) {
     int64_t now_ms = clock_unix_ms();
-    struct ping ping = intake_read_ping(message);
     struct rate rate = rate_per_second(session->gateway->pings_per_second);
     enum ping_verdict verdict = allowance_take(&session->live_pings, rate, 1, clock_steady_ms())
                                     ? ping_filter_judge(&session->filter, &ping, now_ms)
@@ -315,6 +326,22 @@ bool session_is_ready(const struct session *session) {
 
 bool session_knows_clock(const struct session *session) {
     return session->clock.known;
+}
+
+struct car_sighting session_last_good(const struct session *session) {
+    return session->car.last_good;
+}
+
+void session_allow_offers_until(struct session *session, int64_t until_ms) {
+    session->offers_until_ms = until_ms;
+}
+
+int32_t session_ping_interval_ms(const struct session *session) {
+    return session->pace.asked_ms;
+}
+
+const struct driver_state *session_driver(const struct session *session) {
+    return &session->state;
 }
 
 Flagfall__V1__DriverState *session_state(const struct session *session, struct arena *arena) {

@@ -1,4 +1,4 @@
-/* One driver at this gateway, by a stream or by polling. All of this is for the loop.
+/* One driver at this gateway, by a stream, by polling or by a tracker. All of this is for the loop.
  *
  *                          pings ─► filter ─┬─► follower ─► car ─► beacon ─► live feed
  *                                           └─► unless coarse: recorder ─► ping log
@@ -8,13 +8,14 @@
  * ready once it has the answer. Until then its pings reach the ping log but not the index. */
 #pragma once
 
+#include "services/location-gateway/driver_state.h"
 #include "services/location-gateway/gateway.h"
 
 #include <flagfall/v1/location_service.pb-c.h>
 
 struct session;
 
-enum session_kind { SESSION_STREAMS, SESSION_POLLS };
+enum session_kind { SESSION_STREAMS, SESSION_POLLS, SESSION_TRACKS };
 
 struct session_handlers {
     /* The session has become ready, or what the phone should see has changed. */
@@ -31,6 +32,7 @@ void session_free(struct session *session);
 
 /* These report through intake_report. `entries` are of struct backlog_entry. */
 void session_take_ping(struct session *session, const Flagfall__V1__Ping *message, GArray *refusals);
+void session_take_read_ping(struct session *session, struct ping ping, GArray *refusals);
 void session_take_backlog(struct session *session, GArray *entries, GArray *refusals);
 void session_take_receipt(struct session *session, const char *offer_id);
 
@@ -43,7 +45,12 @@ int64_t session_due_ms(const struct session *session);
 bool session_is_ready(const struct session *session);
 /* Whether a live ping has shown how to place a backlog in time. */
 bool session_knows_clock(const struct session *session);
-/* Once it is ready. */
+struct car_sighting session_last_good(const struct session *session);
+/* A tracker's car is on duty only for as long as something else would show its offers. */
+void session_allow_offers_until(struct session *session, int64_t until_ms);
+/* These three are for once it is ready. */
+int32_t session_ping_interval_ms(const struct session *session);
+const struct driver_state *session_driver(const struct session *session);
 Flagfall__V1__DriverState *session_state(const struct session *session, struct arena *arena);
 
 /* The failure that ends a stream when the driver opens another. */

@@ -34,7 +34,7 @@
     METHOD(SERIES,   ListSeries,        list_series,        RECORDS,  RIDER | STAFF, ONLY(STAFF, "rider_id")) \
     METHOD(SERIES,   ListOccurrences,   list_occurrences,   RECORDS,  RIDER | STAFF) \
     \
-    METHOD(PAYMENTS, GetReceipt,        get_receipt,        RECORDS,  RIDER | OPERATOR) \
+    METHOD(PAYMENTS, GetReceipt,        get_receipt,        RECORDS,  RIDER | DRIVER | OPERATOR) \
     METHOD(PAYMENTS, TipRide,           tip_ride,           RECORDS,  RIDER | OPERATOR) \
     METHOD(PAYMENTS, ListEarnings,      list_earnings,      RECORDS,  DRIVER | OPERATOR) \
     METHOD(PAYMENTS, GetBalance,        get_balance,        RECORDS,  RIDER | DRIVER | OPERATOR) \
@@ -80,6 +80,10 @@
     METHOD(CASES,    CloseCase,         close_case,         RECORDS,  STAFF) \
     METHOD(CASES,    ListCases,         list_cases,         RECORDS,  STAFF) \
     METHOD(CASES,    ExportBookings,    export_bookings,    TRAILS,   OPERATOR) \
+    \
+    METHOD(TRACKERS, MakeTrackerKey,    make_tracker_key,   RECORDS,  DRIVER | OPERATOR) \
+    METHOD(TRACKERS, GetTrackerKey,     get_tracker_key,    RECORDS,  DRIVER | OPERATOR) \
+    METHOD(TRACKERS, RevokeTrackerKey,  revoke_tracker_key, RECORDS,  DRIVER | OPERATOR) \
     \
     METHOD(SAFETY,   RaiseAlarm,        raise_alarm,        TRIPS,    RIDER | DRIVER, SHARED) \
     METHOD(SAFETY,   PutBan,            put_ban,            RECORDS,  OPERATOR) \
@@ -137,6 +141,7 @@
     \
     METHOD(SESSIONS, OpenSessions,      open_sessions,      SESSIONS, GATEWAY) \
     METHOD(SESSIONS, ReadDrivers,       read_drivers,       SESSIONS, GATEWAY) \
+    METHOD(SESSIONS, FindTracker,       find_tracker,       RECORDS,  GATEWAY) \
     METHOD(SESSIONS, ConfirmReceipts,   confirm_receipts,   TRIPS,    GATEWAY)
 /* clang-format on */
 

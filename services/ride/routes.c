@@ -17,6 +17,7 @@
 #include <flagfall/v1/safety_service.pb-c.h>
 #include <flagfall/v1/series_service.pb-c.h>
 #include <flagfall/v1/site_service.pb-c.h>
+#include <flagfall/v1/tracker_service.pb-c.h>
 
 #define RIDES (&flagfall__v1__ride_service__descriptor)
 #define SERIES (&flagfall__v1__series_service__descriptor)
@@ -29,6 +30,7 @@
 #define BOOKS (&flagfall__v1__accounting_service__descriptor)
 #define PEOPLE (&flagfall__v1__people_service__descriptor)
 #define CASES (&flagfall__v1__case_service__descriptor)
+#define TRACKERS (&flagfall__v1__tracker_service__descriptor)
 #define SAFETY (&flagfall__v1__safety_service__descriptor)
 #define NOTIFY (&flagfall__v1__notification_service__descriptor)
 #define DISPATCH (&flagfall__internal__v1__dispatch_service__descriptor)

@@ -1,11 +1,13 @@
 """Flagfall charges by itself only what the car's own fixes bear out, and leaves the rest to an operator."""
 
 import json
+import time
 
 import pytest
 
 from support import Point, pb, refused, wait_until
 from support.by_hand import SLOW_TIMERS, history, offer
+from support.gateway import late_ping
 from support.money import at_rest, audited, balance
 
 RATE = {"base": 300, "per_km": 200, "cancellation_fee": 400, "no_show_fee": 600}
@@ -92,6 +94,46 @@ def test_the_part_that_was_driven_is_billed(stack, here, driven_m, is_whole):
     assert bill == (quote if is_whole else pytest.approx(quote * driven_m / ride.fare.distance_meters, abs=5))
     at_rest(stack, ride)
     assert (balance(rider), needs_attention(stack, ride)) == (-bill, False)
+
+
+@pytest.mark.parametrize("driven_m", [TRIP_M, TRIP_M // 2])
+def test_a_trip_that_was_kept_offline_is_billed_as_it_was_driven(stack, here, driven_m):
+    _, driver, ride = on_account(stack, here, None)
+    stack.sql(f"UPDATE rides SET accept_time = now() - interval '600 s' WHERE ride_id = '{ride.ride_id}'")
+    # At 10 m/s, and on past where the passenger got out.
+    start_s = time.time() - 500
+    end_s = start_s + driven_m / 10
+    pings = [late_ping(i, here.moved(north_m=50 * i), start_s + 5 * i - 1) for i in range(90)]
+    assert not driver.ReportLocation(backlog=pb.Backlog(pings=pings)).ping_refusals
+    wait_until(lambda: int(stack.redis("STRLEN", f"track:{ride.ride_id}:{driver.id}")) == 24 * len(pings))
+
+    def kept(action, at_s):
+        age = {"seconds": round(time.time() - at_s)}
+        return driver.AdvanceRide(ride_id=ride.ride_id, action=f"RIDE_ACTION_{action}", age=age)
+
+    assert kept("ARRIVE", start_s - 9000).arrive_time == driver.GetRide(ride_id=ride.ride_id).accept_time
+    kept("START", start_s)
+    ended = kept("COMPLETE", end_s)
+    assert [ended.start_time.seconds, ended.end_time.seconds] == pytest.approx([start_s, end_s], abs=3)
+    share = 1 if driven_m == TRIP_M else driven_m / ride.fare.distance_meters
+    assert ended.final_price.minor_units == pytest.approx(ride.fare.price.minor_units * share, rel=0.05)
+
+    wait_until(lambda: driver.GetRide(ride_id=ride.ride_id).payment_state == pb.PAYMENT_STATE_PAID)
+    assert driver.GetReceipt(ride_id=ride.ride_id).total == ended.final_price
+    since = [len(driver.ListEarnings(start_time={"seconds": int(end_s) + s}).earnings) for s in (-9, 9)]
+    assert since == [1, 0]
+    with refused("NOT_FOUND"):
+        stack.driver_app(here).GetReceipt(ride_id=ride.ride_id)
+
+
+def test_a_trackers_fixes_bear_out_a_bill(stack, here):
+    _, driver, ride = on_account(stack, here, None)
+    tracker = {"key": driver.MakeTrackerKey().key}
+    driver.advance(ride, "ARRIVE", "START")
+    for spot in (here, *[here.moved(north_m=TRIP_M)] * 3):
+        stack.rider().ReportTrackerFix(ping=pb.Ping(location=spot.lat_lng), **tracker)
+    wait_until(lambda: stack.redis("STRLEN", f"track:{ride.ride_id}:{driver.id}") == "48", "both ends")
+    assert driver.advance(ride, "COMPLETE").final_price == ride.fare.price
 
 
 def test_a_coarse_fix_is_no_evidence(stack, here):

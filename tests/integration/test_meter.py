@@ -4,6 +4,7 @@ import json
 import time
 import uuid
 from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
 from itertools import pairwise
 
 import grpc
@@ -143,7 +144,8 @@ def test_a_booked_ride_is_billed_by_its_meter_across_a_tunnel_and_a_gateways_dea
 
 def test_a_backlog_counts_once_however_often_it_is_sent(stack):
     driver, ride = hailed(stack, (0, 0))
-    earlier = ", ".join(f"{each} = {each} - interval '220 s'" for each in ("accept_time", "start_time"))
+    times = "accept_time", "arrive_time", "start_time"
+    earlier = ", ".join(f"{each} = {each} - interval '220 s'" for each in times)
     stack.sql(f"UPDATE rides SET {earlier} WHERE ride_id = '{ride.ride_id}'")
     began_ms = ride.start_time.ToMilliseconds() - 220_000
     spots = [in_city(0, 0), *way((0, 0), (0, 4), (0, 0))]
@@ -163,7 +165,13 @@ def test_a_backlog_counts_once_however_often_it_is_sent(stack):
     assert (
         meter.distance_meters == pytest.approx(once[0].distance_meters, abs=15) == pytest.approx(1200, abs=60)
     )
-    stack.operator().CancelRide(ride_id=ride.ride_id)
+    # The passenger got out at the far end, where the phone had no signal.
+    age_ms = int(time.time() * 1000) - pings[len(pings) // 2].fix_time.ToMilliseconds() - 2000
+    ended = driver.AdvanceRide(
+        ride_id=ride.ride_id, action=pb.RIDE_ACTION_COMPLETE, age=timedelta(milliseconds=age_ms)
+    )
+    assert ended.meter.distance_meters == pytest.approx(600, abs=60)
+    assert ended.final_price.minor_units == price_of(ended.meter)
 
 
 @pytest.mark.parametrize("has_destination", [True, False])

@@ -45,11 +45,12 @@ ending (kind, reason) AS (VALUES
           <> (event.time IS NOT NULL)
     UNION ALL
     SELECT offers.ride_id, format('offer %s has ended, but no event ended it then', offers.offer_id)
-    FROM offers
-    WHERE end_time IS NOT NULL AND NOT EXISTS (
+    FROM offers LEFT JOIN rides USING (ride_id)
+    WHERE offers.end_time IS NOT NULL AND NOT EXISTS (
         SELECT FROM ride_events event
-        WHERE (event.ride_id, event.version, event.offer_id, event.time)
-              = (offers.ride_id, offers.ride_version, offers.offer_id, offers.end_time)
+        WHERE (event.ride_id, event.version, event.offer_id) = (offers.ride_id, offers.ride_version, offers.offer_id)
+          -- A driver who was offline ended the ride before the event that says so.
+          AND offers.end_time IN (event.time, least(event.time, rides.end_time))
           AND event.state NOT IN (TABLE held_state))
     UNION ALL
     SELECT offers.ride_id, format('offer %s is still held, but the ride has moved on', offers.offer_id)

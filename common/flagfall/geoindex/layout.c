@@ -36,7 +36,7 @@ void cell_key(cell_id cell, char out[CELL_KEY_SIZE]) {
 
 void record_name_of(const struct car *car, struct record_name *out) {
     out->epoch = car->epoch;
-    out->polls = car->polls;
+    out->polls = car->is_tracker ? POLLS_AS_TRACKER : car->polls;
     memcpy(out->driver_id, car->driver_id, sizeof out->driver_id);
 }
 
@@ -121,6 +121,7 @@ void record_read(const char *field, size_t field_size, const char *value, struct
     *out = (struct car){
         .epoch = name.epoch,
         .polls = name.polls != 0,
+        .is_tracker = name.polls == POLLS_AS_TRACKER,
         .position = record_position(&record),
         .coarse = (record.flags & FLAG_COARSE) != 0,
         .heading_deg = record.heading_deg,

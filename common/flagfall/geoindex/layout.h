@@ -22,10 +22,12 @@ enum { COARSEST_LEVEL = 10, FINEST_LEVEL = 16, LEVEL_STEP = 2 };
 enum { CELL_KEY_SIZE = sizeof CELL_KEY_PREFIX - 1 + CELL_TOKEN_SIZE };
 void cell_key(cell_id cell, char out[CELL_KEY_SIZE]);
 
+enum { POLLS_AS_TRACKER = 2 };
+
 /* A car's field in a hash. Only the first record_name_size() bytes are stored. */
 struct __attribute__((packed)) record_name {
     uint32_t epoch;
-    uint8_t polls;
+    uint8_t polls; /* 0, 1 or POLLS_AS_TRACKER. */
     char driver_id[SUBJECT_SIZE];
 };
 

@@ -52,7 +52,11 @@ const struct cell_contents *geoindex_view_cell(const struct geoindex_view *view,
     return g_hash_table_lookup(view->cells, &cell);
 }
 
+/* A tracker stands in for the driver's app only once that has gone stale. */
 static bool outranks(const struct car *car, const struct car *other) {
+    if (car->is_tracker != other->is_tracker) {
+        return car->is_tracker ? !car_is_fresh(other, car->seen_ms) : car_is_fresh(car, other->seen_ms);
+    }
     return car->epoch != other->epoch ? car->epoch > other->epoch : car->seen_ms > other->seen_ms;
 }
 

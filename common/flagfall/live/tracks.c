@@ -3,7 +3,8 @@
 #include "common/flagfall/live/channels.h"
 #include "domain/tracking/meter.h"
 
-/* By ride id and driver id: the bytes of one struct car_sighting after another. */
+/* By ride id and driver id: the bytes of one struct car_sighting after another. A late one has its time
+ * negated. */
 #define TRACK_KEY "track:%s:%s"
 /* Likewise of struct good_fix. */
 #define METER_KEY "track:meter:%s:%s"
@@ -12,6 +13,10 @@ void tracks_append(struct redis_batch *batch, const char *ride_id, const char *d
                    struct car_sighting fix) {
     redis_batch_add(batch, "APPEND " TRACK_KEY " %b", ride_id, driver_id, &fix, sizeof fix);
     redis_batch_add(batch, "PEXPIRE " TRACK_KEY " %d", ride_id, driver_id, TRIP_POSITION_TTL_MS);
+}
+
+struct car_sighting tracks_mark_late(struct car_sighting fix) {
+    return (struct car_sighting){fix.position, -fix.seen_ms};
 }
 
 void tracks_forget(struct redis_batch *batch, const char *ride_id, const char *driver_id) {
@@ -24,8 +29,22 @@ void tracks_ask(struct redis_batch *batch, const char *ride_id, const char *driv
 
 struct track tracks_read(const redisReply *reply, struct arena *arena) {
     size_t count = reply->type == REDIS_REPLY_STRING ? reply->len / sizeof(struct car_sighting) : 0;
+    /* The live ones fill it from the front, and the late ones from the back. */
     struct car_sighting *fixes = arena_array(arena, struct car_sighting, count);
-    return (struct track){count > 0 ? memcpy(fixes, reply->str, count * sizeof *fixes) : NULL, count};
+    size_t live_count = 0, late_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        struct car_sighting fix;
+        memcpy(&fix, reply->str + i * sizeof fix, sizeof fix);
+        if (fix.seen_ms >= 0) {
+            fixes[live_count++] = fix;
+        } else {
+            fixes[count - ++late_count] = (struct car_sighting){fix.position, -fix.seen_ms};
+        }
+    }
+    struct track live = {fixes, live_count};
+    return late_count == 0 ? live
+                           : track_fill(live, fixes + live_count, late_count,
+                                        arena_array(arena, struct car_sighting, count));
 }
 
 void tracks_append_to_meter(struct redis_batch *batch, const char *ride_id, const char *driver_id,

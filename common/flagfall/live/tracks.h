@@ -9,6 +9,8 @@
 
 void tracks_append(struct redis_batch *batch, const char *ride_id, const char *driver_id,
                    struct car_sighting fix);
+/* What to append for a fix that came in a backlog. */
+struct car_sighting tracks_mark_late(struct car_sighting fix);
 void tracks_forget(struct redis_batch *batch, const char *ride_id, const char *driver_id);
 
 /* Adds one command, whose reply tracks_read copies into the arena. */

@@ -58,6 +58,7 @@ static const char erase_driver_sql[] = ERASE("driver", "DRIVER",
     "on_rides AS (UPDATE offers SET driver_name = '', driver_plate = '',"
     "  driver_call_sign = '', driver_vehicle = '', driver_licence = ''"
     "  WHERE driver_id = (SELECT id FROM person) AND accept_time IS NOT NULL),"
+    "tracker AS (DELETE FROM tracker_keys WHERE driver_id = (SELECT id FROM person)),"
     "rent AS (DELETE FROM rents WHERE driver_id = (SELECT id FROM person)),"
     "payout_account AS (DELETE FROM payout_accounts WHERE driver_id = (SELECT id FROM person)),"
     "changed AS (UPDATE drivers SET display_name = '', plate = '', suspended = true, version = version + 1,"

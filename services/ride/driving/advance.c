@@ -1,6 +1,7 @@
 /* AdvanceRide: a driver arrives, starts and completes a ride, or parts with it some other way. */
 #include "common/base/clock.h"
 #include "common/base/cohort.h"
+#include "common/flagfall/wire/values.h"
 #include "services/ride/fields.h"
 #include "services/ride/methods.h"
 #include "services/ride/pricing/closing.h"
@@ -68,10 +69,14 @@ enum err handle_advance_ride(struct rpc_call *call) {
     /* In a cohort, a wrong guess would be run again, and counted twice. */
     TRY(event.move == MOVE_START && *ride.pickup_code != '\0' ? cohort_require_alone() : ERR_OK);
 
+    event.made_ms = ride_date_move(&ride, wire_duration_ms(request->age), clock_unix_ms());
+
     /* An ending is billed from the car's own fixes. Saving a bill starts its payment, which paying/ takes up.
      */
     event.track = sightings_track(context->redis, &ride, event.move, call->arena);
-    event.meter = metering_read(context, &ride, event.move);
+    event.track = event.made_ms != 0 ? track_until(event.track, event.made_ms) : event.track;
+    event.meter =
+        metering_read_until(context, &ride, event.move, event.made_ms != 0 ? event.made_ms : clock_unix_ms());
     struct change change = {.actor = &call->caller, .note = request->reason};
     enum err err = ride_step(&context->rules, &ride, &event, clock_unix_ms(), &change.step);
     bool is_wrong_code = err != ERR_OK && strcmp(err_reason(), "PICKUP_CODE_WRONG") == 0;

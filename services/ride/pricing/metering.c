@@ -13,6 +13,11 @@
 
 struct meter_reading metering_read(const struct context *context, const struct ride *ride,
                                    enum ride_move move) {
+    return metering_read_until(context, ride, move, clock_unix_ms());
+}
+
+struct meter_reading metering_read_until(const struct context *context, const struct ride *ride,
+                                         enum ride_move move, int64_t end_ms) {
     if (!ride->fare.metered || ride->state != RIDE_IN_PROGRESS || ride_moves[move].to == RIDE_NONE) {
         return (struct meter_reading){0};
     }
@@ -21,7 +26,7 @@ struct meter_reading metering_read(const struct context *context, const struct r
         log_debug("cannot read a meter's fixes", LOG_TEXT("ride_id", ride->ride_id), LOG_ERROR);
     }
     g_autoptr(Network) network = travel_file_network(router_travel_file(context->router));
-    struct meter_trip trip = {ride->start_ms, clock_unix_ms(), context->max_speed_kmh};
+    struct meter_trip trip = {ride->start_ms, end_ms, context->max_speed_kmh};
     return meter_read(meter_roads_of(network), trip, (const struct good_fix *)fixes->data, fixes->len);
 }
 

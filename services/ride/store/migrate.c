@@ -8,6 +8,7 @@
  * - ride_legs: Driver who was relieved in mid-trip, with their part of the fare.
  * - dispatch_rounds: Round of a search that is over, until it expires.
  * - zones, ranks, rank_places: Zone, queue, and car in a queue.
+ * - tracker_keys: Driver who has a key for a tracker, with its hash.
  * - bans: Ban on a rider or a phone number.
  * - ride_events: Version of a ride, with who caused it. The audit checks them.
  * - ride_details, ride_notes: Ride's names, phones, addresses and notes, kept apart so that they can be

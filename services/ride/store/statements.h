@@ -82,7 +82,7 @@
     "  UPDATE offers SET (state, ride_version, accept_time, end_time, driver_name, driver_plate," \
     "      driver_call_sign, driver_vehicle, driver_licence) =" \
     "    (SELECT offer_state, version, coalesce(offers.accept_time, accept_time)," \
-    "       CASE WHEN offer_state <> 'ACCEPTED' THEN update_time END, driver_name, driver_plate," \
+    "       CASE WHEN offer_state <> 'ACCEPTED' THEN least(end_time, update_time) END, driver_name, driver_plate," \
     "       " AS_IT_ENDS(call_sign) ", " AS_IT_ENDS(vehicle_description) ", " AS_IT_ENDS(licence_number) \
     "     FROM saved WHERE its_offer_id = offers.offer_id LIMIT 1)" \
     "  WHERE offer_id = ANY (ARRAY (SELECT its_offer_id FROM saved WHERE offer_state <> 'OPEN')))," \
