@@ -56,8 +56,8 @@ struct line lines_find(const struct lines *lines, enum line_kind kind, const cha
     return (struct line){0};
 }
 
-/* With a half rounded up, and in two parts, so that it cannot overflow. */
-static int64_t fraction_of(int64_t amount, int64_t numerator, int64_t denominator) {
+/* In two parts, so that it cannot overflow. */
+int64_t fraction_of(int64_t amount, int64_t numerator, int64_t denominator) {
     return amount / denominator * numerator +
            (amount % denominator * numerator + denominator / 2) / denominator;
 }

@@ -59,6 +59,9 @@ int64_t lines_total(const struct lines *lines);
 /* The first of the kind, with that name unless it is NULL. Without one, a line of zeros. */
 struct line lines_find(const struct lines *lines, enum line_kind kind, const char *name);
 
+/* With a half rounded up. */
+int64_t fraction_of(int64_t amount, int64_t numerator, int64_t denominator);
+
 /* Tax is always the same part of what is paid, tolls apart. One that is not `included` has a line. */
 struct tax {
     int64_t ppm; /* Millionths of the price before tax. */

@@ -97,11 +97,6 @@ static void add_rate(const struct rate *rate, const struct trip *trip, struct li
     lines_add(lines, (struct line){LINE_MINIMUM, .amount = MAX(rate->minimum - lines_total(lines), 0)});
 }
 
-static int64_t share_of(int64_t amount, int64_t share_bp) {
-    return amount / WHOLE_IN_BP * share_bp +
-           (amount % WHOLE_IN_BP * share_bp + WHOLE_IN_BP / 2) / WHOLE_IN_BP;
-}
-
 static void add_surcharges(const struct tariff *tariff, const struct trip *trip, bool has_zone_price,
                            struct lines *lines) {
     for (size_t i = 0; i < tariff->surcharge_count; i++) {
@@ -138,9 +133,10 @@ void price_trip(const struct tariff *tariff, const struct trip *trip, struct pri
         out->is_metered = rate->is_metered && !trip->is_shared; /* Another's detour would be on the meter. */
         out->surge_percent = trip->surge > 1 ? llround((MIN(trip->surge, tariff->max_surge) - 1) * 100) : 0;
         lines_add(lines, (struct line){LINE_SURGE,
-                                       .amount = share_of(lines_total(lines), out->surge_percent * 100)});
+                                       .amount = fraction_of(lines_total(lines), out->surge_percent, 100)});
     }
-    int64_t discount = trip->is_shared ? share_of(lines_total(lines), tariff->shared_discount_bp) : 0;
+    int64_t discount =
+        trip->is_shared ? fraction_of(lines_total(lines), tariff->shared_discount_bp, WHOLE_IN_BP) : 0;
     lines_add(lines, (struct line){LINE_SHARED_DISCOUNT, .amount = -discount});
     add_surcharges(tariff, trip, zone_price != NULL, lines);
     out->total = to_pay(tariff, lines_total(lines));

@@ -87,7 +87,10 @@ bool offer_is_refusal(enum offer_state state) {
            state == OFFER_TAKEN_AWAY;
 }
 
-/* A booking ahead was promised, and its only suitable car may just have missed the ring. */
-bool offer_is_last_resort(enum offer_state state, bool is_ahead) {
-    return state == OFFER_UNDELIVERED || state == OFFER_OVERRUN || (is_ahead && state == OFFER_TIMED_OUT);
+/* A booking ahead was promised, and its only suitable car may just have missed the ring. A shared ride that
+ * did not fit at its accept may still seem to fit there, so the same driver would be asked again and again.
+ */
+bool offer_is_last_resort(enum offer_state state, const struct fare *fare) {
+    return state == OFFER_UNDELIVERED || state == OFFER_OVERRUN ||
+           (state == OFFER_TIMED_OUT && fare->pickup_ms != 0) || (state == OFFER_WITHDRAWN && fare->shared);
 }

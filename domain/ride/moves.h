@@ -167,4 +167,4 @@ bool ride_is_under_way(enum ride_state state);
 /* Whether a driver whose offer came to this should not be asked for the same ride again. */
 bool offer_is_refusal(enum offer_state state);
 /* Whether they may be after all, if there is nobody else. */
-bool offer_is_last_resort(enum offer_state state, bool is_ahead);
+bool offer_is_last_resort(enum offer_state state, const struct fare *fare);

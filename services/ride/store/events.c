@@ -55,11 +55,9 @@ static ProtobufCBinaryData pack_event(struct arena *arena, const struct ride_ste
     return wire_pack(arena, &event);
 }
 
-static void note_offer(char *driver_id, enum offer_state state,
+static void note_offer(const struct fare *fare, char *driver_id, enum offer_state state,
                        Flagfall__Events__V1__DispatchRequest *request) {
-    /* The matcher may still think that it fits there, and would ask the same driver again and again. */
-    bool did_not_fit = request->shared && state == OFFER_WITHDRAWN;
-    if (did_not_fit || offer_is_last_resort(state, request->pickup_unix_ms != 0)) {
+    if (offer_is_last_resort(state, fare)) {
         request->unreached_driver_ids[request->n_unreached_driver_ids++] = driver_id;
     } else if (offer_is_refusal(state)) {
         request->refused_driver_ids[request->n_refused_driver_ids++] = driver_id;
@@ -92,9 +90,9 @@ static ProtobufCBinaryData pack_request(struct arena *arena, const struct ride_s
         request.refused_driver_ids[request.n_refused_driver_ids++] = bans.driver_ids[i];
     }
     for (size_t i = 0; i < earlier.count; i++) {
-        note_offer(earlier.items[i].driver_id, earlier.items[i].state, &request);
+        note_offer(&ride->fare, earlier.items[i].driver_id, earlier.items[i].state, &request);
     }
-    note_offer(step->driver_id, step->offer,
+    note_offer(&ride->fare, step->driver_id, step->offer,
                &request); /* It is among the earlier ones too, but still open there. */
     return wire_pack(arena, &request);
 }

@@ -44,7 +44,7 @@ static enum outcome judge_history(const struct call *call, const char *driver_id
     for (const struct offer *offer = call->earlier.items; offer < call->earlier.items + call->earlier.count;
          offer++) {
         if (strcmp(offer->driver_id, driver_id) == 0 &&
-            (offer_is_refusal(offer->state) || offer_is_last_resort(offer->state, false))) {
+            (offer_is_refusal(offer->state) || offer_is_last_resort(offer->state, &call->ride->fare))) {
             return offer_is_refusal(offer->state) ? OUTCOME_REFUSED_EARLIER : OUTCOME_UNREACHED_EARLIER;
         }
     }
