@@ -1,4 +1,16 @@
-"""Counts supply and demand, and learns travel-time corrections. docs/fleet/analytics.md has the rest."""
+"""Counts supply and demand, and learns travel-time corrections.
+
+On a cluster, submit this file from a copy of its folder. The driver and executors need Python 3.12 with
+NumPy, pandas and PyArrow. Checkpoints need a file system that renames atomically, and keep the
+spark.sql.shuffle.partitions that they began with. A batch takes all that waits in Kafka, so a big fleet
+should use Spark's RocksDB state store.
+
+    spark-submit --master spark://spark:7077 --packages \\
+        org.apache.spark:spark-sql-kafka-0-10_2.13:4.1.4,org.apache.spark:spark-protobuf_2.13:4.1.4 \\
+        analytics/job.py stream --descriptors build/generated/descriptors.pb \\
+        --kafka-brokers kafka:9092 --osrm-url http://osrm:5000 --time-zone Europe/Paris \\
+        --out hdfs:///flagfall --corrections-file /srv/flagfall/corrections.json
+"""
 
 import argparse
 import json

@@ -1,1 +1,1 @@
-"""Supply, demand and travel-time corrections, from Flagfall's Kafka topics. See docs/fleet/analytics.md."""
+"""Supply, demand and travel-time corrections, from Flagfall's Kafka topics. See docs/fleet/trails.md."""

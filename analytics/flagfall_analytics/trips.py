@@ -2,6 +2,12 @@
 
 A frame of trips has COLUMNS. `unix_ms` is when a trip began, and `routed_s` is the router's own time for it,
 never a corrected one: a fit against corrected times would find nothing left to correct, and undo itself.
+
+Left out are rides that have stops, whose destination changed on the way, that an operator completed or that
+ended early, events that come over an hour out of order, and trips that are `no_duration` or `off_map`. A
+trip is `unbelievable` if it took under a minute or over 3 hours, its route is under 30 s, or the two differ
+tenfold. It is `superseded` once its hour of the week has 12 later weeks or 3,000 trips as recent. Each
+batch with new trips fits all the rest again, at most 504,000, which takes 45 s of CPU time and 700 MB.
 """
 
 from zoneinfo import ZoneInfo

@@ -4,6 +4,11 @@
  * connection is refused: older ones make room. An address can be a carrier's NAT or a load balancer, so what
  * it has done never costs a caller who shows a token, or a probe that asks once and leaves.
  *
+ * A gateway keeps 10,000 strangers and any other service 2,000, within half the open files. Past that, the
+ * address with the most loses its oldest, and an IPv6 address counts as its /64. A rider's or a driver's
+ * connections past 100 count as strangers. An address may make calls-per-second calls without a token, and
+ * then one a second for each connection. A stranger is closed past that, or past 128 KiB after such a call.
+ *
  * `peer` is a connection's name, as in socket.h. */
 #pragma once
 

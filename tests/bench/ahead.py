@@ -1,7 +1,8 @@
 """What a ride costs with a million bookings ahead in the database, against what it costs with next to none.
 
 Two stacks take turns with the same traffic, so that a change in the machine's speed falls on both.
-docs/fleet/performance.md has the method.
+
+Each takes six turns at 100 rides a second. The other stack has 100 bookings ahead, and none falls due.
 """
 
 from contextlib import ExitStack

@@ -2,7 +2,11 @@
 
 A ride is a quote, a request, an offer, its receipt and an accept, and then a cancel that frees the driver.
 A whole trip has OSRM too, and in place of the cancel is driven to its end and paid in cash.
-The fleet's pings count in the cost. docs/fleet/performance.md has the method.
+The fleet's pings count in the cost.
+
+Requests come in waves of 10 or 12 s that wait for no answer, and commits are durable. A rate is held if
+first offers come within 5 s at p99, and the wait grows by at most 0.03 s each second. A request that is
+unserved, or estimated because OSRM fell behind, counts as waiting for ever.
 """
 
 import math

@@ -2,6 +2,10 @@
 
 `analytics/run fit` sees only the trips that began before 22 March. The later ones are then timed by the code
 that quotes them, with the table that it published, and all three are scored on the same trips.
+
+Of the 7,623 later rows, 126 lack a coordinate, 1,156 are off the map or have no duration, and 32 took under
+a minute or over 3 hours. The model was chosen by cross-validation within the first three weeks. The ratio
+is the same with those 32 trips, and against the best factor for the test days themselves.
 """
 
 import csv

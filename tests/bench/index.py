@@ -1,6 +1,12 @@
 """The geo index beside Redis GEO, and beside Tile38 wherever tile38-server is on the PATH.
 
-docs/fleet/performance.md has the method.
+Half of the drivers are busy. They are in countryside, in a city at 33 to the square kilometre, or in crowds
+of 4,000 in one. Costs include the clients'.
+
+Textbook Redis GEO has a round trip for each ping, and a GEOSEARCH for 40 cars with no check of which are
+free. Tuned GEO is pipelined, keeps free cars in a set of their own, and searches for 20. Moving cars
+between sets is not charged. Tile38 is pipelined, with a `busy` field and no expiry, and has a NEARBY for 20
+ids and positions, filtered on that field.
 """
 
 import contextlib

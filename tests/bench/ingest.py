@@ -1,6 +1,9 @@
 """What a ping costs: the gateway, a textbook server and a server that only receives, under the same load.
 
 Each stream has its own TLS connection and sends a ping every 4 s. Costs are CPU time, idle work included.
+
+Every ping is counted back from Kafka. The textbook server has gRPC's and librdkafka's defaults, and the
+floor has the gateway's tuning. A cost is measured over 8 s, and memory with used buffers.
 """
 
 import time

@@ -1,7 +1,10 @@
 """What a ride costs at one rate: at first, with ten times the stored rides, then ten times the drivers.
 
 A fleet that only cruises has a cost of its own, which is measured apart and taken out of the rides'.
-docs/fleet/performance.md has the method.
+
+It books 300 rides a second without OSRM, from 100,000 stored rides and 1,000 drivers. The stages follow one
+another, so a change in the machine's speed shows in the ratios. The ratio for streams is of `ingest` with
+1,000 and 10,000, and that for the index of `index` with 100,000 drivers and a million.
 """
 
 import math

@@ -1,6 +1,7 @@
 """How long ListRides takes among a million rides, for each query with each mix of the other filters.
 
-docs/fleet/performance.md has the method.
+It stores a year of generated rides, and asks for a page of 50 with each mix of query, state, driver and
+dates. PostgreSQL has its default 128 MB of buffers.
 """
 
 import itertools

@@ -47,7 +47,7 @@ def refuse_token(context):
 
 @pytest.fixture(scope="module")
 def ride():
-    """Gives the largest answers that docs/apps/limits.md allows, to any token that begins with "good"."""
+    """Gives the largest answers that docs/apps/rest.md allows, to any token that begins with "good"."""
     calls = []
     car = pb.DriverPosition(driver_id="x" * 128, location=PLACE, time=NOW, available=True)
     answers = {

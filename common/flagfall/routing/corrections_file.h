@@ -1,4 +1,11 @@
-/* The table of travel-time corrections that analytics/ writes. docs/fleet/analytics.md has its format. */
+/* The table of travel-time corrections that analytics/ writes. It is JSON:
+ *
+ *   format, cell_level, trips  1, the S2 level of the areas (13), and how many trips it was learnt from
+ *   time_zone                  A name from tzdata, which the services' hosts must have
+ *   areas                      Cell tokens, each with 168 factors from 0.2 to 10, from Monday at 00:00
+ *   elsewhere                  168 factors for every other cell
+ *
+ * With the most areas, loading it takes about a second and 100 MB, and it then holds 7 MB. */
 #pragma once
 
 #include "common/base/err.h"

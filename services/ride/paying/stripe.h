@@ -1,4 +1,10 @@
-/* Stripe, for steps by card. docs/fleet/payments.md lists what this relies on. From any thread. */
+/* Stripe, for steps by card. From any thread.
+ *
+ * A charge is a PaymentIntent for a card or Link, confirmed off session and captured at once, with the
+ * ride's id as its transfer_group. A payout is a transfer with the charge as its source_transaction, so
+ * that it need not wait for the funds. A refund or a reversal is a refund. Each step's idempotency key is
+ * flagfall-RIDE_ID-STEP, and its body is stored before the first try. stripe_reply.c fails a step only
+ * when it is certain that no money moved. */
 #pragma once
 
 #include "common/runtime/settings.h"
