@@ -77,19 +77,18 @@ static bool search_is_exhausted(const struct matcher *matcher, const struct wait
            now_ms - since_ms > matcher->settings->index_refill_ms;
 }
 
-static enum err decide_give_ups(const struct matcher *matcher, const struct round *round,
-                                struct action *actions) {
+static void decide_give_ups(const struct matcher *matcher, const struct round *round,
+                            struct action *actions) {
     int64_t fed_since_ms = -1;
     for (struct action *action = actions; action < actions + round->ride_count; action++) {
         if (action->choice->found_no_car && search_is_exhausted(matcher, action->ride, round->now_ms)) {
-            if (fed_since_ms < 0) {
-                TRY(geoindex_fed_since(matcher->redis, &fed_since_ms));
+            if (fed_since_ms < 0 && geoindex_fed_since(matcher->redis, &fed_since_ms) != ERR_OK) {
+                return;
             }
             action->gives_up =
                 fed_since_ms > 0 && round->now_ms - fed_since_ms > matcher->settings->index_refill_ms;
         }
     }
-    return ERR_OK;
 }
 
 static struct action *list_actions(struct round *round) {
@@ -144,21 +143,24 @@ static enum err prepare(struct matcher *matcher, struct round *round, struct act
     scout_begin_round(matcher->scout, now_ms);
     bool has_peers = inbox_is_shared(matcher->inbox);
     fairness_note(matcher->fairness, weighed, now_ms);
-    if (has_peers) {
-        TRY(peers_confer(&matcher->peers, matcher->fairness, now_ms));
-    } else {
+    /* Without the other matchers' word, a round is only less fair, and meets more conflicts. */
+    if (!has_peers || peers_confer(&matcher->peers, matcher->fairness, now_ms) != ERR_OK) {
         fairness_forget_reports(matcher->fairness);
     }
     TRY(fairness_weigh(matcher->fairness, rules, &matcher->city, weighed, now_ms));
     TRY(round_decide(rules, &matcher->city, (struct request *const *)weighed->pdata, weighed->len, now_ms,
                      round));
-    TRY(has_peers ? peers_bid(&matcher->peers, round) : ERR_OK);
-    if (matcher->working_since_ms == 0) {
+    if (has_peers && peers_bid(&matcher->peers, round) != ERR_OK) {
+        log_debug("cars not bid for", LOG_ERROR);
+    }
+    /* A search that could not read all of the index is a break in the search. */
+    if (matcher->working_since_ms == 0 || scout_outage(matcher->scout) != ERR_OK) {
         matcher->working_since_ms = now_ms;
     }
     *actions = list_actions(round);
-    TRY(decide_give_ups(matcher, round, *actions));
-    return offers_claim(matcher->offers, *actions, round->ride_count);
+    decide_give_ups(matcher, round, *actions);
+    offers_claim(matcher->offers, *actions, round->ride_count);
+    return ERR_OK;
 }
 
 /* Sets *hurry if another round, at once, would serve more rides. */
@@ -177,7 +179,8 @@ static enum err run_round(struct matcher *matcher, bool *hurry) {
     fairness_count_offers(matcher->fairness, &round);
     bool conflict = learn_from_offers(matcher, actions, round.ride_count);
     *hurry = sent.err == ERR_OK && (conflict || round.crowded);
-    return failure_raise(&sent);
+    TRY(failure_raise(&sent));
+    return scout_outage(matcher->scout);
 }
 
 static void complain(struct matcher *matcher) {

@@ -43,12 +43,15 @@ void offers_free(struct offers *offers) {
     }
 }
 
+static bool was_claimed_in_vain(const struct candidate *offer) {
+    return offer->outcome != OUTCOME_OFFERED && offer->outcome != OUTCOME_LEASE_LOST;
+}
+
 /* A lease that cannot be released runs out by itself. */
-static void release_leases(struct offers *offers, const struct action *actions, size_t count,
-                           bool (*is_unused)(const struct candidate *offer)) {
+static void release_leases(struct offers *offers, const struct action *actions, size_t count) {
     g_autoptr(RedisBatch) batch = redis_batch_new();
     for (const struct action *action = actions; action < actions + count; action++) {
-        if (action->offer != NULL && (is_unused == NULL || is_unused(action->offer))) {
+        if (action->offer != NULL && was_claimed_in_vain(action->offer)) {
             lease_release(batch, action->offer->car->driver_id, action->offer_id);
         }
     }
@@ -57,7 +60,8 @@ static void release_leases(struct offers *offers, const struct action *actions, 
     }
 }
 
-enum err offers_claim(struct offers *offers, struct action *actions, size_t count) {
+/* A claim that is not answered goes ahead, since PostgreSQL has the last word. */
+void offers_claim(struct offers *offers, struct action *actions, size_t count) {
     g_autoptr(RedisBatch) batch = redis_batch_new();
     for (struct action *action = actions; action < actions + count; action++) {
         if (action->offer != NULL) {
@@ -65,18 +69,16 @@ enum err offers_claim(struct offers *offers, struct action *actions, size_t coun
             lease_claim(batch, action->offer->car->driver_id, action->offer_id);
         }
     }
-    struct failure failure = failure_capture(redis_run(offers->redis, batch));
-    if (failure.err != ERR_OK) {
-        release_leases(offers, actions, count, NULL); /* The shards that are there have granted theirs. */
-        return failure_raise(&failure);
+    if (redis_run(offers->redis, batch) != ERR_OK) {
+        log_debug("leases not claimed", LOG_ERROR);
     }
-    size_t reply = 0;
+    size_t claim = 0;
     for (struct action *action = actions; action < actions + count; action++) {
-        if (action->offer != NULL && !lease_is_held(redis_batch_reply(batch, reply++))) {
+        const redisReply *reply = action->offer != NULL ? redis_batch_answer(batch, claim++) : NULL;
+        if (reply != NULL && !lease_is_held(reply)) {
             action->offer->outcome = OUTCOME_LEASE_LOST;
         }
     }
-    return ERR_OK;
 }
 
 /* One bad ride fails its whole errand. So the rides of one that failed go alone from then on. */
@@ -126,10 +128,6 @@ static void take_errands(void *context) {
     }
 }
 
-static bool was_claimed_in_vain(const struct candidate *offer) {
-    return offer->outcome != OUTCOME_OFFERED && offer->outcome != OUTCOME_LEASE_LOST;
-}
-
 static void count_leases(struct offers *offers, const struct action *actions, size_t count,
                          int64_t chosen_ms) {
     struct lease_tally tally = {0};
@@ -154,7 +152,7 @@ enum err offers_send(struct offers *offers, struct action *actions, size_t count
     struct sending sending = {.ride_service = offers->ride_service, .errands = errands};
     pool_run_copies(offers->callers, errands->len, take_errands, &sending);
 
-    release_leases(offers, actions, count, was_claimed_in_vain);
+    release_leases(offers, actions, count);
     count_leases(offers, actions, count, chosen_ms);
     return sending.failed ? failure_raise(&sending.failure) : ERR_OK;
 }

@@ -12,7 +12,7 @@ struct offers *offers_new(struct redis *redis, struct peer *ride_service);
 void offers_free(struct offers *offers);
 
 /* Names each offer, and leases its driver. */
-MUST_USE enum err offers_claim(struct offers *offers, struct action *actions, size_t count);
+void offers_claim(struct offers *offers, struct action *actions, size_t count);
 /* Proposes the offers that won their leases, gives up where that is the action, and marks the rides that are
  * then done. Fails if the ride service left any of it unanswered. */
 MUST_USE enum err offers_send(struct offers *offers, struct action *actions, size_t count);

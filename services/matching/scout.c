@@ -5,6 +5,7 @@
 
 #include "common/flagfall/geoindex/search.h"
 #include "common/flagfall/live/lease.h"
+#include "common/runtime/log.h"
 #include "domain/dispatch/car_list.h"
 
 #include <math.h>
@@ -89,6 +90,10 @@ void scout_begin_round(struct scout *scout, int64_t now_ms) {
     scout->view = geoindex_view_new(scout->index, now_ms);
 }
 
+enum err scout_outage(const struct scout *scout) {
+    return failure_raise(&scout->view->outage);
+}
+
 /* As far as the scout has learned. */
 static enum outcome screen_claims(const struct scout *scout, const struct car *car) {
     if (g_hash_table_contains(scout->leased, car)) {
@@ -100,8 +105,8 @@ static enum outcome screen_claims(const struct scout *scout, const struct car *c
 }
 
 /* Each car's lease is read once a round. One that was abandoned would keep a free car idle until it ran out.
- */
-static enum err check_leases(struct scout *scout, const struct car **cars, size_t count) {
+ * One that cannot be read counts as free, since PostgreSQL has the last word. */
+static void check_leases(struct scout *scout, const struct car **cars, size_t count) {
     const struct car *asked[CAR_SEARCH_MAX_LIMIT];
     size_t asked_count = 0;
     for (size_t i = 0; i < count; i++) {
@@ -110,31 +115,43 @@ static enum err check_leases(struct scout *scout, const struct car **cars, size_
         }
     }
     if (asked_count == 0) {
-        return ERR_OK;
+        return;
     }
     g_autoptr(RedisBatch) batch = redis_batch_new();
     for (size_t i = 0; i < asked_count; i++) {
         lease_check(batch, asked[i]->driver_id);
     }
-    TRY(redis_run(scout->redis, batch));
+    if (redis_run(scout->redis, batch) != ERR_OK) {
+        log_debug("leases not read", LOG_ERROR);
+    }
 
     g_autoptr(RedisBatch) releases = redis_batch_new();
     for (size_t i = 0; i < asked_count; i++) {
         const struct car *car = asked[i];
-        const redisReply *lease = redis_batch_reply(batch, i);
+        const redisReply *lease = redis_batch_answer(batch, i);
+        if (lease == NULL) {
+            continue;
+        }
         if (car_can_take_ride(car) && lease_is_abandoned(lease, scout->now_ms)) {
             lease_release(releases, car->driver_id, lease->str);
         } else if (lease_is_held(lease)) {
             g_hash_table_add(scout->leased, (void *)car);
         }
     }
-    return redis_run(scout->redis, releases);
+    if (redis_run(scout->redis, releases) != ERR_OK) {
+        log_debug("leases not released", LOG_ERROR);
+    }
 }
 
 static bool is_of_use(const struct car *car, void *context) {
     const struct scout *scout = context;
     return dispatch_could_use(scout->rules, car, scout->now_ms) &&
            screen_claims(scout, car) == OUTCOME_ELIGIBLE;
+}
+
+/* A cluster's outage fails one search, and not the round. */
+static enum err unless_partly_away(const struct scout *scout, enum err err) {
+    return scout->view->outage.err != ERR_OK ? ERR_OK : err;
 }
 
 static enum err take_survey(struct scout *scout, struct survey *survey) {
@@ -181,8 +198,9 @@ static bool search_survey(const struct survey *survey, const struct car_search *
 
 static enum err search_index(struct scout *scout, const struct car_search *search, const struct car **cars,
                              size_t *count) {
-    struct geoindex_query query = {search->center,  search->radius_m, search->limit,
-                                   search->accepts, search->context,  .by_way = !search->en_route};
+    struct geoindex_query query = {search->center,    search->radius_m, search->limit,
+                                   search->accepts,   search->context,  .by_way = !search->en_route,
+                                   .takes_part = true};
     struct geoindex_hit hits[CAR_SEARCH_MAX_LIMIT];
     TRY(geoindex_nearest(scout->view, &query, hits, count));
     for (size_t i = 0; i < *count; i++) {
@@ -208,7 +226,7 @@ enum err scout_find_cars(void *context, const struct car_search *search, const s
     struct scout *scout = context;
     struct survey *survey = survey_around(scout, search->center);
     if (++survey->searches == SEARCHES_WORTH_A_SURVEY) {
-        TRY(take_survey(scout, survey));
+        TRY(unless_partly_away(scout, take_survey(scout, survey)));
     }
     struct wanted_cars wanted = {scout, search};
     struct car_search unclaimed = {search->center, search->radius_m, search->limit,
@@ -217,9 +235,10 @@ enum err scout_find_cars(void *context, const struct car_search *search, const s
     for (int searches = 1;; searches++) {
         size_t found = 0;
         if (!search_survey(survey, &unclaimed, cars, &found)) {
-            TRY(search_index(scout, &unclaimed, cars, &found));
+            found = 0;
+            TRY(unless_partly_away(scout, search_index(scout, &unclaimed, cars, &found)));
         }
-        TRY(check_leases(scout, cars, found));
+        check_leases(scout, cars, found);
         *count = 0;
         for (size_t i = 0; i < found; i++) {
             if (!g_hash_table_contains(scout->leased, cars[i])) {
@@ -271,8 +290,12 @@ static double radius_of_interest_m(const struct choice *choice) {
 enum err scout_find_dropped(struct scout *scout, const struct round *round, const struct choice *choice,
                             struct candidate *dropped, size_t *count) {
     struct dropped_cars context = {scout, round, choice};
-    struct geoindex_query query = {choice->request->pickup, radius_of_interest_m(choice),
-                                   (size_t)round->rules->candidates, was_dropped, .context = &context};
+    struct geoindex_query query = {choice->request->pickup,
+                                   radius_of_interest_m(choice),
+                                   (size_t)round->rules->candidates,
+                                   was_dropped,
+                                   .context = &context,
+                                   .takes_part = true};
     struct geoindex_hit hits[DISPATCH_MAX_CANDIDATES];
     TRY(geoindex_nearest(scout->view, &query, hits, count));
     for (size_t i = 0; i < *count; i++) {

@@ -17,6 +17,10 @@ void scout_begin_round(struct scout *scout, int64_t now_ms);
 MUST_USE enum err scout_find_cars(void *context, const struct car_search *search, const struct car **cars,
                                   size_t *count);
 
+/* Fails if a part of a cluster has been away in this round. Searches then pass over its cars, and find none
+ * for a pickup that is there. */
+MUST_USE enum err scout_outage(const struct scout *scout);
+
 /* The nearest cars that did not become the choice's candidates, each with its reason. `dropped` has room for
  * DISPATCH_MAX_CANDIDATES. */
 MUST_USE enum err scout_find_dropped(struct scout *scout, const struct round *round,

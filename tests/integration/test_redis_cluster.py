@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import signal
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -10,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from support import Point, pb, wait_until
+from support.outcomes import outcome
 from support.programs import flagfall
 from support.redis_cluster import Cluster, ask
 
@@ -148,6 +150,31 @@ def test_shards_that_lose_their_keys_take_no_ride_from_its_driver(stack, cluster
     for driver, ride in zip(drivers, rides, strict=True):
         complete(driver, ride)
     assert_whole(stack, cluster, drivers)
+
+
+@pytest.mark.long
+def test_while_a_shard_is_away_other_towns_ride_and_its_own_do_not_blame_the_cars(stack, cluster, drivers):
+    operator, shard = stack.operator(), cluster.owner(f"driver:{drivers[0].id}")
+    ((host, port, _),) = ask(shard.address, "ROLE")[2]
+    addresses = [process["address"] for process in stack.status["processes"] if process["name"] == "redis"]
+    nodes = [addresses.index(address) for address in (f"{host}:{port}", shard.address)]
+    reachable = [driver for driver in drivers if cluster.owner(f"driver:{driver.id}") != shard]
+    for node in nodes:
+        stack.send_signal("redis", signal.SIGSTOP, node)
+    try:
+        answers = {d: outcome(lambda d=d: operator.drivers_near(d.position)) for d in drivers}
+        assert set(answers.values()) == {"OK", "REDIS_UNAVAILABLE"}
+        hidden = next(driver for driver in drivers if answers[driver] != "OK")
+        rider = stack.rider()
+        fare = rider.quote(hidden.position, hidden.position.moved(north_m=900))
+        waiting = rider.request(fare, max_wait={"seconds": 12})
+        driver = next(driver for driver in reachable if answers[driver] == "OK")
+        complete(driver, accepted(driver))
+        ended = rider.await_state(waiting, pb.RIDE_STATE_UNMATCHED)
+        assert ended.end_reason == pb.END_REASON_DISPATCH_UNAVAILABLE
+    finally:
+        for node in nodes:
+            stack.send_signal("redis", signal.SIGCONT, node)
 
 
 @pytest.mark.long

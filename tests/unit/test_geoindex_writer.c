@@ -192,7 +192,7 @@ START_TEST(a_cell_that_stays_in_use_is_pruned_of_forgotten_records_alone) {
     }
 
     char key[CELL_KEY_SIZE];
-    cell_key(cell_at(sydney, COARSEST_LEVEL), key);
+    cell_key(cell_at(sydney, COARSEST_LEVEL), false, key);
     g_autofree char *count_fields = g_strconcat("HLEN ", key, NULL);
     ck_assert_int_eq(redis_server_run(count_fields), 2); /* Car 10, and car 1 or the mark. */
     ck_assert_uint_eq(count_near(sydney), 1 + (cell_splits[_i] ? CROWD : 1));

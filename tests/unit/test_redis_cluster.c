@@ -1,5 +1,10 @@
 #include "common/clients/redis/slot.h"
+#include "common/flagfall/geoindex/layout.h"
+#include "common/flagfall/geoindex/search.h"
+#include "common/flagfall/geoindex/writer.h"
 #include "common/runtime/health.h"
+#include "services/matching/scout.h"
+#include "tests/unit/support/fleet.h"
 #include "tests/unit/support/redis_cluster.h"
 #include "tests/unit/support/redis_server.h"
 #include "tests/unit/support/unit.h"
@@ -250,6 +255,71 @@ START_TEST(a_command_that_one_node_lacks_is_named) {
 }
 END_TEST
 
+enum { TOWNS = 12, CARS_IN_TOWN = 60, FROZEN = 1 };
+static const int64_t now_ms = 1800000000000;
+
+static struct point town(int number) {
+    return (struct point){40, number};
+}
+
+static bool is_on_frozen(struct point point) {
+    char key[CELL_KEY_SIZE];
+    cell_key(cell_at(point, FINEST_LEVEL), true, key);
+    return slot_of(key, strlen(key)) * FIRST_PRIMARIES / SLOT_COUNT == FROZEN;
+}
+
+/* Enough in each to split its cells down to the finest. */
+static void fill_towns(void) {
+    struct geoindex_writer *writer = geoindex_writer_new(redis);
+    for (int i = 0; i < TOWNS * CARS_IN_TOWN; i++) {
+        struct car car = car_at(i, town(i % TOWNS), now_ms);
+        geoindex_put(writer, &car);
+    }
+    ck_assert_ok(geoindex_flush(writer, now_ms));
+    geoindex_writer_free(writer);
+}
+
+static bool is_any(G_GNUC_UNUSED const struct car *car, G_GNUC_UNUSED void *context) {
+    return true;
+}
+
+START_TEST(a_frozen_primary_hides_only_the_cars_of_its_own_districts) {
+    fill_towns();
+    kill(cluster_nodes[FROZEN].server.pid, SIGSTOP);
+    g_autoptr(GeoindexReader) reader = geoindex_reader_new(redis);
+    g_autoptr(GeoindexView) view = geoindex_view_new(reader, now_ms);
+    const struct dispatch_rules rules = {.policy = POLICY_BATCH, .radius_m = 3000, .wide_radius_m = 6000};
+    struct scout *scout = scout_new(redis, &rules);
+    scout_begin_round(scout, now_ms);
+
+    int hidden = 0;
+    for (int i = 0; i < TOWNS; i++) {
+        bool is_hidden = is_on_frozen(town(i));
+        hidden += is_hidden;
+        struct geoindex_hit hits[2 * CARS_IN_TOWN];
+        size_t count = 0;
+        struct geoindex_query query = {town(i), 30000, G_N_ELEMENTS(hits), .takes_part = true};
+        ck_assert_int_eq(geoindex_nearest(view, &query, hits, &count), is_hidden ? ERR_UNAVAILABLE : ERR_OK);
+        ck_assert_int_eq(count, is_hidden ? 0 : CARS_IN_TOWN);
+        /* An exact answer can be had if it is found nearer than any district that is away. */
+        query.takes_part = false;
+        ck_assert_int_eq(geoindex_nearest(view, &query, hits, &count), ERR_UNAVAILABLE);
+        query.limit = 5;
+        ck_assert_int_eq(geoindex_nearest(view, &query, hits, &count), is_hidden ? ERR_UNAVAILABLE : ERR_OK);
+
+        /* A third of their leases cannot be read. */
+        const struct car *cars[20];
+        struct car_search search = {town(i), 3000, G_N_ELEMENTS(cars), .accepts = is_any};
+        ck_assert_ok(scout_find_cars(scout, &search, cars, &count));
+        ck_assert_int_eq(count, is_hidden ? 0 : G_N_ELEMENTS(cars));
+    }
+    ck_assert(hidden > 0 && hidden < TOWNS);
+    ck_assert_int_eq(scout_outage(scout), ERR_UNAVAILABLE);
+    scout_free(scout);
+    kill(cluster_nodes[FROZEN].server.pid, SIGCONT);
+}
+END_TEST
+
 static bool serves_slots(int node, int in_the_view_of) {
     const char *line = strstr(cluster_tell(in_the_view_of, "CLUSTER NODES"), cluster_nodes[node].id);
     return g_regex_match_simple("^.*connected \\d", line, 0, 0);
@@ -299,5 +369,6 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_single_redis_taken_for_a_cluster_is_named);
     tcase_add_test(tests, a_user_without_channels_is_named);
     add_row_test(tests, a_command_that_one_node_lacks_is_named, lacking_nodes);
+    tcase_add_test(tests, a_frozen_primary_hides_only_the_cars_of_its_own_districts);
     tcase_add_test(tests, a_frozen_primary_fails_only_its_own_slots_until_it_is_replaced);
 }

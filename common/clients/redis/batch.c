@@ -85,6 +85,11 @@ const redisReply *redis_batch_reply(const struct redis_batch *batch, size_t inde
     return batch->replies->pdata[index];
 }
 
+const redisReply *redis_batch_answer(const struct redis_batch *batch, size_t index) {
+    const redisReply *reply = index < batch->replies->len ? batch->replies->pdata[index] : NULL;
+    return reply != NULL && reply->type != REDIS_REPLY_ERROR ? reply : NULL;
+}
+
 const char *batch_commands(const struct redis_batch *batch, size_t *size) {
     *size = batch->commands->len;
     return batch->commands->str;

@@ -24,6 +24,9 @@ void redis_batch_add_argv(struct redis_batch *batch, size_t count, const char **
 size_t redis_batch_size(const struct redis_batch *batch);
 /* After redis_run has succeeded. The batch owns the reply. */
 const redisReply *redis_batch_reply(const struct redis_batch *batch, size_t index);
+/* The same after it has failed, for a caller that can do without a part of a cluster. NULL if that command
+ * was refused or not answered. */
+const redisReply *redis_batch_answer(const struct redis_batch *batch, size_t index);
 
 /* The rest is for this folder. */
 

@@ -70,6 +70,10 @@ enum err redis_run(struct redis *redis, struct redis_batch *batch) {
     return err;
 }
 
+bool redis_is_sharded(const struct redis *redis) {
+    return redis->single == NULL;
+}
+
 GStrv redis_shard_tags(struct redis *redis) {
     bool mapped = cluster_await_map(redis->cluster) == ERR_OK;
     return mapped ? slot_map_tags(cluster_map(redis->cluster)) : g_strdupv((char *[]){"", NULL});

@@ -14,6 +14,8 @@ struct redis;
 struct redis *redis_new(const struct redis_settings *settings);
 void redis_free(struct redis *redis);
 
+/* Whether it is a cluster, of which a part can be away. */
+bool redis_is_sharded(const struct redis *redis);
 /* An ending for a key's name, for each primary, that puts the key there: "{0}", "{1}", "{3}". A single Redis
  * has just "". They can change when slots move. There is at least one. Free them with g_strfreev. */
 GStrv redis_shard_tags(struct redis *redis);

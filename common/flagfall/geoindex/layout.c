@@ -5,7 +5,8 @@
  * forgotten records, whoever wrote them.
  *
  * Cells come in four sizes, from 9 km down to 140 m. One becomes crowded above 48 cars, and stops being
- * so below 32.
+ * so below 32. In a cluster a key ends with the token of its 9 km cell as a hash tag. So a primary that is
+ * away takes whole districts with it, and leaves the others whole.
  *
  * geo:writers has a field for each gateway, and geo:fed-since the Unix milliseconds at which they began
  * feeding the index. Both last 5 s. In a cluster each primary has its own geo:fed-since, with a hash tag
@@ -30,8 +31,13 @@ struct point record_point_read(struct record_point point) {
     return (struct point){.lat_deg = point.lat_e7 / 1e7, .lng_deg = point.lng_e7 / 1e7};
 }
 
-void cell_key(cell_id cell, char out[CELL_KEY_SIZE]) {
+void cell_key(cell_id cell, bool is_sharded, char out[CELL_KEY_SIZE]) {
     cell_token(cell, stpcpy(out, CELL_KEY_PREFIX));
+    if (is_sharded) {
+        char *tag = stpcpy(out + strlen(out), "{");
+        cell_token(cell_ancestor(cell, COARSEST_LEVEL), tag);
+        g_strlcat(out, "}", CELL_KEY_SIZE);
+    }
 }
 
 void record_name_of(const struct car *car, struct record_name *out) {

@@ -19,8 +19,8 @@ enum { COARSEST_LEVEL = 10, FINEST_LEVEL = 16, LEVEL_STEP = 2 };
 #define CELL_KEY_PREFIX "geo:"
 #define SPLIT_FIELD "split"
 
-enum { CELL_KEY_SIZE = sizeof CELL_KEY_PREFIX - 1 + CELL_TOKEN_SIZE };
-void cell_key(cell_id cell, char out[CELL_KEY_SIZE]);
+enum { CELL_KEY_SIZE = sizeof CELL_KEY_PREFIX "{}" + CELL_TOKEN_SIZE + CELL_TOKEN_SIZE };
+void cell_key(cell_id cell, bool is_sharded, char out[CELL_KEY_SIZE]);
 
 enum { POLLS_AS_TRACKER = 2 };
 

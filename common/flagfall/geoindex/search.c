@@ -23,6 +23,7 @@ struct search {
     struct sieve sieve;
     struct geoindex_hit *hits;
     size_t count;
+    double away_m; /* To the nearest cell that could not be read. */
 
     GArray *frontier;   /* Of unopened cells, the nearest last. */
     int expected_level; /* Unread cells coarser than this are guessed to be split. */
@@ -163,6 +164,11 @@ static enum err run_round(struct search *search, size_t cell_limit, double withi
         const struct cell_contents *contents = geoindex_view_cell(search->view, cells[i]);
         int level = cell_level(cells[i]);
         consider_cars(search, contents);
+        if (contents->is_away) {
+            double distance_m = 0;
+            cell_distances(search->query->center, &cells[i], 1, &distance_m);
+            search->away_m = fmin(search->away_m, distance_m);
+        }
         if (contents->split && level >= search->expected_level && level < FINEST_LEVEL) {
             descend(search, cells[i]);
         }
@@ -202,7 +208,9 @@ static enum err run_rounds(struct search *search) {
         TRY(run_round(search, cells, INFINITY));
     }
     hint = (struct hint){level_at(search->view, center, FINEST_LEVEL), (float)(reach_m(search) / spacings)};
-    hints_remember(hints, center, hint);
+    if (isinf(search->away_m)) {
+        hints_remember(hints, center, hint);
+    }
     return ERR_OK;
 }
 
@@ -222,6 +230,7 @@ enum err geoindex_nearest(struct geoindex_view *view, const struct geoindex_quer
                             .query = query,
                             .sieve = sieve_around(query->center, query->radius_m),
                             .hits = hits,
+                            .away_m = INFINITY,
                             .frontier = frontier,
                             .opened = opened};
 
@@ -231,6 +240,9 @@ enum err geoindex_nearest(struct geoindex_view *view, const struct geoindex_quer
         revisions = view->revisions;
         TRY(run_rounds(&search));
     } while (view->revisions != revisions);
+    if (search.away_m <= (query->takes_part ? 0 : reach_m(&search))) {
+        return failure_raise(&view->outage);
+    }
     *count = search.count;
     return ERR_OK;
 }

@@ -14,6 +14,9 @@ struct geoindex_query {
     bool (*accepts)(const struct car *car, void *context);
     void *context;
     bool by_way; /* Distances, and so the radius and the order, are by car_way_m. */
+    /* While a part of a cluster is away, a search fails if a car there could have been a hit. With this, it
+     * fails only if its center is there, and otherwise gives the nearest of the rest. */
+    bool takes_part;
 };
 
 struct geoindex_hit {

@@ -87,10 +87,12 @@ const struct car *geoindex_view_car(struct geoindex_view *view, struct cell_list
 }
 
 static void add_cell(struct geoindex_view *view, cell_id cell, const redisReply *hash) {
+    size_t elements = hash != NULL ? hash->elements : 0;
     struct cell_contents *contents = arena_array(&view->arena, struct cell_contents, 1);
     contents->cell = cell;
-    contents->listings = arena_array(&view->arena, struct cell_listing, hash->elements / 2);
-    for (size_t i = 0; i + 1 < hash->elements; i += 2) {
+    contents->is_away = hash == NULL;
+    contents->listings = arena_array(&view->arena, struct cell_listing, elements / 2);
+    for (size_t i = 0; i + 1 < elements; i += 2) {
         const redisReply *field = hash->element[i], *value = hash->element[i + 1];
         const struct record *record = record_in(field->len, value->str, value->len);
         if (record == NULL) {
@@ -104,21 +106,26 @@ static void add_cell(struct geoindex_view *view, cell_id cell, const redisReply 
 }
 
 enum err geoindex_view_read(struct geoindex_view *view, const cell_id *cells, size_t count) {
+    bool is_sharded = redis_is_sharded(view->reader->redis);
     g_autoptr(RedisBatch) batch = redis_batch_new();
     for (size_t i = 0; i < count; i++) {
         if (geoindex_view_cell(view, cells[i]) == NULL) {
             char key[CELL_KEY_SIZE];
-            cell_key(cells[i], key);
+            cell_key(cells[i], is_sharded, key);
             redis_batch_add_argv(batch, 2, (const char *[]){"HGETALL", key}, (size_t[]){7, strlen(key)});
         }
     }
     if (redis_batch_size(batch) == 0) {
         return ERR_OK;
     }
-    TRY(redis_run(view->reader->redis, batch));
+    enum err err = redis_run(view->reader->redis, batch);
+    if (err != ERR_OK) {
+        TRY(is_sharded ? ERR_OK : err);
+        view->outage = failure_capture(err);
+    }
     for (size_t i = 0, replies = 0; i < count; i++) {
         if (geoindex_view_cell(view, cells[i]) == NULL) {
-            add_cell(view, cells[i], redis_batch_reply(batch, replies++));
+            add_cell(view, cells[i], redis_batch_answer(batch, replies++));
         }
     }
     g_ptr_array_add(view->batches, g_steal_pointer(&batch));

@@ -22,10 +22,11 @@ typedef struct geoindex_view {
     struct geoindex_reader *reader;
     int64_t now_ms;
     struct arena arena;
-    GPtrArray *batches; /* They own what the listings point to. */
-    GHashTable *cells;  /* Of contents, by cell. */
-    GHashTable *bests;  /* Of struct best_record, by driver id. */
-    size_t revisions;   /* How often one of those has been replaced by a better one. */
+    GPtrArray *batches;    /* They own what the listings point to. */
+    GHashTable *cells;     /* Of contents, by cell. */
+    GHashTable *bests;     /* Of struct best_record, by driver id. */
+    size_t revisions;      /* How often one of those has been replaced by a better one. */
+    struct failure outage; /* Why some cell is away, if one is. */
 } GeoindexView;
 
 struct geoindex_view *geoindex_view_new(struct geoindex_reader *reader, int64_t now_ms);
@@ -42,13 +43,15 @@ struct cell_listing {
 struct cell_contents {
     cell_id cell;
     bool split;
+    bool is_away; /* Its part of a cluster did not answer, so it only seems empty. */
     size_t count;
     struct cell_listing *listings;
 };
 
 /* NULL if the cell has not been read. */
 const struct cell_contents *geoindex_view_cell(const struct geoindex_view *view, cell_id cell);
-/* Reads, in one round trip, those of the cells that it has not read yet. */
+/* Reads, in one round trip, those of the cells that it has not read yet. A cluster's failure leaves cells
+ * away, and does not fail this. */
 MUST_USE enum err geoindex_view_read(struct geoindex_view *view, const cell_id *cells, size_t count);
 /* NULL if the view has come across a better record of that driver. */
 const struct car *geoindex_view_car(struct geoindex_view *view, struct cell_listing *listing);

@@ -251,7 +251,7 @@ static void add_marks(struct geoindex_writer *writer, struct redis_batch *batch,
     for (; district != NULL; district = district->parent) {
         if (llabs(now_ms - district->marked_ms) >= MARK_EVERY_MS) {
             char key[CELL_KEY_SIZE];
-            cell_key(district->cell, key);
+            cell_key(district->cell, redis_is_sharded(writer->redis), key);
             redis_batch_add(batch, "HSETEX %s PX %d FIELDS 1 " SPLIT_FIELD " %s", key, CELL_TTL_MS, "");
             add_renewal(batch, key);
             add_reading(writer, batch, district->cell, key);
@@ -266,7 +266,7 @@ static void add_record(struct geoindex_writer *writer, struct redis_batch *batch
                                   ? entry->long_value
                                   : &(GByteArray){(uint8_t *)&entry->record, record_size(&entry->record)};
     char key[CELL_KEY_SIZE];
-    cell_key(home, key);
+    cell_key(home, redis_is_sharded(writer->redis), key);
     const char *arguments[] = {"HSET", key, (const char *)&entry->name, (const char *)value->data};
     const size_t sizes[] = {4, strlen(key), record_name_size(&entry->name), value->len};
     redis_batch_add_argv(batch, G_N_ELEMENTS(arguments), arguments, sizes);
@@ -304,7 +304,7 @@ static enum err send_with_leftovers(struct geoindex_writer *writer, struct redis
     for (guint i = first; i < writer->leftovers->len; i++) {
         const struct leftover *leftover = &g_array_index(writer->leftovers, struct leftover, i);
         char key[CELL_KEY_SIZE];
-        cell_key(leftover->cell, key);
+        cell_key(leftover->cell, redis_is_sharded(writer->redis), key);
         const char *arguments[] = {"HDEL", key, (const char *)&leftover->name};
         const size_t sizes[] = {4, strlen(key), record_name_size(&leftover->name)};
         redis_batch_add_argv(batch, G_N_ELEMENTS(arguments), arguments, sizes);
@@ -326,7 +326,7 @@ static enum err prune(struct geoindex_writer *writer, const struct redis_batch *
             const struct record *record = record_in(field->len, value->str, value->len);
             if (record != NULL && record->seen_ms <= now_ms - CAR_FORGOTTEN_AFTER_MS) {
                 char key[CELL_KEY_SIZE];
-                cell_key(reading->cell, key);
+                cell_key(reading->cell, redis_is_sharded(writer->redis), key);
                 redis_batch_add(deletions, "HDEL %s %b", key, field->str, field->len);
             }
         }

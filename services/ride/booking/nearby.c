@@ -39,7 +39,7 @@ enum err handle_list_nearby_cars(struct rpc_call *call) {
     TRY(tariff_find(tariff, request->vehicle_type, "vehicle_type", &type));
     struct wish wish = {clock_unix_ms(), *request->vehicle_type == '\0', car_vehicle_kind(type->name)};
     struct geoindex_query query = {
-        .radius_m = RADIUS_M, .limit = MAX_CARS, .accepts = is_wished, .context = &wish};
+        .radius_m = RADIUS_M, .limit = MAX_CARS, .accepts = is_wished, .context = &wish, .takes_part = true};
     TRY(wire_read_point(request->center, "center", &query.center));
     /* Otherwise small steps of the center would show just where a car drops out of range. */
     query.center = point_blurred(query.center);

@@ -65,7 +65,8 @@ static bool ends_search(const struct car *car, void *context) {
 static bool find_car(struct geoindex_reader *index, const char *driver_id, struct point near,
                      struct car *out) {
     struct lookout lookout = {.driver_id = driver_id};
-    struct geoindex_query query = {near, GEOINDEX_MAX_RADIUS_M, .limit = 1, ends_search, &lookout};
+    struct geoindex_query query = {near,     GEOINDEX_MAX_RADIUS_M, .limit = 1, ends_search,
+                                   &lookout, .takes_part = true};
     g_autoptr(GeoindexView) view = geoindex_view_new(index, clock_unix_ms());
     struct geoindex_hit hit;
     size_t count = 0;

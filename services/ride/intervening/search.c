@@ -25,6 +25,7 @@ enum err handle_search_drivers(struct rpc_call *call) {
         .limit = request->limit == 0 ? DEFAULT_LIMIT : (size_t)request->limit,
         .accepts = request->include_busy ? NULL : is_available,
         .context = &now_ms,
+        .takes_part = true,
     };
     TRY(wire_read_point(request->center, "center", &query.center));
     TRY(check_range("radius_meters", request->radius_meters, 0, GEOINDEX_MAX_RADIUS_M));
