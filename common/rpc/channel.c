@@ -4,11 +4,15 @@
 #include "common/base/worker.h"
 #include "common/rpc/options.h"
 #include "common/rpc/tls_watch.h"
+#include "common/runtime/file.h"
+#include "common/runtime/log.h"
 
 #include <grpc/credentials.h>
 #include <openssl/crypto.h>
 
-enum { REDISCOVER_PERIOD_MS = 10000 };
+#define FILE_SCHEME "file:"
+
+enum { REDISCOVER_PERIOD_MS = 10000, REREAD_PERIOD_MS = 2000, MAX_TARGET_BYTES = 65536 };
 
 static const grpc_arg options[] = {
     /* A frozen replica gets its share of calls until its connection is closed. */
@@ -26,11 +30,13 @@ static const grpc_arg options[] = {
 
 struct rpc_client {
     const char *peer;
-    char *target, *server_name;  /* Without a name, gRPC takes the target's. */
+    const char *server_name;     /* NULL for plaintext, and "" for the target's. */
+    char *path;                  /* Of the file that holds the target, or NULL. */
     struct tls_watch *watch;     /* NULL for plaintext. */
-    struct worker *rediscoverer; /* NULL unless the target begins with "dns:". */
+    struct worker *rediscoverer; /* NULL if the addresses cannot change. */
 
     pthread_mutex_t mutex;
+    char *target;
     grpc_channel_credentials *credentials;
     grpc_channel *channel;
     grpc_channel *successor; /* May be NULL. It carries no calls yet. */
@@ -41,12 +47,22 @@ __attribute__((constructor)) static void keep_openssl_at_exit(void) {
     OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, NULL);
 }
 
+/* Given "ipv4:10.0.0.1:7400,10.0.0.2:7400", gRPC would look for the whole list in the certificate. NULL if
+ * the target is not a list. */
+static char *first_of_list(const char *target) {
+    const char *colon = strchr(target, ':');
+    const char *comma = colon != NULL ? strchr(colon, ',') : NULL;
+    return comma != NULL ? g_strndup(colon + 1, (size_t)(comma - colon - 1)) : NULL;
+}
+
 /* With the mutex held. */
 static grpc_channel *create_channel(const struct rpc_client *client) {
     g_autoptr(GArray) all = g_array_new(false, false, sizeof(grpc_arg));
     g_array_append_vals(all, options, G_N_ELEMENTS(options));
-    if (client->server_name != NULL) {
-        grpc_arg name = TEXT_OPTION(GRPC_ARG_DEFAULT_AUTHORITY, client->server_name);
+    g_autofree char *authority = g_strcmp0(client->server_name, "") == 0 ? first_of_list(client->target)
+                                                                         : g_strdup(client->server_name);
+    if (authority != NULL) {
+        grpc_arg name = TEXT_OPTION(GRPC_ARG_DEFAULT_AUTHORITY, authority);
         g_array_append_val(all, name);
     }
     return grpc_channel_create(client->target, client->credentials,
@@ -84,8 +100,41 @@ static int64_t rediscover(void *context) {
     return REDISCOVER_PERIOD_MS;
 }
 
+static enum err read_target(const char *peer, const char *path, char **out) {
+    g_autoptr(GString) text = NULL;
+    if (file_read(path, MAX_TARGET_BYTES, &text) != ERR_OK) {
+        return FAIL(ERR_INVALID, "INVALID_SETTING", "%s should have the address of %s, but the file %s", path,
+                    peer, err_message());
+    }
+    if (*g_strstrip(text->str) == '\0') {
+        return FAIL(ERR_INVALID, "INVALID_SETTING", "%s should have the address of %s, but is empty", path,
+                    peer);
+    }
+    *out = g_strconcat("ipv4:", text->str, NULL);
+    return ERR_OK;
+}
+
+/* While the file cannot be read, calls go where it last said. */
+static int64_t reread(void *context) {
+    struct rpc_client *client = context;
+    g_autofree char *target = NULL;
+    if (read_target(client->peer, client->path, &target) != ERR_OK) {
+        log_debug("keeping the addresses in use", LOG_ERROR);
+        return REREAD_PERIOD_MS;
+    }
+    LOCKED(&client->mutex);
+    if (g_set_str(&client->target, target)) {
+        log_info("addresses changed", LOG_TEXT("peer", client->peer), LOG_TEXT("target", target));
+        grpc_channel_destroy(client->channel);
+        client->channel = create_channel(client);
+    }
+    return REREAD_PERIOD_MS;
+}
+
 static void start_rediscovering(struct rpc_client *client) {
-    if (g_str_has_prefix(client->target, "dns:")) {
+    if (client->path != NULL) {
+        client->rediscoverer = worker_start("rediscover", reread, client);
+    } else if (!g_regex_match_simple("^(ipv[46]:|unix|localhost:|\\[|[0-9.]+:)", client->target, 0, 0)) {
         client->rediscoverer = worker_start("rediscover", rediscover, client);
     }
 }
@@ -111,23 +160,20 @@ static void on_tls_loaded(void *client, const struct tls_pem *pem) {
         client, grpc_ssl_credentials_create_ex(pem->roots, pem->chain != NULL ? &pair : NULL, NULL, NULL));
 }
 
-/* Given "ipv4:10.0.0.1:7400,10.0.0.2:7400", gRPC would look for the whole list in the certificate. NULL if
- * the target is not a list. */
-static char *first_of_list(const char *target) {
-    const char *colon = strchr(target, ':');
-    const char *comma = colon != NULL ? strchr(colon, ',') : NULL;
-    return comma != NULL ? g_strndup(colon + 1, (size_t)(comma - colon - 1)) : NULL;
-}
-
 enum err rpc_client_dial(const char *peer, const char *target, const struct rpc_client_tls *tls,
                          struct rpc_client **out) {
+    const char *path = g_str_has_prefix(target, FILE_SCHEME) ? target + strlen(FILE_SCHEME) : NULL;
+    g_autofree char *filed = NULL;
+    TRY(path != NULL ? read_target(peer, path, &filed) : ERR_OK);
+    struct rpc_client *client = client_without_channel(peer, path != NULL ? filed : target);
+    client->path = g_strdup(path);
+    enum err err = ERR_OK;
     if (*tls->files.roots.path == '\0') {
-        *out = rpc_client_new(peer, target);
-        return ERR_OK;
+        replace_channel(client, grpc_insecure_credentials_create());
+    } else {
+        client->server_name = tls->server_name;
+        err = tls_watch_start(&tls->files, client, on_tls_loaded, &client->watch);
     }
-    struct rpc_client *client = client_without_channel(peer, target);
-    client->server_name = *tls->server_name != '\0' ? g_strdup(tls->server_name) : first_of_list(target);
-    enum err err = tls_watch_start(&tls->files, client, on_tls_loaded, &client->watch);
     if (err != ERR_OK) {
         rpc_client_free(client);
         return err;
@@ -143,7 +189,7 @@ void rpc_client_free(struct rpc_client *client) {
         tls_watch_stop(client->watch);
         drop_channels(client);
         g_free(client->target);
-        g_free(client->server_name);
+        g_free(client->path);
         g_free(client);
         grpc_shutdown();
     }

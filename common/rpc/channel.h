@@ -8,8 +8,8 @@
 
 typedef struct rpc_client RpcClient;
 
-/* `target` is host:port, or any gRPC target: calls are spread over all of its addresses. One that begins with
- * "dns:" is resolved every 10 s, so addresses that are added get calls too. `peer` is a literal for messages,
+/* `target` is host:port, or any gRPC target: calls are spread over all of its addresses. A name is resolved
+ * every 10 s, so addresses that are added get calls too. `peer` is a literal for messages,
  * such as "the ride service". Each client has connections of its own. */
 struct rpc_client *rpc_client_new(const char *peer, const char *target);
 
@@ -19,7 +19,10 @@ struct rpc_client_tls {
 };
 
 /* The same as the settings ask: over TLS, or in plaintext if they name no roots. When the files change, new
- * calls take new connections, and calls under way keep theirs. Borrows the texts in `tls`. */
+ * calls take new connections, and calls under way keep theirs. Borrows the texts in `tls`.
+ *
+ * Its target can also be "file:PATH", for a file that lists IPv4 addresses with their ports, and commas
+ * between. It is read every 2 s. */
 MUST_USE enum err rpc_client_dial(const char *peer, const char *target, const struct rpc_client_tls *tls,
                                   struct rpc_client **out);
 

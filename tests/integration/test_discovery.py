@@ -1,4 +1,4 @@
-"""With a `dns:` address, a service finds the ride replicas that are added to the name.
+"""A service finds the ride replicas that are added to the name, or to the file, that it was given.
 
 The caller is a real matcher, which greets the ride service every second. It needs no stack.
 """
@@ -82,15 +82,23 @@ def replicas():
 
 
 @pytest.fixture
-def matcher_log(names, replicas, tmp_path):
-    """Runs a matcher while the name has only the first replica. Nothing serves its Redis or Kafka."""
+def ride_address(request, names, replicas, tmp_path):
+    """With only the first replica."""
     first, _ = replicas
     names.hosts = [first.host]
+    (tmp_path / "address").write_text(f"{first.host}:{first.port}\n")
+    by_name = f"dns://127.0.0.1:{names.server_address[1]}/{NAME}:{first.port}"
+    return f"file:{tmp_path / 'address'}" if getattr(request, "param", "") == "file" else by_name
+
+
+@pytest.fixture
+def matcher_log(ride_address, tmp_path):
+    """Runs a matcher. Nothing serves its Redis or Kafka."""
     with socket.socket() as unserved, (tmp_path / "log").open("w") as log:
         unserved.bind(("127.0.0.1", 0))
         port = unserved.getsockname()[1]
         settings = environment(
-            RIDE_ADDRESS=f"dns://127.0.0.1:{names.server_address[1]}/{NAME}:{first.port}",
+            RIDE_ADDRESS=ride_address,
             JWT_SECRET="a secret that is long enough for HS256",
             REDIS_ADDRESS=f"127.0.0.1:{port}",
             KAFKA_BROKERS=f"127.0.0.1:{port}",
@@ -103,9 +111,11 @@ def matcher_log(names, replicas, tmp_path):
     assert matcher.returncode == 0, (tmp_path / "log").read_text()
 
 
-def test_an_added_replica_shares_the_calls(names, replicas, matcher_log):
+@pytest.mark.parametrize("ride_address", ["name", "file"], indirect=True)
+def test_an_added_replica_shares_the_calls(names, replicas, matcher_log, tmp_path):
     first, second = replicas
     first.await_call()
+    (tmp_path / "address").write_text(",".join(f"{it.host}:{it.port}" for it in replicas))
     names.hosts = [first.host, second.host]
     second.await_call()
     first.await_call()

@@ -13,7 +13,9 @@ enum { CHECK_PERIOD_MS = 1000, RECHECK_PERIOD_MS = 200, CHECK_TIMEOUT_MS = 3000,
 #define FIELD(name) .offset = offsetof(struct peer_settings, name)
 const struct setting peer_setting_rows[] = {
     {"ride-address", SETTING_TEXT, FIELD(ride_address), .fallback = "127.0.0.1:7400",
-     .help = "The ride service: host:port, or a gRPC target such as ipv4:10.0.0.1:7400,10.0.0.2:7400."},
+     .help =
+         "The ride service: host:port, a gRPC target such as ipv4:10.0.0.1:7400,10.0.0.2:7400, or "
+         "file:PATH for a file that holds such a list, without its ipv4:. Names and files are read again."},
     {"ride-ca-file", SETTING_FILE, FIELD(ca_file), .fallback = "",
      .help =
          "The CA of the ride service's certificate, as PEM. With it, the ride service is called over TLS."},
