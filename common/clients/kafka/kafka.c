@@ -9,7 +9,7 @@
 
 #define DEPENDENCY "Kafka"
 
-enum { ADMIN_TIMEOUT_MS = 3000, CHECK_PERIOD_MS = 2000, RECHECK_PERIOD_MS = 200, BROKERS_DEFAULT = -1 };
+enum { ADMIN_TIMEOUT_MS = 3000, CHECK_PERIOD_MS = 2000, RECHECK_PERIOD_MS = 200, USUAL_REPLICAS = 3 };
 enum { FAILURES_PER_ADMIN = 3, MAX_PREFIX_BYTES = 100 };
 
 /* In the order of the enum, and as librdkafka spells them. */
@@ -23,6 +23,9 @@ const struct setting kafka_setting_rows[] = {
      .help = "Goes before the name of each topic and consumer group, so that deployments can share a Kafka."},
     {"kafka-partitions", SETTING_INTEGER, FIELD(partitions), .fallback = "8", .min = 1, .max = 1024,
      .help = "How many partitions a topic gets if Flagfall has to create it."},
+    {"kafka-replicas", SETTING_INTEGER, FIELD(replicas), .fallback = "0", .min = 0, .max = 9,
+     .help = "How many copies such a topic gets. 0 is one for each broker that is up then, to at most 3. "
+             "With 3 or more, a record counts as written once two have it."},
     {"kafka-sasl", SETTING_CHOICE, FIELD(sasl), .fallback = "none", .choices = sasl_names,
      .needs = {"kafka-user"}, .help = "How to log in to Kafka."},
     {"kafka-user", SETTING_TEXT, FIELD(user), .fallback = "", .needs = {"kafka-password"},
@@ -47,6 +50,10 @@ static const char *const shared_properties[][2] = {
     {"allow.auto.create.topics", "false"}, /* The broker would make them with its own partition count. */
     {"reconnect.backoff.max.ms", "1000"},
     {"socket.nagle.disable", "true"},
+    {"acks", "all"},
+    /* A frozen broker closes nothing. By default a client would wait a minute for it. */
+    {"socket.timeout.ms", "6000"},
+    {"socket.connection.setup.timeout.ms", "3000"},
     {"topic.metadata.refresh.interval.ms", "3000"}, /* A consumer may start before its topic exists. */
     {"metadata.max.age.ms", "900000"},
     {"partitioner", "murmur2_random"}, /* As Java's clients do. */
@@ -154,11 +161,15 @@ static rd_kafka_resp_err_t creation_error(rd_kafka_event_t *event) {
 }
 
 /* Always a failure: the topic is ready only when a later check sees it. */
-static enum err create_topic(struct kafka *kafka, size_t topic) {
+static enum err create_topic(struct kafka *kafka, size_t topic, int brokers) {
+    /* The brokers' own default is one copy, however many they are. */
+    int replicas =
+        kafka->settings.replicas > 0 ? (int)kafka->settings.replicas : CLAMP(brokers, 1, USUAL_REPLICAS);
     const char *name = kafka->names[topic];
     char why[256];
     rd_kafka_NewTopic_t *request =
-        rd_kafka_NewTopic_new(name, (int)kafka->settings.partitions, BROKERS_DEFAULT, why, sizeof why);
+        rd_kafka_NewTopic_new(name, (int)kafka->settings.partitions, replicas, why, sizeof why);
+    rd_kafka_NewTopic_set_config(request, "min.insync.replicas", replicas >= USUAL_REPLICAS ? "2" : "1");
     rd_kafka_NewTopic_set_config(request, "retention.ms", kafka->topics[topic].retention_ms);
     /* Only whole segments expire, and by default one stays open for a week. */
     rd_kafka_NewTopic_set_config(request, "segment.ms", "21600000");
@@ -211,7 +222,7 @@ static enum err check_topics(struct kafka *kafka) {
         if (count > 0) {
             kafka->partition_counts[i] = count;
         } else {
-            lack = failure_capture(create_topic(kafka, i));
+            lack = failure_capture(create_topic(kafka, i, metadata->broker_cnt));
         }
     }
     rd_kafka_metadata_destroy(metadata);

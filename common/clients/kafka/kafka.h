@@ -18,7 +18,7 @@ enum kafka_sasl { KAFKA_SASL_NONE, KAFKA_SASL_PLAIN, KAFKA_SASL_SCRAM_SHA_256, K
 
 struct kafka_settings {
     const char *brokers, *prefix;
-    int64_t partitions;
+    int64_t partitions, replicas;
     enum kafka_sasl sasl;
     const char *user, *password;
     bool tls;
