@@ -74,6 +74,11 @@ enum err db_run_shared(struct db *db, const char *sql, const struct parameter *p
     return failure_raise(&outcome);
 }
 
+enum err db_await_standby(struct db *db) {
+    static const char sql[] = "SELECT place, " AWAIT_STANDBY " FROM (@given) AS given";
+    return db_run_shared(db, sql, NO_PARAMETERS, (struct db_answer){0});
+}
+
 void db_batch_clear(struct db_batch *batch) {
     g_clear_pointer(&batch->answers, g_array_unref);
     g_clear_pointer(&batch->parameters, g_ptr_array_unref);

@@ -36,3 +36,6 @@ MUST_USE enum err db_run_shared(struct db *db, const char *sql, const struct par
 
 void db_batch_clear(struct db_batch *batch);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(DbBatch, db_batch_clear)
+
+/* For a retry that finds its work done, and so has no commit of its own: see AWAIT_STANDBY. */
+MUST_USE enum err db_await_standby(struct db *db);

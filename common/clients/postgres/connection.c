@@ -2,7 +2,6 @@
 
 #include "common/base/clock.h"
 #include "common/clients/postgres/postgres.h"
-#include "common/runtime/log.h"
 
 #include <assert.h>
 #include <poll.h>
@@ -17,14 +16,17 @@ static const char session_settings[] =
      * small must not go on scanning them as they grow. */
     "SET plan_cache_mode = force_generic_plan; SET jit = off;"
     "SET enable_seqscan = off; SET enable_hashjoin = off; SET enable_mergejoin = off;"
-    "SET enable_memoize = off;" /* No key comes twice. */
-    "SELECT pg_backend_pid()";
+    "SET enable_memoize = off;"         /* No key comes twice. */
+    "SET client_min_messages = notice;" /* For on_notice. */
+    "SELECT pg_backend_pid(), " AWAIT_STANDBY;
 
 struct connection {
     PGconn *pg;
     GHashTable *prepared; /* From a statement's address to its name. */
     char backend[16];
-    bool broken;
+    int64_t opened_ms;
+    PQnoticeReceiver log_notice;
+    bool broken, left_standby_behind;
 };
 
 static enum err unavailable(const char *why) {
@@ -71,7 +73,7 @@ static enum err wait_for_result(struct connection *connection, int64_t deadline_
         struct pollfd socket = {PQsocket(connection->pg), unsent > 0 ? POLLIN | POLLOUT : POLLIN, 0};
         int64_t left_ms = deadline_ms - clock_steady_ms();
         if (left_ms <= 0 || poll(&socket, 1, (int)left_ms) == 0) {
-            return lose(connection, "it did not answer in time");
+            return lose(connection, "it did not answer in time, or a synchronous standby did not");
         }
         if (unsent < 0 || !PQconsumeInput(connection->pg)) {
             return lose(connection, PQerrorMessage(connection->pg));
@@ -96,6 +98,9 @@ static enum err finish(struct connection *connection, bool sent, int64_t timeout
         }
         PQclear(last);
         last = next;
+    }
+    if (connection->left_standby_behind) {
+        return lose(connection, "it stopped waiting for its synchronous standby");
     }
     TRY(check_result(last));
     if (out != NULL) {
@@ -176,12 +181,21 @@ bool connection_is_usable(const struct connection *connection) {
     return !connection->broken && PQstatus(connection->pg) == CONNECTION_OK && poll(&socket, 1, 0) == 0;
 }
 
-static void on_notice(G_GNUC_UNUSED void *context, const char *text) {
-    log_debug("PostgreSQL notice", LOG_TEXT("text", text));
+int64_t connection_opened_ms(const struct connection *connection) {
+    return connection->opened_ms;
+}
+
+/* That warning has no code of its own, and its text is in the server's language. */
+static void on_notice(void *context, const PGresult *notice) {
+    struct connection *connection = context;
+    if (g_strcmp0(PQresultErrorField(notice, PG_DIAG_SOURCE_FUNCTION), "SyncRepWaitForLSN") == 0) {
+        connection->left_standby_behind = true;
+    }
+    connection->log_notice(NULL, notice);
 }
 
 static enum err set_up(struct connection *connection) {
-    PQsetNoticeProcessor(connection->pg, on_notice, NULL);
+    connection->log_notice = PQsetNoticeReceiver(connection->pg, on_notice, connection);
     PQsetnonblocking(connection->pg, true);
     g_autoptr(Rows) rows = NULL;
     TRY(connection_ask(connection, session_settings, &rows));
@@ -195,10 +209,12 @@ enum err connection_open(const char *url, struct connection **out) {
     struct connection *connection = g_new(struct connection, 1);
     *connection = (struct connection){
         .pg = pg,
+        .opened_ms = clock_steady_ms(),
         .prepared = g_hash_table_new_full(NULL, NULL, NULL, g_free),
     };
     enum err err = set_up(connection);
     if (err != ERR_OK) {
+        postgres_pass_over(url, pg);
         connection_close(connection);
         return err;
     }

@@ -1,5 +1,6 @@
 #include "common/clients/postgres/db.h"
 
+#include "common/base/clock.h"
 #include "common/base/cohort.h"
 #include "common/base/lock.h"
 #include "common/base/worker.h"
@@ -19,6 +20,7 @@ struct db {
     struct worker *checker;
     bool migrated;        /* The checker's. */
     atomic_bool is_known; /* Until a connection is lost, after which another server may have the address. */
+    _Atomic int64_t failed_ms; /* When a check last failed, by the steady clock. */
 
     pthread_mutex_t mutex;
     GQueue idle; /* At most one for each thread that has run a statement. */
@@ -30,9 +32,13 @@ static struct connection *pop_idle(struct db *db) {
     return g_queue_pop_head(&db->idle);
 }
 
+bool db_can_use(struct db *db, const struct connection *connection) {
+    return connection_opened_ms(connection) >= db->failed_ms && connection_is_usable(connection);
+}
+
 static enum err take_connection(struct db *db, struct connection **out) {
     while ((*out = pop_idle(db)) != NULL) {
-        if (connection_is_usable(*out)) {
+        if (db_can_use(db, *out)) {
             return ERR_OK;
         }
         connection_close(*out);
@@ -109,7 +115,8 @@ static int64_t check(void *context) {
     }
     if (err != ERR_OK) {
         db->is_known = false;
-        close_idle(db); /* They may lead to a demoted primary, or fill a pooler that the next check needs. */
+        db->failed_ms = clock_steady_ms();
+        close_idle(db); /* They may fill a pooler that the next check needs. */
     }
     return health_report(DEPENDENCY, err) == ERR_OK ? CHECK_PERIOD_MS : RECHECK_PERIOD_MS;
 }

@@ -20,3 +20,5 @@ MUST_USE enum err db_run_encoded(struct db *db, const char *sql, const struct en
                                  Rows **out);
 /* A connection of the caller's own, for what needs a session. */
 MUST_USE enum err db_connect(struct db *db, struct connection **out);
+/* Whether to go on with one. If it is from before an outage, it may lead to a deposed primary. */
+bool db_can_use(struct db *db, const struct connection *connection);

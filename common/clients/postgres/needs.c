@@ -14,7 +14,7 @@ enum err needs_check_connection(struct connection *connection) {
     g_autoptr(Rows) rows = NULL;
     TRY(connection_ask(connection,
                        "SELECT pg_backend_pid(), current_setting('transaction_read_only'),"
-                       " current_setting('server_version_num')::integer / 10000",
+                       " current_setting('server_version_num')::integer / 10000, " AWAIT_STANDBY,
                        &rows));
     if (strcmp(PQgetvalue(rows, 0, 0), connection_backend(connection)) != 0) {
         return refuse_pooler();

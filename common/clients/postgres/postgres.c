@@ -3,7 +3,60 @@
 #include "common/runtime/libraries.h"
 
 #include <glib.h>
+#include <stdatomic.h>
 #include <stdbool.h>
+
+/* A URL's lists. Each is empty or has an item for every host, but one port can stand for all. */
+typedef struct {
+    GStrv names, addresses, ports;
+    guint count;
+} Hosts;
+
+static _Atomic guint first_host; /* A process has one database. */
+
+static GStrv list_of(const PQconninfoOption *option, const char *keyword) {
+    while (strcmp(option->keyword, keyword) != 0) {
+        option++;
+    }
+    return g_strsplit(option->val != NULL ? option->val : "", ",", 0);
+}
+
+static Hosts hosts_of(const char *url) {
+    PQconninfoOption *options = PQconninfoParse(url, NULL);
+    Hosts hosts = {list_of(options, "host"), list_of(options, "hostaddr"), .ports = list_of(options, "port")};
+    hosts.count = MAX(g_strv_length(hosts.names), g_strv_length(hosts.addresses));
+    PQconninfoFree(options);
+    return hosts;
+}
+
+static void hosts_clear(Hosts *hosts) {
+    g_strfreev(hosts->names);
+    g_strfreev(hosts->addresses);
+    g_strfreev(hosts->ports);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Hosts, hosts_clear)
+
+static char *rotated(GStrv list, guint first) {
+    GString *text = g_string_new(NULL);
+    for (guint i = 0, count = g_strv_length(list); i < count; i++) {
+        g_string_append_printf(text, "%s%s", i > 0 ? "," : "", list[(first + i) % count]);
+    }
+    return g_string_free(text, false);
+}
+
+static bool allows(GStrv list, guint place, const char *value) {
+    return place >= g_strv_length(list) || *list[place] == '\0' || strcmp(list[place], value) == 0;
+}
+
+static guint place_of(const Hosts *hosts, const PGconn *pg) {
+    for (guint i = 0; i < hosts->count; i++) {
+        if (allows(hosts->names, i, PQhost(pg)) && allows(hosts->addresses, i, PQhostaddr(pg)) &&
+            allows(hosts->ports, i, PQport(pg))) {
+            return i;
+        }
+    }
+    return 0;
+}
 
 static bool has_numeric_ports(const PQconninfoOption *options) {
     for (const PQconninfoOption *option = options; option->keyword != NULL; option++) {
@@ -73,9 +126,22 @@ static void on_notice(G_GNUC_UNUSED void *context, const PGresult *notice) {
 }
 
 enum err postgres_connect(const char *url, const char *application_name, PGconn **out) {
-    /* The URL can override what comes before it. */
-    const char *const keys[] = {"connect_timeout", "application_name", "dbname", "client_encoding", NULL};
-    const char *const values[] = {"3", application_name, url, "UTF8", NULL};
+    g_auto(Hosts) hosts = hosts_of(url);
+    guint first = first_host;
+    g_autofree char *names = rotated(hosts.names, first), *addresses = rotated(hosts.addresses, first);
+    g_autofree char *ports = rotated(hosts.ports, first);
+    /* The URL can override what comes before it. libpq passes over an empty value. */
+    const char *const keys[] = {"connect_timeout",
+                                "application_name",
+                                "target_session_attrs",
+                                "dbname",
+                                "client_encoding",
+                                "host",
+                                "hostaddr",
+                                "port",
+                                NULL};
+    const char *const values[] = {
+        "3", application_name, hosts.count > 1 ? "primary" : "", url, "UTF8", names, addresses, ports, NULL};
     PGconn *pg = PQconnectdbParams(keys, values, true);
     if (PQstatus(pg) != CONNECTION_OK) {
         enum err err = not_connected(pg, url);
@@ -83,6 +149,12 @@ enum err postgres_connect(const char *url, const char *application_name, PGconn 
         return err;
     }
     PQsetNoticeReceiver(pg, on_notice, NULL);
+    first_host = place_of(&hosts, pg);
     *out = pg;
     return ERR_OK;
+}
+
+void postgres_pass_over(const char *url, const PGconn *pg) {
+    g_auto(Hosts) hosts = hosts_of(url);
+    first_host = place_of(&hosts, pg) + 1;
 }

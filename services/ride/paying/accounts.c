@@ -2,6 +2,7 @@
  * ReverseSettlement. */
 #include "services/ride/paying/accounts.h"
 
+#include "common/clients/postgres/batch.h"
 #include "domain/money/ledger.h"
 #include "domain/money/money.h"
 #include "services/ride/accounting/requests.h"
@@ -170,6 +171,7 @@ static enum err record(struct rpc_call *call, const struct order *order) {
         return FAIL(ERR_INVALID, "IDEMPOTENCY_KEY_REUSED",
                     "idempotency_key was already used with another amount, kind or invoice");
     }
+    TRY(db_await_standby(context->db));
     return reply_with_entry(call, order->holder, settlement);
 }
 

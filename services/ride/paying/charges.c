@@ -2,6 +2,7 @@
 
 #include "common/base/clock.h"
 #include "common/base/id.h"
+#include "common/clients/postgres/batch.h"
 #include "domain/money/money.h"
 #include "services/ride/context.h"
 #include "services/ride/fields.h"
@@ -152,7 +153,7 @@ static enum err find_or_insert(struct rpc_call *call, const struct ride *ride,
     }
     *out_id = row_copy(row, "charge_id", call->arena);
     if (**out_id != '\0') {
-        return ERR_OK;
+        return db_await_standby(context->db);
     }
     TRY(check_new(context, ride, charge, row_integer(row, "further_count")));
     return insert(call, ride, charge, row_integer(row, "count") + 1);

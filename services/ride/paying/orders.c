@@ -41,7 +41,7 @@ static enum err carry_out(struct rpc_call *call, const char *ride_id, const char
         TRY(apply(call, bill, now_ms));
         err = has_changed(&before, &bill->payment)
                   ? bill_save(context->db, bill, payment_advance(&bill->payment, now_ms) == NULL ? 0 : now_ms)
-                  : ERR_OK;
+                  : db_await_standby(context->db);
     }
     TRY(err);
     call->reply = view_payment(call->arena, bill);

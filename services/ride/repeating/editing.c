@@ -1,6 +1,7 @@
 /* CreateSeries, ChangeSeries, CancelSeries and SkipOccurrences. Each saves only what is wanted, and the
  * keeper then books and cancels to match. */
 #include "common/base/clock.h"
+#include "common/clients/postgres/batch.h"
 #include "common/runtime/zone.h"
 #include "services/ride/booking/booking.h"
 #include "services/ride/booking/limits.h"
@@ -96,6 +97,8 @@ enum err handle_create_series(struct rpc_call *call) {
     }
     if (strcmp(series.series_id, series_id) == 0) {
         keeper_work_on(context, series_id, call->request_id);
+    } else {
+        TRY(db_await_standby(context->db));
     }
     return reply_with_series(call, series.series_id);
 }

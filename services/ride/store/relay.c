@@ -35,7 +35,7 @@ struct outbox {
 
 #define STATEMENTS(table)                                                                                    \
     "SELECT pg_try_advisory_lock(hashtext('flagfall " table "')) AS won",                                    \
-        "SELECT number, topic, key, value, date_part('epoch', now() - create_time) AS age_s"                 \
+        "SELECT number, topic, key, value, date_part('epoch', now() - create_time) AS age_s, " AWAIT_STANDBY \
         " FROM " table " ORDER BY number LIMIT @limit",                                                      \
         "DELETE FROM " table " WHERE number = ANY (@numbers)", "VACUUM (SKIP_LOCKED, TRUNCATE false) " table
 
@@ -59,7 +59,7 @@ struct relay {
 };
 
 static enum err hold_lock(struct relay *relay) {
-    if (relay->session != NULL && !connection_is_usable(relay->session)) {
+    if (relay->session != NULL && !db_can_use(relay->db, relay->session)) {
         g_clear_pointer(&relay->session, connection_close);
     }
     if (relay->session == NULL) {

@@ -76,7 +76,7 @@ enum err store_load_by_key(struct db *db, const struct identity *booker, const c
     static const char sql[] =
         "SELECT *, (SELECT coalesce(first_fare_id, fare_id) = @fare_id FROM rides WHERE ride_id = "
         "ride.ride_id)"
-        "  AS is_same_fare "
+        "  AS is_same_fare, " AWAIT_STANDBY " "
         "FROM (" SELECT_RIDES
         "WHERE booker_role = @role AND booker_id = @id AND idempotency_key = @key) AS ride";
     g_autoptr(Rows) rows = NULL;

@@ -163,7 +163,7 @@ static enum write write_of(const struct ride_step *step) {
 
 enum err store_save(struct db *db, const struct change *changes, size_t count) {
     if (changes->step.event.move == MOVE_NONE) {
-        return ERR_OK;
+        return db_await_standby(db);
     }
     TRY(count > 1 ? cohort_require_alone() : ERR_OK);
     enum write write = write_of(&changes->step);
