@@ -264,9 +264,10 @@ def test_another_stack_keeps_off_the_port_of_a_stopped_process(stack, start_stac
 
 @pytest.mark.long
 def test_two_replicas_serve_one_ride_and_cover_for_each_other(stack):
-    for caller in ("location-gateway", "matching"):
-        stack.stop(caller)  # Each learns the ride service's replicas when it starts.
+    """The first gateway was running before the ride replica that it comes to need."""
+    gateway = stack.refresh()["pids"]["location-gateway"][0]
     bare_up(stack, "--replicas", "2")
+    assert stack.refresh()["pids"]["location-gateway"][0] == gateway
     assert [len(stack.refresh()["pids"][name]) for name in SERVICES] == [2, 2, 2, 2]
     pickup = in_city(4, 4)
     driver = stack.driver(pickup, replica=0)

@@ -2,7 +2,7 @@
 
 import os
 
-from launcher import probes, servers
+from launcher import front, probes, servers
 from launcher.layout import Build, Folder
 from launcher.plan import Member, Plan
 from launcher.ports import HOST
@@ -54,7 +54,7 @@ def _environment(folder: Folder, plan: Plan, member: Member) -> dict[str, str]:
         "FLAGFALL_TRAVEL_TIMES_FILE": str(folder.travel_times) if plan.router == "osrm" else None,
         "FLAGFALL_PUBLIC_URL": plan.public_url,
         "FLAGFALL_DISK_DIR": "postgres" if plan.domain else None,
-        "FLAGFALL_RIDE_ADDRESS": _replicas(plan, "ride", member),
+        "FLAGFALL_RIDE_ADDRESS": f"file:{folder.root / front.REPLICA_LISTS['--ride']}",
         "FLAGFALL_TRAIL_WRITER": _replicas(plan, "trail-writer", member),
         **_logins(plan),
         # The stack's services share one certificate, so they are all called in the same way.
