@@ -27,6 +27,7 @@ static const struct command {
     {"up", command_up, "Start the whole stack on this machine, or restart what has died"},
     {"status", command_status, "Show a stack's endpoints and processes"},
     {"down", command_down, "Stop a stack, and keep its data"},
+    {"invite", run_from_libexec, "Print a link that signs one person in, once"},
     {"token", command_token, "Print a token for a rider, a driver or an operator"},
     {"trail", run_from_libexec, "Print a ride's path, as GeoJSON or GPX"},
     {"audit", run_from_libexec, "Check the stored rides, payments and ledger"},

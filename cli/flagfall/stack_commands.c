@@ -100,7 +100,7 @@ static void print_console(const struct stack_status *status, const char *dir) {
     const char *url = json_string_value(json_object_get(status->json, "public_url"));
     printf("\nREST:    %s/v1/, described by %s/openapi.json\n", url, url);
     printf("Console: %s/console/\n", url);
-    printf("Sign in with the token from: flagfall token --dir %s --role operator --subject me\n", quoted_dir);
+    printf("Sign in with the link from: flagfall invite --dir %s --role operator --subject me\n", quoted_dir);
 }
 
 static void print_status(const struct stack_status *status, const struct flags *flags) {

@@ -1,4 +1,4 @@
-#include "cli/stack/stack.h"
+#include "cli/stack/ride_service.h"
 #include "cli/stack/terminal.h"
 #include "cli/trail/formats.h"
 #include "common/flagfall/peer/peer.h"
@@ -35,24 +35,6 @@ static const char usage[] =
     "Prints a ride's path, as far as it has been stored. Without --dir, it asks the deployment at\n"
     "FLAGFALL_RIDE_ADDRESS, with FLAGFALL_OPERATOR_TOKEN or FLAGFALL_JWT_SECRET.";
 
-static enum err find_local_service(const char *dir, struct stack_status *stack, struct peer_settings *out) {
-    TRY(stack_read_status(dir, stack));
-    const json_t *processes = json_object_get(stack->json, "processes");
-    for (size_t i = 0; i < json_array_size(processes); i++) {
-        const char *name = NULL, *address = NULL;
-        json_int_t pid = 0; /* Null, so the unpacking fails, unless it is running. */
-        if (json_unpack(json_array_get(processes, i), "{ss ss sI}", "name", &name, "address", &address, "pid",
-                        &pid) == 0 &&
-            strcmp(name, "ride") == 0) {
-            *out = (struct peer_settings){address, stack->ca_file, .cert_file = "", .key_file = "",
-                                          .server_name = stack->server_name};
-            return ERR_OK;
-        }
-    }
-    return FAIL(ERR_UNAVAILABLE, "STACK_DOWN",
-                "the stack's ride service is not running. Start it with `flagfall up --dir %s`", dir);
-}
-
 /* The caller frees it with g_free. */
 static enum err find_token(const struct flags *flags, struct stack_status *stack, char **out) {
     if (*flags->operator_token != '\0') {
@@ -68,7 +50,7 @@ static enum err find_token(const struct flags *flags, struct stack_status *stack
 static enum err get_trail(const struct flags *flags, struct arena *arena, Flagfall__V1__Trail **out) {
     g_auto(StackStatus) stack = {0};
     struct peer_settings service = flags->deployment;
-    TRY(*flags->dir != '\0' ? find_local_service(flags->dir, &stack, &service) : ERR_OK);
+    TRY(*flags->dir != '\0' ? stack_find_ride_service(flags->dir, &stack, &service) : ERR_OK);
     g_autofree char *token = NULL;
     TRY(find_token(flags, &stack, &token));
     g_autoptr(RpcClient) client = NULL;

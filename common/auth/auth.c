@@ -61,11 +61,20 @@ enum err auth_check_settings(const struct auth_settings *settings) {
     return ERR_OK;
 }
 
-char *auth_sign(const struct auth_settings *settings, enum role role, const char *subject,
-                int64_t lifetime_s) {
+char *auth_sign_session(const struct auth_settings *settings, enum role role, const char *subject,
+                        const char *session_id, int64_t lifetime_s) {
     g_auto(GStrv) audiences = auth_audiences(settings);
     struct jwt_key key = {settings->secret, settings->issuer, (const char *const *)audiences, NULL};
     struct jwt_claims claims = {.expire_s = g_get_real_time() / G_USEC_PER_SEC + lifetime_s};
     g_strlcpy(claims.subject, subject, sizeof claims.subject);
-    return jwt_sign(&key, &claims, role_name(role));
+    return jwt_sign(&key, &claims, role_name(role), session_id);
+}
+
+char *auth_sign(const struct auth_settings *settings, enum role role, const char *subject,
+                int64_t lifetime_s) {
+    return auth_sign_session(settings, role, subject, "", lifetime_s);
+}
+
+enum err auth_session_ended(void) {
+    return FAIL(ERR_UNAUTHENTICATED, "SESSION_ENDED", "the session has ended: sign in again");
 }

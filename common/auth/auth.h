@@ -36,6 +36,7 @@ enum role role_parse(const char *name);
 struct identity {
     enum role role;
     char subject[SUBJECT_SIZE];
+    char session_id[UUID_SIZE]; /* "" unless the token is of one of Flagfall's own sessions. */
     int64_t expire_ms;
 };
 
@@ -53,3 +54,8 @@ MUST_USE enum err auth_check_settings(const struct auth_settings *settings);
 /* The caller frees the token with g_free. */
 char *auth_sign(const struct auth_settings *settings, enum role role, const char *subject,
                 int64_t lifetime_s);
+/* The same, for a token that stops working when that session ends. */
+char *auth_sign_session(const struct auth_settings *settings, enum role role, const char *subject,
+                        const char *session_id, int64_t lifetime_s);
+/* Fails as a session that has ended does. */
+enum err auth_session_ended(void);

@@ -177,16 +177,18 @@ GStrv jwt_texts(const jwt_token *token, const char *name) {
     return token->decoded.has_payload_claim(name) ? texts_of(claim(token->decoded, name)) : nullptr;
 }
 
-char *jwt_sign(const jwt_key *key, const jwt_claims *claims, const char *role) {
-    std::string token = jwt::create()
-                            .set_type("JWT")
-                            .set_issuer(key->issuer)
-                            .set_audience(key->audiences[0])
-                            .set_subject(claims->subject)
-                            .set_payload_claim("role", picojson::value(role))
-                            .set_payload_claim("exp", picojson::value(claims->expire_s))
-                            .sign(jwt::algorithm::hs256{key->secret});
-    return g_strdup(token.c_str());
+char *jwt_sign(const jwt_key *key, const jwt_claims *claims, const char *role, const char *session_id) {
+    auto token = jwt::create();
+    token.set_type("JWT")
+        .set_issuer(key->issuer)
+        .set_audience(key->audiences[0])
+        .set_subject(claims->subject)
+        .set_payload_claim("role", picojson::value(role))
+        .set_payload_claim("exp", picojson::value(claims->expire_s));
+    if (*session_id != '\0') {
+        token.set_payload_claim(JWT_SESSION_CLAIM, picojson::value(session_id));
+    }
+    return g_strdup(token.sign(jwt::algorithm::hs256{key->secret}).c_str());
 }
 
 char *jwt_sign_assertion(const jwt_assertion *assertion) {

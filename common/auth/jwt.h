@@ -38,8 +38,13 @@ MUST_USE enum err jwt_verify(const struct jwt_key *key, const struct jwt_token *
 /* The texts in a claim that is one text or a list, or NULL if there is no such claim. The caller frees them.
  */
 GStrv jwt_texts(const struct jwt_token *token, const char *name);
-/* With HS256. The caller frees the token with g_free. */
-char *jwt_sign(const struct jwt_key *key, const struct jwt_claims *claims, const char *role);
+
+/* Not OpenID's `sid`, which a fleet's own tokens may have for sessions of their own. */
+#define JWT_SESSION_CLAIM "flagfall_session"
+
+/* With HS256. A `session_id` of "" is left out. The caller frees the token with g_free. */
+char *jwt_sign(const struct jwt_key *key, const struct jwt_claims *claims, const char *role,
+               const char *session_id);
 
 /* What a service account signs to ask for an access token. */
 struct jwt_assertion {

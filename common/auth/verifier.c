@@ -1,6 +1,7 @@
 #include "common/auth/verifier.h"
 
 #include "common/auth/jwt.h"
+#include "common/base/lock.h"
 
 #define OWN_ROLE_CLAIM "role"
 
@@ -35,6 +36,9 @@ struct verifier {
     const char *role_claim;
     unsigned user_algorithms;
     struct keyring *keyring; /* If they include one of KEY_SET_ALGORITHMS. */
+
+    pthread_mutex_t mutex;
+    GHashTable *ended_sessions; /* Their ids. NULL until they are known. */
 };
 
 static enum algorithm algorithm_parse(const char *name) {
@@ -101,6 +105,7 @@ enum err verifier_new(const struct auth_settings *auth, const struct verifier_se
     }
     verifier.audiences = auth_audiences(auth);
     *out = g_memdup2(&verifier, sizeof verifier);
+    pthread_mutex_init(&(*out)->mutex, NULL);
     return ERR_OK;
 }
 
@@ -108,6 +113,7 @@ void verifier_free(struct verifier *verifier) {
     if (verifier != NULL) {
         keyring_free(verifier->keyring);
         g_strfreev(verifier->audiences);
+        g_clear_pointer(&verifier->ended_sessions, g_hash_table_unref);
         g_free(verifier);
     }
 }
@@ -148,7 +154,7 @@ static unsigned granted_roles(const struct verifier *verifier, const struct jwt_
 /* An operator can do all that a dispatcher can. Any other two roles make one call mean two things, such as
  * whose balance to show or whether a cancellation costs a fee, so none is guessed at. */
 static enum err read_role(const struct verifier *verifier, const struct jwt_token *token,
-                          enum algorithm algorithm, enum role *out) {
+                          enum algorithm algorithm, bool has_session, enum role *out) {
     unsigned roles = granted_roles(verifier, token, algorithm);
     roles = roles == STAFF_ROLES ? ROLE_OPERATOR : roles;
     if (roles == 0) {
@@ -163,12 +169,41 @@ static enum err read_role(const struct verifier *verifier, const struct jwt_toke
             verifier->role_claim);
     }
     bool is_service = (roles & SERVICE_ROLES) != 0;
-    if (!is_service && (algorithm & verifier->user_algorithms) == 0) {
+    if (!is_service && !has_session && (algorithm & verifier->user_algorithms) == 0) {
         return FAIL(ERR_UNAUTHENTICATED, "TOKEN_INVALID",
                     "the token is not valid: this deployment does not take HS256 from users");
     }
     *out = (enum role)roles;
     return ERR_OK;
+}
+
+void verifier_set_ended_sessions(struct verifier *verifier, char *const *session_ids, size_t count) {
+    GHashTable *ended = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (size_t i = 0; i < count; i++) {
+        g_hash_table_add(ended, g_strdup(session_ids[i]));
+    }
+    pthread_mutex_lock(&verifier->mutex);
+    g_autoptr(GHashTable) previous = verifier->ended_sessions;
+    verifier->ended_sessions = ended;
+    pthread_mutex_unlock(&verifier->mutex);
+}
+
+enum err verifier_check_session(struct verifier *verifier, const char *session_id) {
+    if (*session_id == '\0') {
+        return ERR_OK;
+    }
+    LOCKED(&verifier->mutex);
+    if (verifier->ended_sessions == NULL) {
+        return FAIL(ERR_UNAVAILABLE, "SESSIONS_UNKNOWN",
+                    "this server has yet to learn which sessions have ended");
+    }
+    return g_hash_table_contains(verifier->ended_sessions, session_id) ? auth_session_ended() : ERR_OK;
+}
+
+/* Only Flagfall begins sessions, so the claim means nothing in a provider's token. */
+static void read_session(const struct jwt_token *token, enum algorithm algorithm, char out[UUID_SIZE]) {
+    g_auto(GStrv) ids = algorithm == HS256 ? jwt_texts(token, JWT_SESSION_CLAIM) : NULL;
+    g_strlcpy(out, ids != NULL && *ids != NULL ? *ids : "", UUID_SIZE);
 }
 
 enum err verifier_check(struct verifier *verifier, const char *token, struct identity *out) {
@@ -178,13 +213,16 @@ enum err verifier_check(struct verifier *verifier, const char *token, struct ide
     struct jwt_claims claims;
     TRY(read_claims(verifier, decoded, algorithm, &claims));
 
-    enum role role = ROLE_NONE;
-    TRY(read_role(verifier, decoded, algorithm, &role));
+    struct identity caller = {.expire_ms = claims.expire_s * 1000};
+    read_session(decoded, algorithm, caller.session_id);
+    bool has_session = verifier->user_algorithms != 0 && *caller.session_id != '\0';
+    TRY(read_role(verifier, decoded, algorithm, has_session, &caller.role));
     if (claims.subject[0] == '\0' || !g_utf8_validate(claims.subject, -1, NULL)) {
         return FAIL(ERR_UNAUTHENTICATED, "TOKEN_INVALID",
                     "the token's sub claim must be UTF-8 and not empty");
     }
-    *out = (struct identity){.role = role, .expire_ms = claims.expire_s * 1000};
-    g_strlcpy(out->subject, claims.subject, sizeof out->subject);
+    TRY(verifier_check_session(verifier, caller.session_id));
+    g_strlcpy(caller.subject, claims.subject, sizeof caller.subject);
+    *out = caller;
     return ERR_OK;
 }

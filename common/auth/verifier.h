@@ -1,7 +1,8 @@
 /* Checks bearer tokens.
  *
  * The services' own roles are believed only under HS256 with the deployment's secret, so an identity provider
- * can never vouch for them. Users' roles are believed only under the algorithms that the settings name. */
+ * can never vouch for them. Users' roles are believed only under the algorithms that the settings name,
+ * or in the tokens of Flagfall's own sessions. */
 #pragma once
 
 #include "common/auth/auth.h"
@@ -26,5 +27,10 @@ MUST_USE enum err verifier_new(const struct auth_settings *auth, const struct ve
 void verifier_free(struct verifier *verifier);
 
 /* Checks the algorithm, signature, issuer, audience and times. From any thread, and never waits. Fails with
- * ERR_UNAUTHENTICATED, or with ERR_UNAVAILABLE while the key set has no keys. */
+ * ERR_UNAUTHENTICATED, or with ERR_UNAVAILABLE while the key set has no keys. It checks the session too. */
 MUST_USE enum err verifier_check(struct verifier *verifier, const char *token, struct identity *out);
+
+/* These two are for any thread. The list is copied, and replaces the last. Until the first, sessions' tokens
+ * are ERR_UNAVAILABLE, so that a restart brings none back. */
+void verifier_set_ended_sessions(struct verifier *verifier, char *const *session_ids, size_t count);
+MUST_USE enum err verifier_check_session(struct verifier *verifier, const char *session_id);

@@ -188,6 +188,22 @@ static void sweep(void *context) {
     }
 }
 
+static void finish_ended_sessions(void *context) {
+    struct rpc_server *server = context;
+    for (GList *link = server->open.streams.head; link != NULL; link = link->next) {
+        struct rpc_stream *stream = link->data;
+        enum err err = verifier_check_session(server->verifier, stream->caller.session_id);
+        if (err != ERR_OK && !stream->working) {
+            rpc_stream_finish(stream, err);
+        }
+    }
+}
+
+void rpc_server_end_sessions(struct rpc_server *server, char *const *session_ids, size_t count) {
+    verifier_set_ended_sessions(server->verifier, session_ids, count);
+    loop_run(server->open.loop, finish_ended_sessions, server);
+}
+
 static void sweep_connections(void *connections) {
     connections_sweep(connections);
 }

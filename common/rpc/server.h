@@ -22,6 +22,9 @@ GPtrArray *rpc_server_services(const struct rpc_server *server);
 /* Before rpc_server_start. Without it, users have no quotas. */
 void rpc_server_set_quotas(struct rpc_server *server, const struct quota_settings *settings);
 MUST_USE enum err rpc_server_start(struct rpc_server *server, const char *address);
+/* Refuses these sessions' tokens, in place of the last list's, and ends their streams. From any thread but
+ * the loop, while the loop runs. */
+void rpc_server_end_sessions(struct rpc_server *server, char *const *session_ids, size_t count);
 /* Refuses new calls, answers those under way, and ends streams as UNAVAILABLE over at most `drain_ms`. */
 void rpc_server_begin_stop(struct rpc_server *server, int64_t drain_ms);
 bool rpc_server_has_stopped(struct rpc_server *server);

@@ -16,19 +16,22 @@ import (
 
 var pagePaths = []string{"/console/", "/driver/", "/ride/"}
 
-// A page holds its user's token, so it runs no script but its own files, and calls no other server.
-// A map's tiles are images, and can come from anywhere.
-var pageHeaders = map[string]string{
-	"content-security-policy": "default-src 'self'; img-src 'self' data: blob: http: https:; " +
-		"object-src 'none'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
-	"x-frame-options": "DENY",
-	"referrer-policy": "strict-origin",
+// A page holds its user's token, so it runs no script but its own files, and calls no other server than the
+// identity provider. A map's tiles are images, and can come from anywhere.
+func pageHeaders(providerOrigins []string) map[string]string {
+	policy := "default-src 'self'; img-src 'self' data: blob: http: https:; " +
+		"object-src 'none'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+	if len(providerOrigins) > 0 {
+		policy += "; connect-src 'self' " + strings.Join(providerOrigins, " ")
+	}
+	return map[string]string{"content-security-policy": policy, "x-frame-options": "DENY", "referrer-policy": "strict-origin"}
 }
 
 // files serves the pages and the OpenAPI description. Each is read and compressed once, until it is rebuilt.
 type files struct {
-	folder fs.FS
-	read   sync.Map // Of *file, by name.
+	folder      fs.FS
+	pageHeaders map[string]string
+	read        sync.Map // Of *file, by name.
 }
 
 type file struct {
@@ -62,7 +65,7 @@ func (f *files) serve(x *exchange) bool {
 	}
 
 	if isPage {
-		for name, value := range pageHeaders {
+		for name, value := range f.pageHeaders {
 			headers.Set(name, value)
 		}
 	}

@@ -22,9 +22,9 @@ type front struct {
 
 type exchangeKey struct{}
 
-func newFront(a *api, c *callers, share string) (http.Handler, error) {
+func newFront(a *api, c *callers, s *settings) (http.Handler, error) {
 	rest, err := restRoutes(a)
-	return promhttp.InstrumentHandlerCounter(requestsTotal, &front{a, c, rest, &files{folder: os.DirFS(share)}}), err
+	return promhttp.InstrumentHandlerCounter(requestsTotal, &front{a, c, rest, &files{folder: os.DirFS(s.share), pageHeaders: pageHeaders(s.providerOrigins)}}), err
 }
 
 func (f *front) ServeHTTP(w http.ResponseWriter, r *http.Request) {

@@ -50,7 +50,7 @@ func serve(given *settings) error {
 		return err
 	}
 	callers := newCallers(given.maxConnections, given.trustedProxies)
-	front, err := newFront(api, callers, given.share)
+	front, err := newFront(api, callers, given)
 	if err != nil {
 		return err
 	}

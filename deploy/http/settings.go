@@ -10,6 +10,7 @@ import (
 	"net/netip"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -21,6 +22,7 @@ type settings struct {
 	share                 string
 	ride, gateway         string
 	trustedProxies        []netip.Prefix
+	providerOrigins       []string
 	maxConnections        int
 	serverTLS, serviceTLS *tls.Config // Nil for plaintext.
 	domain, publicListen  string
@@ -52,12 +54,17 @@ func readSettings(arguments []string) (*settings, error) {
 	flags.StringVar(&s.acme.caFile, "acme-ca-file", "", "The CA of acme-url's own certificate, if this system does not know it.")
 	flags.StringVar(&s.acme.email, "acme-email", "", "Where the authority can write to you.")
 	flags.StringVar(&s.acme.folder, "acme-dir", "certificates", "The folder for the ACME account and the certificates.")
+	issuer := flags.String("oidc-issuer", "", "The ride service's setting of that name, so that the pages may call the provider.")
+	tokenOrigin := flags.String("oidc-token-origin", "", "Where the provider's token endpoint is, if that is another host than the issuer's.")
 	if err := parse(flags, arguments); err != nil {
 		return nil, err
 	}
 
 	var err error
 	if s.trustedProxies, err = parseRanges(*proxies); err != nil {
+		return nil, err
+	}
+	if s.providerOrigins, err = originsOf(*issuer, *tokenOrigin); err != nil {
 		return nil, err
 	}
 	if err = s.checkValues(); err != nil {
@@ -162,6 +169,18 @@ func parseRanges(list string) (ranges []netip.Prefix, err error) {
 		ranges = append(ranges, prefix)
 	}
 	return ranges, nil
+}
+
+func originsOf(urls ...string) (origins []string, err error) {
+	pattern := regexp.MustCompile(`^(https?://[\w.-]+(:\d+)?)(/|$)`)
+	for _, url := range urls {
+		if found := pattern.FindStringSubmatch(url); found != nil {
+			origins = append(origins, found[1])
+		} else if url != "" {
+			return nil, fmt.Errorf("--oidc-issuer and --oidc-token-origin must be URLs, and %q is not", url)
+		}
+	}
+	return origins, nil
 }
 
 func findShare(folder string) (string, error) {

@@ -1,5 +1,6 @@
 /* The location gateway: drivers' positions come in, and their state goes out. */
 #include "common/base/clock.h"
+#include "common/flagfall/live/sign_outs.h"
 #include "common/flagfall/routing/travel_file.h"
 #include "common/rpc/small_buffers.h"
 #include "common/service/service.h"
@@ -7,7 +8,7 @@
 #include "services/location-gateway/streams.h"
 #include "services/location-gateway/trackers.h"
 
-enum { TICK_MS = 200 };
+enum { TICK_MS = 200, SIGN_OUTS_TIMEOUT_MS = 2000 };
 
 struct settings {
     double max_speed_kmh;
@@ -66,6 +67,15 @@ static void forget_pollers(void *context) {
     trackers_forget_all(parts->trackers);
 }
 
+static enum err ask_for_sign_outs(void *peer, const char *digest, struct arena *arena, EndedSignIns **out) {
+    Flagfall__Internal__V1__ListEndedSignInsRequest message =
+        FLAGFALL__INTERNAL__V1__LIST_ENDED_SIGN_INS_REQUEST__INIT;
+    message.digest = (char *)digest;
+    struct rpc_request request = {&flagfall__internal__v1__session_service__descriptor, "ListEndedSignIns",
+                                  .message = &message, .timeout_ms = SIGN_OUTS_TIMEOUT_MS};
+    return peer_call(peer, request, arena, out);
+}
+
 static enum err serve(struct service *service, const struct settings *settings, struct ping_log *ping_log) {
     struct peer *peer = NULL;
     TRY(peer_new(&settings->peer, &service->auth, ROLE_GATEWAY, &peer));
@@ -88,11 +98,14 @@ static enum err serve(struct service *service, const struct settings *settings, 
     parts.streams = streams_new(&parts.gateway, service->server);
     parts.polls = polls_new(&parts.gateway, service->server);
     parts.trackers = trackers_new(&parts.gateway, parts.polls, peer, service->loop, service->server);
+    struct sign_outs *sign_outs = sign_outs_start(service->server, service->loop, parts.gateway.listener,
+                                                  (struct sign_out_source){ask_for_sign_outs, peer});
     loop_gather(service->loop, settings->gather_ms);
     loop_every(service->loop, TICK_MS, tick, &parts);
 
     struct failure outcome = failure_capture(service_run(service));
 
+    sign_outs_stop(sign_outs);
     loop_run(service->loop, forget_pollers, &parts);
     listener_stop(parts.gateway.listener);
     loop_stop(service->loop);

@@ -27,6 +27,7 @@ struct context {
     struct stripe *stripe; /* NULL if it is not set up. */
     struct trail_writer *trail_writer;
     struct texts_queue *texts; /* NULL if they are not set up. */
+    struct sign_outs *sign_outs;
 
     GTimeZone *zone; /* The fleet's. */
     struct tariffs *tariffs;

@@ -5,6 +5,7 @@
 #include "common/service/service.h"
 #include "services/ride/accounting/bookkeeper.h"
 #include "services/ride/administering/papers.h"
+#include "services/ride/admitting/sessions.h"
 #include "services/ride/booking/areas.h"
 #include "services/ride/dispatching/timers.h"
 #include "services/ride/intervening/trail_writer.h"
@@ -138,6 +139,8 @@ static enum err serve(struct service *service, const struct settings *settings, 
     context->market = market_mirror_start(context->db);
     struct listener *listener = listener_new(&settings->redis, service->loop);
     struct watches *watches = watches_new(service->server, service->loop, listener, context);
+    context->sign_outs = sign_outs_start(service->server, service->loop, listener,
+                                         (struct sign_out_source){sessions_read_ended, context->db});
     struct lanes *lanes = lanes_new(&settings->lanes);
     routes_add(service->server, context, lanes);
     struct timers *timers = timers_start(context);
@@ -159,6 +162,7 @@ static enum err serve(struct service *service, const struct settings *settings, 
     timers_stop(timers);
     lanes_free(lanes);
     pool_free(context->callers);
+    sign_outs_stop(context->sign_outs);
     watches_stop(watches);
     listener_stop(listener);
     mirror_stop(context->zones);

@@ -131,6 +131,18 @@
     METHOD(OVERVIEW, GetMarket,         get_market,         TRAILS,   STAFF) \
     METHOD(OVERVIEW, FreezeSurge,       freeze_surge,       RECORDS,  OPERATOR) \
     \
+    METHOD(SIGN_IN,  CreateInvitation,  create_invitation,  RECORDS,  OPERATOR) \
+    METHOD(SIGN_IN,  ReadInvitation,    read_invitation,    RECORDS,  NO_TOKEN) \
+    METHOD(SIGN_IN,  RedeemInvitation,  redeem_invitation,  RECORDS,  NO_TOKEN) \
+    METHOD(SIGN_IN,  RenewSession,      renew_session,      RECORDS,  NO_TOKEN) \
+    METHOD(SIGN_IN,  SignOut,           sign_out,           RECORDS,  NO_TOKEN) \
+    METHOD(SIGN_IN,  GetIdentity,       get_identity,       RECORDS,  RIDER | DRIVER | STAFF) \
+    METHOD(SIGN_IN,  ListSessions,      list_sessions,      RECORDS,  OPERATOR) \
+    METHOD(SIGN_IN,  EndSessions,       end_sessions,       RECORDS,  OPERATOR) \
+    METHOD(SIGN_IN,  PutStaffMember,    put_staff_member,   RECORDS,  OPERATOR) \
+    METHOD(SIGN_IN,  RemoveStaffMember, remove_staff_member, RECORDS, OPERATOR) \
+    METHOD(SIGN_IN,  ListStaff,         list_staff,         RECORDS,  STAFF) \
+    \
     METHOD(NOTIFY,   RegisterDevice,    register_device,    RECORDS,  RIDER | DRIVER) \
     METHOD(NOTIFY,   RemoveDevice,      remove_device,      RECORDS,  RIDER | DRIVER) \
     METHOD(NOTIFY,   ListDeadLetters,   list_dead_letters,  RECORDS,  OPERATOR) \
@@ -142,6 +154,7 @@
     METHOD(SESSIONS, OpenSessions,      open_sessions,      SESSIONS, GATEWAY) \
     METHOD(SESSIONS, ReadDrivers,       read_drivers,       SESSIONS, GATEWAY) \
     METHOD(SESSIONS, FindTracker,       find_tracker,       RECORDS,  GATEWAY) \
+    METHOD(SESSIONS, ListEndedSignIns,  list_ended_sign_ins, SESSIONS, GATEWAY) \
     METHOD(SESSIONS, ConfirmReceipts,   confirm_receipts,   TRIPS,    GATEWAY)
 /* clang-format on */
 

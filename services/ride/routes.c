@@ -16,6 +16,7 @@
 #include <flagfall/v1/ride_service.pb-c.h>
 #include <flagfall/v1/safety_service.pb-c.h>
 #include <flagfall/v1/series_service.pb-c.h>
+#include <flagfall/v1/sign_in_service.pb-c.h>
 #include <flagfall/v1/site_service.pb-c.h>
 #include <flagfall/v1/tracker_service.pb-c.h>
 
@@ -31,6 +32,7 @@
 #define PEOPLE (&flagfall__v1__people_service__descriptor)
 #define CASES (&flagfall__v1__case_service__descriptor)
 #define TRACKERS (&flagfall__v1__tracker_service__descriptor)
+#define SIGN_IN (&flagfall__v1__sign_in_service__descriptor)
 #define SAFETY (&flagfall__v1__safety_service__descriptor)
 #define NOTIFY (&flagfall__v1__notification_service__descriptor)
 #define DISPATCH (&flagfall__internal__v1__dispatch_service__descriptor)

@@ -11,7 +11,7 @@ import pytest
 from launcher.records import Identity, Record
 from support import SERVICES, User, flagfall, refused
 
-COMMANDS = ["demo", "up", "status", "down", "token", "trail", "audit", "replay", "travel-times"]
+COMMANDS = ["demo", "up", "status", "down", "invite", "token", "trail", "audit", "replay", "travel-times"]
 RIDER = ["--role", "rider", "--subject", "r1"]
 
 

@@ -180,8 +180,14 @@ def test_the_http_address_follows_the_replicas_and_passes_over_a_dead_one(stack)
 def test_up_says_how_to_sign_in_to_the_console(stack):
     shown = bare_up(stack).stdout
     assert f"Console: {stack.endpoints['http']}/console/" in shown
-    signing_in = shlex.split(shown.partition("Sign in with the token from: flagfall ")[2])
-    token = flagfall(*signing_in).stdout.strip()
+    signing_in = shlex.split(shown.partition("Sign in with the link from: flagfall ")[2])
+    page, secret = flagfall(*signing_in).stdout.strip().split("#invite=")
+    assert page == f"{stack.endpoints['http']}/console/"
+    token = (
+        Rest(stack.endpoints["http"])
+        .call("POST", "/v1/public/invitations:redeem", {"secret": secret})
+        .ok["token"]
+    )
     assert Rest(stack.endpoints["http"], token).get("/v1/fleet/payments").status == 200
 
 

@@ -11,3 +11,7 @@
  * holds the latest one, which is how the ride service knows that a driver is still there. */
 #define CHANNEL_TRIP "trip:%s"
 enum { TRIP_POSITION_TTL_MS = 60 * 60 * 1000 };
+
+/* An empty message, from the ride service, when a sign-in has ended. It is named as a ride's is, which no
+ * ride's id can clash with, so that Redis's user needs no further right. */
+#define CHANNEL_SIGN_OUTS "ride:sign-outs"

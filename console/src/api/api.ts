@@ -49,6 +49,14 @@ export function apiOver(http: Http) {
     getMarket: http.method("get", "/v1/fleet/market"),
     freezeSurge: http.method("post", "/v1/fleet/market:freezeSurge"),
 
+    getIdentity: http.method("get", "/v1/identity"),
+    createInvitation: http.method("post", "/v1/fleet/invitations"),
+    listSessions: http.method("get", "/v1/fleet/sessions"),
+    endSessions: http.method("post", "/v1/fleet/sessions:end"),
+    listStaff: http.method("get", "/v1/fleet/staff"),
+    putStaffMember: http.method("put", "/v1/fleet/staff/{staffId}"),
+    removeStaffMember: http.method("post", "/v1/fleet/staff/{staffId}:remove"),
+
     getDriver: http.method("get", "/v1/fleet/drivers/{driverId}"),
     listDrivers: http.method("get", "/v1/fleet/drivers"),
     searchDrivers: (center: LatLng, search: DriverSearch) =>

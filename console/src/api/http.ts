@@ -59,11 +59,16 @@ async function errorOf(response: Response): Promise<ApiError> {
   return new ApiError(status.message ?? `the server answered ${response.status}`, response.status, reason);
 }
 
+/** Where a person's tokens come from. */
+export interface Credentials {
+  token(): Promise<string>;
+  /** Flagfall has refused a token. It throws unless another is worth trying. */
+  refused(token: string, error: ApiError): Promise<void>;
+}
+
 export class Http {
-  constructor(
-    private readonly token: string,
-    private readonly onTokenRefused: (error: ApiError) => void,
-  ) {}
+  /** Without credentials, only the routes under /v1/public/ answer. */
+  constructor(private readonly credentials?: Credentials) {}
 
   /** A function that calls the method at this route. A reply is JSON, unless `read` says otherwise. */
   method<V extends Verb, Path extends keyof paths>(
@@ -86,17 +91,33 @@ export class Http {
   }
 
   private async call<Reply>(path: string, init: RequestInit, read: (response: Response) => Promise<Reply>) {
-    const headers = { authorization: `Bearer ${this.token}`, "content-type": "application/json" };
-    let response: Response;
+    if (!this.credentials) return send(path, init, read);
+    const token = await this.credentials.token();
     try {
-      const signal = AbortSignal.timeout(TIMEOUT_MS);
-      response = await fetch(`..${path}`, { ...init, headers, signal, cache: "no-store" });
-      if (response.ok) return await read(response);
-    } catch {
-      throw new ApiError("no answer came", 0);
+      return await send(path, init, read, token);
+    } catch (error) {
+      // Something between here and Flagfall can answer 401 too, but gives no reason.
+      if (!(error instanceof ApiError && error.httpStatus === 401 && error.reason)) throw error;
+      await this.credentials.refused(token, error);
+      return send(path, init, read, await this.credentials.token());
     }
-    const error = await errorOf(response);
-    if (error.httpStatus === 401 || error.reason === "ROLE_NOT_ALLOWED") this.onTokenRefused(error);
-    throw error;
   }
+}
+
+async function send<Reply>(
+  path: string,
+  init: RequestInit,
+  read: (response: Response) => Promise<Reply>,
+  token?: string,
+) {
+  const headers = { "content-type": "application/json", ...(token && { authorization: `Bearer ${token}` }) };
+  let response: Response;
+  try {
+    const signal = AbortSignal.timeout(TIMEOUT_MS);
+    response = await fetch(`..${path}`, { signal, ...init, headers, cache: "no-store" });
+    if (response.ok) return await read(response);
+  } catch {
+    throw new ApiError("no answer came", 0);
+  }
+  throw await errorOf(response);
 }

@@ -1,5 +1,6 @@
 /* ErasePerson. One statement removes what names the person and lists their rides for places.c, or does
  * nothing while their details are still needed. The ledger holds only ids, so it is not touched. */
+#include "common/flagfall/live/sign_outs.h"
 #include "services/ride/administering/places.h"
 #include "services/ride/context.h"
 #include "services/ride/fields.h"
@@ -40,6 +41,7 @@
     "settlement_note AS (UPDATE settlements SET note = ''"                                                   \
     "  WHERE account = '" account "' AND holder_id = (SELECT id FROM person)),"                              \
     "phones AS (DELETE FROM devices WHERE role = '" role "' AND subject = (SELECT id FROM person)),"         \
+    "signed_out AS (DELETE FROM sessions WHERE role = '" role "' AND subject = (SELECT id FROM person)),"    \
     statements " SELECT * FROM hindrance LEFT JOIN changed ON true"
 
 static const char erase_rider_sql[] = ERASE("rider", "RIDER",
@@ -101,6 +103,7 @@ enum err handle_erase_person(struct rpc_call *call) {
     if (!is_rider && *row_text(first, "driver_id") == '\0') {
         return no_such_driver();
     }
+    sign_outs_announce(context->sign_outs, context->redis);
     TRY(announce_changed_drivers(context, rows));
 
     g_autoptr(GPtrArray) held = g_ptr_array_new();

@@ -19,6 +19,16 @@ const struct setting site_setting_rows[] = {
      .help = "Where people reach flagfall-http, such as https://taxi.example.com. Links start with it."},
     {"link-lifetime-ms", SETTING_INTEGER, FIELD(link_lifetime_ms), .fallback = "86400000", .min = 0,
      .max = 2592000000, .help = "How long after a ride's end its link still shows it."},
+    {"oidc-issuer", SETTING_TEXT, FIELD(oidc_issuer), .fallback = "", .needs = {"oidc-client-id"},
+     .help =
+         "The OpenID Connect provider that the pages offer. flagfall-http needs it too. Its access tokens "
+         "are checked by the jwks- and jwt- settings."},
+    {"oidc-client-id", SETTING_TEXT, FIELD(oidc_client_id), .fallback = "", .needs = {"oidc-issuer"},
+     .help = "A client with no secret, whose redirect URIs are the pages: /console/, /driver/ and /ride/."},
+    {"oidc-scope", SETTING_TEXT, FIELD(oidc_scope), .fallback = "openid offline_access",
+     .help = "What the pages ask for. Without a refresh token, people sign in again when a token expires."},
+    {"oidc-resource", SETTING_TEXT, FIELD(oidc_resource), .fallback = "",
+     .help = "The API's name, for a provider that wants it as the resource parameter."},
     {0},
 };
 
@@ -33,6 +43,16 @@ enum err site_settings_check(const struct site_settings *settings) {
     if (!g_regex_match_simple("^(https?://[!-~]+(?<!/))?\\z", settings->public_url, G_REGEX_RAW, 0)) {
         return INVALID_SETTING("public-url must be like https://taxi.example.com, with no final slash");
     }
+    if (!g_regex_match_simple("^(https://[!-~]+|http://(127\\.0\\.0\\.1|localhost)(:\\d+)?(/[!-~]*)?)?\\z",
+                              settings->oidc_issuer, G_REGEX_RAW, 0)) {
+        return INVALID_SETTING("oidc-issuer must be an https URL, or http on 127.0.0.1 or localhost");
+    }
+    g_autofree char *asked =
+        g_strconcat(settings->oidc_client_id, settings->oidc_scope, settings->oidc_resource, NULL);
+    if (!g_str_is_ascii(asked) ||
+        !g_regex_match_simple("(^| )openid( |$)", settings->oidc_scope, G_REGEX_RAW, 0)) {
+        return INVALID_SETTING("the oidc- settings must be ASCII, and oidc-scope must have openid");
+    }
     return ERR_OK;
 }
 
@@ -44,5 +64,12 @@ enum err handle_get_site(struct rpc_call *call) {
     site->locale = (char *)context->site.locale;
     site->time_zone = arena_text(call->arena, g_time_zone_get_identifier(context->zone));
     site->public_url = (char *)context->site.public_url;
+    if (*context->site.oidc_issuer != '\0') {
+        site->identity_provider = wire_new(call->arena, &flagfall__v1__identity_provider__descriptor);
+        site->identity_provider->issuer = (char *)context->site.oidc_issuer;
+        site->identity_provider->client_id = (char *)context->site.oidc_client_id;
+        site->identity_provider->scope = (char *)context->site.oidc_scope;
+        site->identity_provider->resource = (char *)context->site.oidc_resource;
+    }
     return ERR_OK;
 }

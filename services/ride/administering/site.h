@@ -6,6 +6,7 @@
 struct site_settings {
     const char *name, *phone, *locale, *public_url;
     int64_t link_lifetime_ms;
+    const char *oidc_issuer, *oidc_client_id, *oidc_scope, *oidc_resource;
 };
 extern const struct setting site_setting_rows[];
 

@@ -22,6 +22,8 @@
  * - balances, takings: Sum of the ledger, up to the entry in tally.
  * - riders, payout_accounts, ratings: Rider's profile and credit limit, driver's Stripe account, and
  *   rating.
+ * - staff, sessions, ended_sessions: Dispatcher or operator, sign-in link or the session that it became,
+ *   and session whose tokens are refused.
  * - outbox, payment_outbox: Kafka record that has not been sent.
  * - webhooks, pushes, texts: Notification that has not been delivered.
  * - webhook_endpoints, devices: Endpoint, with its pause, and phone, with its FCM token. */

@@ -17,17 +17,17 @@ from support.programs import ROOT
 def test_only_a_live_token_of_staff_signs_in(open_console, world):
     console = open_console(world, signed_in=False)
     console.visit()
+    expect(console.page.get_by_role("heading", name="Sign in")).to_be_visible()
+    expect(console.page.locator("input")).to_have_count(0)
     for token, complaint in {
-        "pässword": "not a token",
+        "pässword": "was refused",
         world.token("operator", "op", exp=int(time.time()) - 3600): "expired",
-        world.token("operator", "op", secret="another stack's key"): "was refused",
-        world.rider().token: "not an operator's",
+        world.token("operator", "op", secret="another stack's key"): "not signed with",
+        world.rider().token: "another role",
     }.items():
-        console.page.get_by_label("Operator's token").fill(token)
-        console.page.keyboard.press("Enter")
+        console.visit(f"token={token}")
         expect(console.alert(complaint)).to_be_visible()
-    console.page.keyboard.insert_text(f"Bearer {console.operator.token} ")
-    console.page.keyboard.press("Enter")
+    console.sign_in(console.operator.token)
     expect(console.page.get_by_role("banner")).to_contain_text(console.operator.id)
 
     other = world.operator()
@@ -38,7 +38,7 @@ def test_only_a_live_token_of_staff_signs_in(open_console, world):
     expect(console.page.get_by_role("banner")).to_contain_text(other.id)
     console.button("Sign out").click()
     console.page.reload()
-    expect(console.button("Sign in")).to_be_visible()
+    expect(console.page.get_by_role("heading", name="Sign in")).to_be_visible()
 
     # The token is good when the console opens, and has expired by a later refresh.
     console.sign_in(other.token)

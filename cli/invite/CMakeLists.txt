@@ -1,0 +1,1 @@
+flagfall_subcommand(invite ff_stack)
