@@ -19,7 +19,7 @@ export FLAGFALL_BUILD := $(abspath $(BUILD))
 .PHONY: build programs unit-programs prepare demo examples test test-unit test-integration test-analytics test-long test-sanitized
 .PHONY: test-threads chaos soak fuzz bench lint lint-quick tidy format clean
 
-build: programs $(call installed,osrm kafka supervisor)
+build: programs $(call installed,maps osrm kafka supervisor)
 
 # After the console, which runs ninja too: two must not work in one folder at once.
 programs: $(BUILD)/build.ninja | console

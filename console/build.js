@@ -6,13 +6,13 @@ import { build } from "esbuild";
 const PAGES = {
   driver: { driver: "src/driver/main.ts" },
   ride: { ride: "src/rider/main.ts" },
-  console: { console: "src/main.ts", "road-worker": "src/map/road-worker.ts" },
+  console: { console: "src/main.ts" },
 };
 
 async function licenseOf(packageFolder) {
-  const { name, version } = JSON.parse(await readFile(`${packageFolder}/package.json`, "utf8"));
+  const { name, version, license } = JSON.parse(await readFile(`${packageFolder}/package.json`, "utf8"));
   const file = (await readdir(packageFolder)).find((entry) => /^licen[cs]e/i.test(entry));
-  return `${name} ${version}\n\n${await readFile(`${packageFolder}/${file}`, "utf8")}`;
+  return `${name} ${version}\n\n${file ? await readFile(`${packageFolder}/${file}`, "utf8") : license}`;
 }
 
 async function bundle(name, entryPoints) {

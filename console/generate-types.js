@@ -5,6 +5,7 @@ import openapiTS, { astToString, COMMENT_HEADER } from "openapi-typescript";
 // proto3's JSON leaves out a field that has its default value, so the description makes every field optional.
 // The console counts on the server always setting these.
 const ALWAYS_SET = {
+  FleetPlace: ["location"],
   Account: ["accountId", "name"],
   Alarm: ["time"],
   Ban: ["banId", "createTime"],

@@ -10,6 +10,7 @@ package: build $(call installed,package)
 image-files: build $(call installed,package)
 	@$(PACKAGER) services $(BUILD)
 	@$(PACKAGER) http $(BUILD)
+	@$(PACKAGER) importer $(BUILD)
 	@PYTHONPATH=deploy/local $(TOOLS)/python -B -c 'from launcher import city; print(city.osm_xml())' \
 	    >$(BUILD)/package/city.osm
 

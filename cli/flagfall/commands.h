@@ -8,3 +8,4 @@ MUST_USE enum err command_up(int argc, char **argv);
 MUST_USE enum err command_status(int argc, char **argv);
 MUST_USE enum err command_down(int argc, char **argv);
 MUST_USE enum err command_token(int argc, char **argv);
+MUST_USE enum err command_import_map(int argc, char **argv);

@@ -32,6 +32,7 @@ static const struct command {
     {"trail", run_from_libexec, "Print a ride's path, as GeoJSON or GPX"},
     {"audit", run_from_libexec, "Check the stored rides, payments and ledger"},
     {"replay", run_from_libexec, "Compare dispatch policies on a file of trips, in simulated time"},
+    {"import-map", command_import_map, "Put a map's addresses and tiles into a deployment's database"},
     {"travel-times", run_from_libexec, "Make the file of travel times for a deployment's map"},
 };
 

@@ -107,6 +107,9 @@ func (r *rest) answer(packed []byte) error {
 		if err := proto.Unmarshal(packed, &body); err != nil {
 			return err
 		}
+		if r.route.method.isPublic && r.x.request.URL.Query().Has("version") { // A map's tile.
+			r.x.response.Header().Set("cache-control", "public, max-age=86400")
+		}
 		r.x.send(http.StatusOK, body.GetContentType(), body.GetData())
 		return nil
 	}

@@ -16,7 +16,8 @@ import tempfile
 from collections.abc import Coroutine
 from pathlib import Path
 
-from launcher import lifecycle, status, user_settings
+from importer import importing
+from launcher import lifecycle, osrm, status, user_settings
 from launcher.failure import Failure
 from launcher.layout import Build, Folder
 from launcher.plan import Request
@@ -27,7 +28,7 @@ INTERRUPTS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", type=Path)
-    parser.add_argument("command", choices=["up", "status", "down", "osrm"])
+    parser.add_argument("command", choices=["up", "status", "down", "osrm", "import-map"])
     parser.add_argument("--dir", type=Path)
     # The rest are the fields of a Request.
     parser.add_argument("--map", type=Path)
@@ -63,10 +64,20 @@ async def serve_osrm(build: Build, map_file: Path | None) -> None:
             await asyncio.Event().wait()
 
 
+async def import_map(build: Build, map_file: Path) -> None:
+    if not (url := importing.postgres_url(os.environ)):
+        raise Failure("set FLAGFALL_POSTGRES_URL or FLAGFALL_POSTGRES_URL_FILE, as for the ride service")
+    job = importing.MapImport(build, map_file, osrm.fingerprint(map_file))
+    answer({"imported": await job.into(url, Path.cwd())})
+
+
 def run(given: argparse.Namespace) -> None:
     build = Build(given.build)
     if given.command == "osrm":
         asyncio.run(interruptible(serve_osrm(build, given.map)))
+        return
+    if given.command == "import-map":
+        asyncio.run(interruptible(import_map(build, given.map)))
         return
     folder = Folder.at(given.dir)
     if given.command == "down":

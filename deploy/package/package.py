@@ -3,6 +3,7 @@
 `archive` makes BUILD/flagfall-VERSION.tar.gz, with the local stack's servers.
 `services` makes the folder BUILD/package/services, without them, for the container image.
 `http` makes BUILD/package/http, for the image flagfall-http.
+`importer` makes BUILD/package/importer, for the image flagfall-importer.
 """
 
 import argparse
@@ -43,6 +44,9 @@ def main() -> None:
         "archive": make_archive,
         "services": lambda build: make_folder(build, "services", contents.add_flagfall),
         "http": lambda build: make_folder(build, "http", contents.add_http),
+        "importer": lambda build: make_folder(
+            build, "importer", contents.add_flagfall, contents.add_importer
+        ),
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("what", choices=makers)

@@ -125,6 +125,13 @@
     \
     METHOD(SITE,     GetSite,           get_site,           RECORDS,  NO_TOKEN) \
     \
+    METHOD(RIDES,    SearchPlaces,      search_places,      RECORDS,  RIDER | DRIVER | STAFF) \
+    METHOD(MAP,      GetMap,            get_map,            RECORDS,  NO_TOKEN) \
+    METHOD(MAP,      GetMapTile,        get_map_tile,       TRAILS,   NO_TOKEN) \
+    METHOD(MAP,      PutFleetPlace,     put_fleet_place,    RECORDS,  OPERATOR) \
+    METHOD(MAP,      ListFleetPlaces,   list_fleet_places,  RECORDS,  OPERATOR) \
+    METHOD(MAP,      DeleteFleetPlace,  delete_fleet_place, RECORDS,  OPERATOR) \
+    \
     METHOD(OVERVIEW, GetFleet,          get_fleet,          RECORDS,  STAFF) \
     METHOD(OVERVIEW, GetRoadTile,       get_road_tile,      TRAILS,   STAFF) \
     METHOD(OVERVIEW, GetFunnel,         get_funnel,         TRAILS,   STAFF) \

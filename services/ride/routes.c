@@ -9,6 +9,7 @@
 #include <flagfall/v1/desk_service.pb-c.h>
 #include <flagfall/v1/fleet_service.pb-c.h>
 #include <flagfall/v1/link_service.pb-c.h>
+#include <flagfall/v1/map_service.pb-c.h>
 #include <flagfall/v1/notification_service.pb-c.h>
 #include <flagfall/v1/overview_service.pb-c.h>
 #include <flagfall/v1/payment_service.pb-c.h>
@@ -26,6 +27,7 @@
 #define LINKS (&flagfall__v1__link_service__descriptor)
 #define SITE (&flagfall__v1__site_service__descriptor)
 #define FLEET (&flagfall__v1__fleet_service__descriptor)
+#define MAP (&flagfall__v1__map_service__descriptor)
 #define OVERVIEW (&flagfall__v1__overview_service__descriptor)
 #define PAYMENTS (&flagfall__v1__payment_service__descriptor)
 #define BOOKS (&flagfall__v1__accounting_service__descriptor)

@@ -44,7 +44,6 @@ export function apiOver(http: Http) {
   const resolveRide = http.method("post", "/v1/fleet/rides/{rideId}:resolve");
   return {
     getFleet: http.method("get", "/v1/fleet"),
-    getRoadTile: http.method("get", "/v1/fleet/roads/{zoom}/{x}/{y}", (response) => response.arrayBuffer()),
     getFunnel: http.method("get", "/v1/fleet/funnel"),
     getMarket: http.method("get", "/v1/fleet/market"),
     freezeSurge: http.method("post", "/v1/fleet/market:freezeSurge"),

@@ -10,11 +10,11 @@ import { Callouts } from "./callouts";
 import { DotCanvas, MARGIN } from "./dots";
 import { Legend } from "./legend";
 import { distanceMeters, fromLeaflet, toLeaflet } from "./points";
-import { LEAST_ROAD_ZOOM } from "./roads";
 import { type Car, carOf, dotsOf, type Subject } from "./symbols";
 
 const REFRESH_MS = 2000;
 const STREET_ZOOM = 15;
+const LEAST_ROAD_ZOOM = 12;
 /** How far from the fleet's center the first view looks for cars to frame. */
 const FIRST_RADIUS_M = 25_000;
 
@@ -69,7 +69,7 @@ export class FleetMap {
     };
     const map = (this.leaflet = L.map(surface, options));
     map.setView(toLeaflet(fleet.center ?? { latitude: 25 }), fleet.center ? STREET_ZOOM - 1 : 2);
-    addBackground(map, api, fleet);
+    void addBackground(map, fleet);
     this.dots = new DotCanvas(map);
     this.callouts = new Callouts(map, api);
     this.poll = polls.every(REFRESH_MS, signal, () => this.search());
@@ -207,11 +207,8 @@ export class FleetMap {
   }
 
   private viewHint(): string {
-    const { hasRoads, tileUrl } = this.context.fleet;
     if (!this.center && !this.hasChosenView) return "There are no rides yet. The map will go to the first";
     if (this.searchLimit) return `Only ${this.searchLimit} are shown`;
-    return hasRoads && !tileUrl && this.leaflet.getZoom() < LEAST_ROAD_ZOOM - 0.5
-      ? "Zoom in to see roads"
-      : "";
+    return "";
   }
 }

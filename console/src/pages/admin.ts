@@ -3,12 +3,14 @@ import { el } from "../ui/dom";
 import { t, type WordKey } from "../ui/words";
 import type { Page, PageContext } from "./page";
 import { signInsPage } from "./sign-ins/page";
+import { placesPage } from "./places/page";
 
 type AdminPage = [label: WordKey, open: (context: PageContext, parameters: URLSearchParams) => Page];
 
 /** By the name in the address, as in #/admin/places. The first is the tab's own. */
 const ADMIN_PAGES: Record<string, AdminPage> = {
   "sign-ins": ["signIn.title", signInsPage],
+  places: ["places.title", placesPage],
 };
 
 export function adminPage(context: PageContext, name: string | undefined, parameters: URLSearchParams): Page {

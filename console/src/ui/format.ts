@@ -8,6 +8,8 @@ import { zoned } from "./zone";
 const SHORT_UNITS: Record<string, [string, number]> = { US: ["foot", 0.3048], GB: ["yard", 0.9144] };
 const MILE_M = 1609.344;
 
+export const usesMiles = () => (locale.region ?? "") in SHORT_UNITS;
+
 export const formatCount = (count = 0) => count.toLocaleString(locale);
 
 export function counted(count: number, noun: string): string {

@@ -7,6 +7,7 @@ from collections.abc import AsyncIterator, Collection, Mapping
 from contextlib import asynccontextmanager
 from pathlib import Path
 
+from importer import importing
 from launcher import (
     boot,
     front,
@@ -118,6 +119,16 @@ async def _prepare_roads(roads: osrm.Map, starter: Starter) -> None:
         programs.stop(starter.folder, ["osrm"])
 
 
+async def _import_map(build: Build, folder: Folder, plan: Plan) -> None:
+    """Rides can be booked without addresses, so a failure here stops nothing."""
+    roads = plan.roads(build, folder)
+    try:
+        url = importing.postgres_url(plan.settings) or str(services.endpoints(plan)["postgres"])
+        await importing.MapImport(build, roads.file, roads.fingerprint).into(url, folder.root)
+    except (Failure, OSError) as failure:
+        print(f"The addresses and the street map are not up to date: {failure}", file=sys.stderr)
+
+
 async def _start(starter: Starter, plan: Plan, without: Collection[str]) -> None:
     build, folder = starter.build, starter.folder
     # Whoever starts the supervisor settles who would start it again.
@@ -139,6 +150,8 @@ async def _start(starter: Starter, plan: Plan, without: Collection[str]) -> None
     await starter.bring_up([*wanted, *ours])
     # A service may have answered before it noticed that a server, now restarted, had died.
     await starter.bring_up(ours)
+    if plan.router == "osrm" and "ride" not in without:  # The ride service makes the tables.
+        await _import_map(build, folder, plan)
     if plan.domain:
         boot.write_unit(build, folder)
         if is_watched:

@@ -16,9 +16,11 @@ MANUAL = ("docs", "examples", "proto/flagfall")
 POSTGRES = (
     *(f"bin/{name}" for name in POSTGRES_PROGRAMS),
     *("lib/plpgsql.so", "lib/dict_snowball.so", "share/extension/plpgsql*"),
+    *("lib/pg_trgm.so", "share/extension/pg_trgm*", "lib/unaccent.so", "share/extension/unaccent*"),
     *("share/postgres.bki", "share/*.sql", "share/*.sample", "share/sql_features.txt"),
     *("share/timezonesets", "share/tsearch_data"),
 )
+MAP_TOOLS = ("bin/osmium", "bin/ogr2ogr", "share/proj/proj.db", "share/gdal/ogrvrt.xsd")
 REDIS = ("bin/redis-server", "bin/redis-cli")
 
 PYTHON = "deps/main/lib/python3.12"
@@ -52,14 +54,20 @@ def add_http(tree: Tree) -> None:
     tree.add(tree.find("bin/flagfall-http", "share"))
 
 
+def add_importer(tree: Tree) -> None:
+    """What `flagfall import-map` runs."""
+    tree.add(tree.find("local", "deps/main/bin/psql", *(f"deps/maps/{pattern}" for pattern in MAP_TOOLS)))
+    _add_python(tree)
+
+
 def add_local_stack(tree: Tree) -> None:
     """What `flagfall up` runs."""
-    tree.add(tree.find("local", *(f"deps/main/{pattern}" for pattern in POSTGRES + REDIS)))
+    tree.add(tree.find(*(f"deps/main/{pattern}" for pattern in POSTGRES + REDIS)))
     tree.add(tree.find("deps/kafka/*.jar", "deps/main/share/zoneinfo", "deps/supervisor/supervisor"))
     tree.add(tree.find("deps/osrm/.installed", "deps/osrm/osrm/share/profiles"))
     routers = (f"deps/osrm/osrm/bin/osrm-{name}" for name in ("extract", "partition", "customize", "routed"))
     tree.add_built(tree.find(*routers), LIBRARIES)
-    _add_python(tree)
+    add_importer(tree)
     _add_java(tree)
 
 

@@ -5,8 +5,8 @@
 #define FIELD(name) .offset = offsetof(struct map_settings, name)
 const struct setting map_setting_rows[] = {
     {"map-tile-url", SETTING_TEXT, FIELD(tile_url), .fallback = "",
-     .help = "A server of map images for the console, with {z}, {x} and {y}. Without it, OSRM's roads are "
-             "drawn."},
+     .help = "A server of map images for the console, with {z}, {x} and {y}. Without it, the imported "
+             "map is drawn."},
     {"map-tile-attribution", SETTING_TEXT, FIELD(tile_attribution), .fallback = "", .needs = {"map-tile-url"},
      .help = "The credit that those tiles ask for, as plain text."},
     {0},

@@ -9,6 +9,7 @@
  * - dispatch_rounds: Round of a search that is over, until it expires.
  * - zones, ranks, rank_places: Zone, queue, and car in a queue.
  * - tracker_keys: Driver who has a key for a tracker, with its hash.
+ * - places, place_vocabulary, map_tiles: Address, word of one, and tile of the street map.
  * - bans: Ban on a rider or a phone number.
  * - ride_events: Version of a ride, with who caused it. The audit checks them.
  * - ride_details, ride_notes: Ride's names, phones, addresses and notes, kept apart so that they can be

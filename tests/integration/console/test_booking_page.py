@@ -11,14 +11,6 @@ from console.steps import (
 from support import in_city, pb, wait_until
 from support.browser import expect
 
-# How many pixels of all the tiles of roads have been painted.
-ROAD_PIXELS = """tiles => tiles.reduce((sum, tile) => {
-    const pen = new OffscreenCanvas(tile.width, tile.height).getContext("2d");
-    pen.drawImage(tile, 0, 0);
-    const pixels = new Uint32Array(pen.getImageData(0, 0, tile.width, tile.height).data.buffer);
-    return sum + pixels.filter(Boolean).length;
-}, 0)"""
-
 
 def test_a_ride_is_booked_for_a_chosen_driver_and_followed_to_its_trail(open_console, city):
     pickup, destination = in_city(8, 4), in_city(10, 7)
@@ -30,9 +22,6 @@ def test_a_ride_is_booked_for_a_chosen_driver_and_followed_to_its_trail(open_con
     # Typing both ends shows where they are on screen. They are then wiped, and clicked for.
     console.type_trip(pickup, destination)
     spots = [console.pin("Pickup"), console.pin("Destination")]
-    roads = page.locator("canvas.roads.leaflet-tile-loaded")
-    wait_until(lambda: roads.evaluate_all(ROAD_PIXELS) > 10_000, "roads to be drawn")
-    expect(console.region("Map")).to_contain_text("© OpenStreetMap contributors")
     for end in ("Destination", "Pickup"):
         console.group(end).get_by_label("Position").clear()
     for spot in spots:

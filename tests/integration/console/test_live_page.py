@@ -37,7 +37,7 @@ def test_cars_glide_and_turn_busy_and_stale(open_console, world, here):
     assert console.shape_at(start) is None
     # A car that only jumped could have been drawn at no more than the 7 places that it reported.
     wait_until(lambda: console.page.evaluate("drawnAt.size") > 7, "the car to glide")
-    expect(console.region("Map")).to_contain_text("No roads to show")
+    expect(console.region("Map")).to_contain_text("No map has been imported")
     legend = console.page.get_by_role("list", name="Cars in view")
     expect(legend).to_contain_text("1 free0 busy or paused0 stale")
 
