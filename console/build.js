@@ -6,7 +6,7 @@ import { build } from "esbuild";
 const PAGES = {
   driver: { driver: "src/driver/main.ts" },
   ride: { ride: "src/rider/main.ts" },
-  console: { console: "src/main.ts" },
+  console: { console: "src/main.ts", "tick-worker": "src/api/tick-worker.ts" },
 };
 
 async function licenseOf(packageFolder) {

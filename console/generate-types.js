@@ -10,8 +10,10 @@ const ALWAYS_SET = {
   Alarm: ["time"],
   Ban: ["banId", "createTime"],
   Candidate: ["driverId", "outcome"],
+  DeskCandidate: ["driverId"],
   DispatchRound: ["time"],
   Driver: ["driverId"],
+  DriverName: ["driverId"],
   DriverPosition: ["driverId", "location", "time"],
   DriverStatement: ["driverId", "firstDate", "lastDate", "opening", "closing"],
   Fare: ["fareId", "pickup", "price"],
@@ -35,6 +37,7 @@ const ALWAYS_SET = {
   ReportRow: ["takings", "refunds", "tax", "commission"],
   Ride: ["rideId", "riderId", "state", "pickup", "fare", "paymentMethod", "createTime"],
   RideDriver: ["driverId"],
+  RideEta: ["rideId", "positionTime"],
   RideHistoryEvent: ["time", "kind", "state"],
   Rider: ["riderId"],
   SamplePrice: ["price"],
@@ -50,6 +53,7 @@ const ALWAYS_SET = {
   TrailPoint: ["location"],
   TrailStretch: ["points"],
   UnmatchedCount: ["reason", "rides"],
+  UsualTrip: ["pickup"],
 };
 
 const description = JSON.parse(await readFile(process.argv[2], "utf8"));

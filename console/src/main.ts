@@ -4,6 +4,7 @@ import "./styles/base.css";
 import "./styles/layout.css";
 import "./styles/map.css";
 import "./styles/pages.css";
+import "./styles/desk.css";
 import "./styles/zones.css";
 import "./styles/money.css";
 import "./styles/prices.css";

@@ -6,9 +6,9 @@ import type { Fleet } from "./api/types";
 import { FleetMap } from "./map/fleet-map";
 import { adminPage } from "./pages/admin";
 import { alarmBar } from "./pages/alarms";
-import { bookAnotherPage, bookPage } from "./pages/book/page";
+import { bookingsPage, withBookingTabs } from "./pages/bookings";
+import { Desk } from "./pages/desk/page";
 import { driversPage } from "./pages/drivers";
-import { livePage } from "./pages/live/page";
 import { moneyPage } from "./pages/money/page";
 import type { Page, PageContext } from "./pages/page";
 import { pricesPage } from "./pages/prices/page";
@@ -20,36 +20,31 @@ import { changeSeriesPage } from "./pages/series/change";
 import { seriesListPage } from "./pages/series/list";
 import { seriesPage } from "./pages/series/page";
 import { brand } from "./pages/sign-in";
+import { Sounds } from "./pages/sounds";
 import { zonesPage } from "./pages/zones/list";
 import { ranksPage } from "./pages/zones/ranks";
-import { el, joined, userText } from "./ui/dom";
+import { resetDirectory } from "./ui/directory";
+import { el, joined, show, userText } from "./ui/dom";
 import { formatTime } from "./ui/format";
 import { describeProblem } from "./ui/problems";
+import { site } from "./ui/site";
 import { button } from "./ui/widgets";
-import { wordsFor } from "./ui/words";
+import { languagePicker, t, type WordKey, wordsFor } from "./ui/words";
 import { zoneName } from "./ui/zone";
 
+/** Each tab's name, and the one role that has it, if not all staff do. */
 const TABS = {
-  live: "Live",
-  rides: "Rides",
-  series: "Repeats",
-  drivers: "Drivers",
-  riders: "Riders",
-  prices: "Prices",
-  ranks: "Ranks",
-  money: "Money",
-  admin: "Admin",
-  book: "New booking",
-};
+  desk: ["desk.title"],
+  rides: ["rides.title"],
+  bookings: ["desk.bookings"],
+  drivers: ["drivers.title"],
+  ranks: ["desk.ranks", "dispatcher"],
+  riders: ["customers.title", "operator"],
+  prices: ["prices.title", "operator"],
+  money: ["money.title", "operator"],
+  admin: ["admin.title", "operator"],
+} satisfies Record<string, [WordKey, string?]>;
 type Tab = keyof typeof TABS;
-/** True of a tab that only operators have, and false of one that only dispatchers do. */
-const FOR_OPERATORS: Record<string, boolean> = {
-  admin: true,
-  riders: true,
-  money: true,
-  prices: true,
-  ranks: false,
-};
 
 interface Session {
   api: Api;
@@ -60,84 +55,121 @@ interface Session {
   signOut: () => void;
 }
 
-function pageAt(hash: string, context: PageContext): [Tab, Page] {
-  const [, tab, id, query] = /^#\/(\w+)(?:\/([^?]+))?(?:\?(.*))?$/.exec(hash) ?? [];
-  const parameters = new URLSearchParams(query);
-  const [change, like] = [parameters.get("change"), parameters.get("like")];
-  if (tab === "riders" && isOperator(context.fleet)) return [tab, ridersPage(context, parameters.get("id"))];
+function readAddress() {
+  const [, name = "desk", id, query] = /^#\/(\w+)(?:\/([^?]+))?(?:\?(.*))?$/.exec(location.hash) ?? [];
+  return { name, id, parameters: new URLSearchParams(query) };
+}
+
+function pageAt(
+  { name, id, parameters }: ReturnType<typeof readAddress>,
+  context: PageContext,
+  desk: Desk,
+): [Tab, Page] {
+  const change = parameters.get("change");
   const pricesTab = isOperator(context.fleet) ? "prices" : "ranks";
-  if (tab === "money" && isOperator(context.fleet)) return [tab, moneyPage(context, id, parameters)];
-  if (tab === "admin" && isOperator(context.fleet)) return [tab, adminPage(context, id, parameters)];
-  switch (tab) {
+  if (isOperator(context.fleet)) {
+    if (name === "riders") return [name, ridersPage(context, parameters.get("id"))];
+    if (name === "money") return [name, moneyPage(context, id, parameters)];
+    if (name === "admin") return [name, adminPage(context, id, parameters)];
+    if (name === "prices") return [name, pricesPage(context)];
+  }
+  switch (name) {
     case "rides":
-      if (!id) return [tab, ridesPage(context, parameters)];
-      return [tab, change === null ? ridePage(context, id) : changeRidePage(context, id)];
+      if (!id) return [name, ridesPage(context, parameters)];
+      return [name, change === null ? ridePage(context, id) : changeRidePage(context, id)];
+    case "bookings":
+      return [name, bookingsPage(context, parameters.get("date"))];
     case "series":
-      if (!id) return [tab, seriesListPage(context)];
-      return [tab, change === null ? seriesPage(context, id) : changeSeriesPage(context, id, change)];
+      if (!id) return ["bookings", withBookingTabs(name, seriesListPage(context))];
+      return ["bookings", change === null ? seriesPage(context, id) : changeSeriesPage(context, id, change)];
     case "drivers":
-      return [tab, driversPage(context, parameters.get("q") ?? "")];
-    case "prices":
-      return [pricesTab, isOperator(context.fleet) ? pricesPage(context) : ranksPage(context)];
+      return [name, driversPage(context, parameters.get("q") ?? "")];
     case "zones":
       return [pricesTab, zonesPage(context, parameters)];
+    case "prices":
     case "ranks":
       return [pricesTab, ranksPage(context)];
-    case "book":
-      return [tab, like ? bookAnotherPage(context, like) : bookPage(context, parameters.get("driver"))];
     default:
-      return ["live", livePage(context)];
+      return ["desk", desk.page(context, parameters)];
   }
 }
 
-function describeTrouble({ error, since }: Trouble): string {
-  const isLost = error instanceof ApiError && error.isUnanswered;
-  const cause = isLost ? "The connection to Flagfall is lost." : describeProblem(error);
-  return `${cause} What you see may be from before ${formatTime(since)}. Trying again…`;
+const isLost = (trouble?: Trouble) => trouble?.error instanceof ApiError && trouble.error.isUnanswered;
+
+function describeTrouble(trouble: Trouble): string {
+  const cause = isLost(trouble) ? t("desk.connectionLost") : describeProblem(trouble.error);
+  return t("desk.staleSince", { cause, time: formatTime(trouble.since) });
 }
 
 export function showShell({ api, fleet, operator, signal, signOut }: Session) {
-  const tabs = Object.entries(TABS)
-    .filter(([tab]) => FOR_OPERATORS[tab] !== !isOperator(fleet))
-    .map(([tab, label]) => el("a", { href: `#/${tab}` }, label));
+  resetDirectory(api);
+  const sounds = new Sounds(signal);
+  const tabs = Object.entries<[WordKey, string?]>(TABS)
+    .filter(([, [, role = fleet.role]]) => role === fleet.role)
+    .map(([tab, [label]]) => el("a", { href: `#/${tab}` }, t(label)));
   const bar = el(
     "header",
     { class: "bar" },
     brand(),
-    el("nav", { "aria-label": "Main" }, tabs),
-    el("span", { class: "zone" }, `Times are in ${zoneName()}`),
+    el("nav", { "aria-label": t("desk.mainTabs") }, tabs),
+    el("span", { class: "zone" }, t("desk.timesIn", { zone: zoneName() })),
     el("span", { class: "operator" }, joined([userText(operator), wordsFor(fleet.role)])),
-    button("Sign out", () => signOut()),
+    sounds.control,
+    languagePicker(),
+    button(t("desk.signOut"), () => signOut()),
   );
   const warning = el("p", { class: "warning", role: "alert" });
   const panel = el("div", { class: "panel", tabindex: -1 });
-  const mapFrame = el("div", { class: "map", role: "region", "aria-label": "Map" });
+  const mapFrame = el("div", { class: "map", role: "region", "aria-label": t("desk.map") });
   const dock = el("div", { class: "dock" });
   const main = el("main", {}, panel, mapFrame, dock);
+  document.body.replaceChildren(bar, warning, main);
 
-  const polls = new Polls((trouble) => {
-    const text = trouble ? describeTrouble(trouble) : "";
-    // Setting the same text would have a screen reader say it again.
-    if (warning.textContent !== text) warning.textContent = text;
-  });
-  const title = { alarm: "", page: "" };
+  const title = { isRaised: false, isLost: false, page: "" };
   const showTitle = (changes: Partial<typeof title>) => {
-    const { alarm, page } = Object.assign(title, changes);
-    document.title = `${alarm}${page} · Flagfall`;
+    const { isRaised, isLost, page } = Object.assign(title, changes);
+    const parts = [
+      isRaised && t("desk.titleAlarm"),
+      isLost && t("desk.titleOffline"),
+      page,
+      site.name ?? "Flagfall",
+    ];
+    document.title = parts.filter(Boolean).join(" · ");
   };
-  const alarms = alarmBar({ api, polls, signal }, (isRaised) =>
-    showTitle({ alarm: isRaised ? "ALARM · " : "" }),
-  );
-  document.body.replaceChildren(bar, alarms, warning, main);
+  const polls = new Polls((trouble) => {
+    if (signal.aborted) return;
+    show(warning, trouble && describeTrouble(trouble));
+    if (isLost(trouble) === title.isLost) return;
+    showTitle({ isLost: isLost(trouble) });
+    if (title.isLost) sounds.play("lost");
+  });
   const map = new FleetMap(mapFrame, { api, fleet, polls, signal });
+  const session = { api, fleet, polls, map, signal };
+  const alarms = alarmBar(session, sounds, ({ isRaised, inTrouble }) => {
+    showTitle({ isRaised });
+    // A chime on another page needs something to point at.
+    tabs[0]?.toggleAttribute("data-trouble", inTrouble > 0);
+  });
+  bar.after(alarms);
+  const desk = new Desk(session);
 
   let visit = new AbortController();
+  let shown: { tab: Tab; page: Page } | undefined;
   const route = () => {
+    const address = readAddress();
+    if (shown?.page.onQuery && shown.tab === address.name) {
+      shown.page.onQuery(address.parameters);
+      return;
+    }
     visit.abort();
     visit = new AbortController();
     map.reset();
-    const context = { api, fleet, polls, map, signal: AbortSignal.any([signal, visit.signal]) };
-    const [tab, page] = pageAt(location.hash, context);
+    const [tab, page] = pageAt(
+      address,
+      { ...session, signal: AbortSignal.any([signal, visit.signal]) },
+      desk,
+    );
+    shown = { tab, page };
     showTitle({ page: page.title });
     for (const link of tabs) link.ariaCurrent = link.hash === `#/${tab}` ? "page" : null;
     main.className = page.layout;
@@ -147,6 +179,16 @@ export function showShell({ api, fleet, operator, signal, signOut }: Session) {
     (page.focus ?? panel).focus();
     map.fitFrame();
   };
+  const onKey = (event: KeyboardEvent) => {
+    if (event.key !== "F2" || document.querySelector("dialog[open]")) return;
+    event.preventDefault();
+    if (shown?.tab !== "desk") {
+      history.pushState(null, "", "#/desk");
+      route();
+    }
+    queueMicrotask(() => desk.nextCall());
+  };
   addEventListener("hashchange", route, { signal });
+  addEventListener("keydown", onKey, { signal });
   route();
 }

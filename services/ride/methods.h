@@ -134,6 +134,8 @@
     \
     METHOD(OVERVIEW, GetFleet,          get_fleet,          RECORDS,  STAFF) \
     METHOD(OVERVIEW, GetRoadTile,       get_road_tile,      TRAILS,   STAFF) \
+    METHOD(OVERVIEW, NameDrivers,       name_drivers,       RECORDS,  STAFF) \
+    METHOD(OVERVIEW, ListEtas,          list_etas,          RECORDS,  STAFF) \
     METHOD(OVERVIEW, GetFunnel,         get_funnel,         TRAILS,   STAFF) \
     METHOD(OVERVIEW, GetMarket,         get_market,         TRAILS,   STAFF) \
     METHOD(OVERVIEW, FreezeSurge,       freeze_surge,       RECORDS,  OPERATOR) \

@@ -31,7 +31,7 @@ ALLOWED = {
     "GetDriver ListDrivers SearchDrivers ResolveRide ExplainRide ListRideEvents GetTrail": STAFF,
     "PutZone DeleteZone": {"operator"},
     "GetZone ListZones ListRanks MoveInRank": STAFF,
-    "GetFleet GetRoadTile GetFunnel GetMarket": STAFF,
+    "GetFleet GetRoadTile GetFunnel GetMarket NameDrivers ListEtas": STAFF,
     "GetMap GetMapTile": PUBLIC,
     "SearchPlaces": USERS,
     "PutFleetPlace ListFleetPlaces DeleteFleetPlace": {"operator"},

@@ -18,7 +18,7 @@ export type Trip = Pick<
   Fare,
   "pickup" | "stops" | "destination" | "vehicleType" | "passengers" | "needs" | "shared" | "pickupTime"
 >;
-type DriverSearch = Pick<QueryOf<"SearchDrivers">, "radiusMeters" | "limit" | "includeBusy">;
+type DriverSearch = Pick<QueryOf<"SearchDrivers">, "radiusMeters" | "limit" | "includeBusy" | "withLabels">;
 
 export const OPEN_STATES = (["REQUESTED", "OFFERED", "ACCEPTED", "ARRIVED", "IN_PROGRESS"] as const).map(
   (state): RideState => `RIDE_STATE_${state}`,
@@ -44,6 +44,8 @@ export function apiOver(http: Http) {
   const resolveRide = http.method("post", "/v1/fleet/rides/{rideId}:resolve");
   return {
     getFleet: http.method("get", "/v1/fleet"),
+    nameDrivers: http.method("post", "/v1/fleet/drivers:name"),
+    listEtas: http.method("post", "/v1/fleet/etas"),
     getFunnel: http.method("get", "/v1/fleet/funnel"),
     getMarket: http.method("get", "/v1/fleet/market"),
     freezeSurge: http.method("post", "/v1/fleet/market:freezeSurge"),
@@ -76,6 +78,11 @@ export function apiOver(http: Http) {
     quoteFare: http.method("post", "/v1/fares"),
     requestRide: http.method("post", "/v1/rides"),
     changeRide: http.method("post", "/v1/rides/{rideId}:change"),
+    lookUpCaller: http.method("get", "/v1/fleet/caller"),
+    listCandidates: http.method("get", "/v1/fleet/candidates"),
+    assignRide: http.method("post", "/v1/fleet/rides/{rideId}:assign"),
+    getRideLink: http.method("get", "/v1/rides/{rideId}/link"),
+    textRideLink: http.method("post", "/v1/fleet/rides/{rideId}:textLink"),
     getRide: http.method("get", "/v1/rides/{rideId}"),
     listRides: http.method("get", "/v1/rides"),
     /** Its first 500, which is far more than a ride has in practice. */

@@ -1,4 +1,8 @@
 // Keeps what is on screen fresh, and knows when it is not.
+import { ApiError } from "./http";
+
+/** A cable that is pulled gives no error until the call times out. */
+const SILENCE_MS = 7000;
 
 export interface Poll {
   /** Runs it again without waiting out its period, as after an action or a change of filter. */
@@ -15,6 +19,36 @@ export class Polls {
 
   /** The callback gets the oldest failure that has not cleared, or nothing once all is well. */
   constructor(private readonly onTrouble: (trouble?: Trouble) => void) {}
+
+  /** The poll that must never rest. It keeps its pace in a hidden tab, and soon reports a silent connection. */
+  vigil(periodMs: number, signal: AbortSignal, task: () => Promise<void>): Poll {
+    const silence = Symbol();
+    let startMs: number | undefined;
+    const timedTask = async () => {
+      startMs = Date.now();
+      try {
+        await task();
+      } finally {
+        startMs = undefined;
+        if (!signal.aborted) this.record(silence);
+      }
+    };
+    const poll = this.every(periodMs, signal, timedTask, { evenHidden: true });
+    const ticks = new Worker("tick-worker.js");
+    ticks.postMessage(periodMs);
+    ticks.addEventListener("message", () => {
+      if (startMs === undefined && document.hidden) poll.now();
+      if (startMs !== undefined && Date.now() - startMs > SILENCE_MS)
+        this.record(silence, { error: new ApiError("no answer came", 0) }, new Date(startMs));
+    });
+    signal.addEventListener("abort", () => ticks.terminate());
+    // Chrome does not freeze a tab that holds a lock. There are none without TLS.
+    if (isSecureContext) {
+      const hold = () => new Promise((release) => signal.addEventListener("abort", release));
+      void navigator.locks.request("flagfall.vigil", { mode: "shared" }, hold);
+    }
+    return poll;
+  }
 
   /** Runs the task until the signal aborts: never twice at once, and usually not while the tab is hidden. */
   every(periodMs: number, signal: AbortSignal, task: () => Promise<void>, { evenHidden = false } = {}): Poll {
@@ -49,9 +83,9 @@ export class Polls {
     return { now };
   }
 
-  private record(key: symbol, failure?: { error: unknown }) {
+  private record(key: symbol, failure?: { error: unknown }, since = new Date()) {
     if (failure) {
-      this.troubles.set(key, { error: failure.error, since: this.troubles.get(key)?.since ?? new Date() });
+      this.troubles.set(key, { error: failure.error, since: this.troubles.get(key)?.since ?? since });
     } else {
       this.troubles.delete(key);
     }

@@ -1,7 +1,8 @@
 // What the map says of a car or a ride: a line under the pointer, and a card on a click.
 import L from "leaflet";
 import type { Api } from "../api/api";
-import { el, joined, show, userText } from "../ui/dom";
+import { nameOfDriver } from "../ui/directory";
+import { el, joined, show } from "../ui/dom";
 import { formatSeconds } from "../ui/format";
 import {
   bookingAddress,
@@ -14,11 +15,12 @@ import {
 } from "../ui/names";
 import { describeProblem } from "../ui/problems";
 import { button, muted } from "../ui/widgets";
-import { wordsFor } from "../ui/words";
+import { t, wordsFor } from "../ui/words";
 import type { Dot } from "./dots";
-import type { Car, Subject } from "./symbols";
+import { type Car, CAR_STATUSES, type Subject } from "./symbols";
 
-const describeCar = (car: Car) => `${wordsFor(car.status)}, seen ${formatSeconds(car.ageMs / 1000)} ago`;
+const describeCar = (car: Car) =>
+  t("desk.carSeen", { status: t(CAR_STATUSES[car.status]), age: formatSeconds(car.ageMs / 1000) });
 
 export class Callouts {
   private readonly line = el("div", { role: "tooltip" });
@@ -39,7 +41,7 @@ export class Callouts {
     }
     const { car, ride } = dot.subject;
     const what = car
-      ? [userText(car.driverId), describeCar(car)]
+      ? [nameOfDriver(car.driverId), describeCar(car)]
       : ride && [riderName(ride), wordsFor(ride.state)];
     show(this.line, joined(what ?? []));
     this.tooltip.setLatLng(at).addTo(this.map).update();
@@ -50,7 +52,7 @@ export class Callouts {
     if (ride) {
       const trip = joined([placeName(ride.pickup), placeName(ride.destination)], " → ");
       card.append(el("p", {}, rideBadges(ride), riderName(ride)), el("p", {}, muted(trip)));
-      card.append(el("a", { href: rideAddress(ride.rideId) }, "Open the ride"));
+      card.append(el("a", { href: rideAddress(ride.rideId) }, t("desk.openRide")));
     }
     this.tooltip.remove();
     L.popup({ minWidth: 230, maxWidth: 230, offset: [0, 2], content: card })
@@ -59,21 +61,21 @@ export class Callouts {
   }
 
   private carPart(car: Car) {
-    const name = el("strong", {}, userText(car.driverId));
-    const status = el("p", {}, muted(describeCar(car)));
-    this.api.getDriver({ driverId: car.driverId }).then(
-      (driver) => show(name, driverAndPlate(driver)),
-      (error: unknown) => status.after(el("p", { class: "problem" }, describeProblem(error))),
-    );
     const offer = () => {
       this.map.closePopup();
       if (this.onOffer) this.onOffer(car.driverId);
       else location.hash = bookingAddress(car.driverId);
     };
+    const name = el("strong", {}, nameOfDriver(car.driverId));
+    const status = el("p", {}, muted(describeCar(car)));
+    this.api.getDriver({ driverId: car.driverId }).then(
+      (driver) => show(name, driverAndPlate(driver)),
+      (error: unknown) => status.after(el("p", { class: "problem" }, describeProblem(error))),
+    );
     return [
       el("p", {}, driverLink(car.driverId, name)),
       status,
-      car.available && button("Offer a ride", offer),
+      car.available && button(t("desk.offerRide"), offer),
     ];
   }
 }

@@ -4,7 +4,7 @@ import L from "leaflet";
 import type { LatLng } from "../api/types";
 import { el } from "../ui/dom";
 import { toLeaflet } from "./points";
-import { penOf, type Shape, spriteOf } from "./sprites";
+import { penOf, type Shape, spriteOf, TAG_HEIGHT, tagOf } from "./sprites";
 
 /** How far the canvas reaches beyond each edge of the view, as a share of it. */
 export const MARGIN = 0.25;
@@ -13,6 +13,8 @@ const FADED_ALPHA = 0.35;
 /** A car that jumped at each refresh could not be followed by eye. In a crowd none can, so a crowd jumps. */
 const GLIDE_MS = 1000;
 const MOST_GLIDING = 500;
+/** With more cars than this in view, their call signs would hide the map and each other. */
+export const MOST_TAGGED = 250;
 const REDUCED_MOTION = matchMedia("(prefers-reduced-motion)");
 
 export interface Dot<Subject> {
@@ -22,12 +24,39 @@ export interface Dot<Subject> {
   location: LatLng;
   shape: Shape;
   headingDegrees?: number;
+  tag?: string;
   subject: Subject;
 }
 
 function radiusAt(zoom: number, dots: number): number {
   const radius = zoom >= 14 ? 5 : zoom >= 13 ? 4 : 3;
+  if (dots <= MOST_TAGGED) return radius + 2;
   return dots > 1000 && zoom < 16 ? radius - 0.75 : radius;
+}
+
+/** How far each tag is from its dot: on the first side where it covers no other tag, if there is one. */
+function placeTags<Key extends { tag?: string }>(tagged: { dot: Key; to: L.Point }[], radius: number) {
+  const offsets = new Map<Key, L.Point>();
+  const taken: L.Bounds[] = [];
+  const gap = 1.5 * radius + 1;
+  for (const { dot, to } of tagged) {
+    const size = L.point(tagOf(dot.tag ?? "").width / devicePixelRatio, TAG_HEIGHT);
+    const sides = [
+      L.point(gap, -size.y / 2),
+      L.point(-gap - size.x, -size.y / 2),
+      L.point(-size.x / 2, -gap - size.y),
+      L.point(-size.x / 2, gap),
+    ];
+    const boxAt = (offset: L.Point) => L.bounds(to.add(offset), to.add(offset).add(size));
+    const offset = sides.find((side) => {
+      const box = boxAt(side);
+      return !taken.some((other) => other.overlaps(box));
+    });
+    if (!offset) continue;
+    offsets.set(dot, offset);
+    taken.push(boxAt(offset));
+  }
+  return offsets;
 }
 
 export class DotCanvas<Subject> {
@@ -105,6 +134,14 @@ export class DotCanvas<Subject> {
     // Setting either allocates the canvas anew.
     if (canvas.width !== width || canvas.height !== height) [canvas.width, canvas.height] = [width, height];
 
+    const view = L.bounds(
+      map.containerPointToLayerPoint([0, 0]),
+      map.containerPointToLayerPoint(map.getSize()),
+    );
+    const tagged = moves.filter(({ dot, to }) => dot.tag && !dot.isFaded && view.contains(to));
+    const radius = radiusAt(this.drawnZoom, moves.length);
+    const tagOffsets = placeTags(tagged.length <= MOST_TAGGED ? tagged : [], radius);
+
     const glides =
       moves.length <= MOST_GLIDING &&
       !REDUCED_MOTION.matches &&
@@ -116,19 +153,24 @@ export class DotCanvas<Subject> {
         dot,
         at: from.add(to.subtract(from).multiplyBy(share)),
       }));
-      this.paint(corner);
+      this.paint(corner, radius, tagOffsets);
       if (share < 1) this.nextFrame = requestAnimationFrame(step);
     };
     cancelAnimationFrame(this.nextFrame);
     step();
   }
 
-  private paint(corner: L.Point) {
+  private paint(corner: L.Point, radius: number, tagOffsets: Map<Dot<Subject>, L.Point>) {
     const pen = penOf(this.canvas);
-    const radius = radiusAt(this.drawnZoom, this.drawn.length);
     // On whole pixels, which spares the browser from resampling each sprite.
     const pixel = (offset: number) => Math.round(offset * devicePixelRatio);
     pen.clearRect(0, 0, this.canvas.width, this.canvas.height);
+    pen.globalAlpha = 1;
+    // Under the symbols, so that no tag hides a car.
+    for (const { dot, at } of tagOffsets.size > 0 ? this.drawn : []) {
+      const spot = tagOffsets.get(dot)?.add(at).subtract(corner);
+      if (spot) pen.drawImage(tagOf(dot.tag ?? ""), pixel(spot.x), pixel(spot.y));
+    }
     for (const { dot, at } of this.drawn) {
       pen.globalAlpha = dot.isFaded ? FADED_ALPHA : 1;
       const sprite = spriteOf(dot.shape, radius, dot.headingDegrees);

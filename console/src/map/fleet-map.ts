@@ -5,9 +5,10 @@ import type { Poll, Polls } from "../api/polls";
 import type { Fleet, LatLng, Ride } from "../api/types";
 import { el, show } from "../ui/dom";
 import { formatCount, formatDistance } from "../ui/format";
+import { t } from "../ui/words";
 import { addBackground } from "./background";
 import { Callouts } from "./callouts";
-import { DotCanvas, MARGIN } from "./dots";
+import { DotCanvas, MARGIN, MOST_TAGGED } from "./dots";
 import { Legend } from "./legend";
 import { distanceMeters, fromLeaflet, toLeaflet } from "./points";
 import { type Car, carOf, dotsOf, type Subject } from "./symbols";
@@ -143,12 +144,16 @@ export class FleetMap {
     if (this.isAsFitted && !this.leaflet.getBounds().contains(L.latLngBounds(points))) this.fit(points);
   }
 
-  /** Moves the map only if the point cannot be seen well. */
-  reveal(location: LatLng) {
-    const [map, point] = [this.leaflet, toLeaflet(location)];
+  /** Moves the map only if the points cannot all be seen well. */
+  reveal(points: L.LatLng[]) {
+    const map = this.leaflet;
     this.hasChosenView = true;
-    if (map.getBounds().contains(point) && map.getZoom() >= LEAST_ROAD_ZOOM) return;
-    map.setView(point, STREET_ZOOM, { animate: false });
+    if (!map.getBounds().contains(L.latLngBounds(points)) || map.getZoom() < STREET_ZOOM - 2)
+      this.fit(points);
+  }
+
+  middle(): LatLng | undefined {
+    return this.center || this.hasChosenView ? fromLeaflet(this.leaflet.getCenter()) : undefined;
   }
 
   private onClick({ layerPoint, latlng }: L.LeafletMouseEvent) {
@@ -164,18 +169,22 @@ export class FleetMap {
     const viewMeters = center.distanceTo(map.getBounds().getSouthEast());
     const wanted = Math.max(viewMeters * (1 + 2 * MARGIN), this.hasChosenView ? 0 : FIRST_RADIUS_M);
     const radiusMeters = Math.min(Math.ceil(wanted), LARGEST_SEARCH.radiusMeters);
-    const search = { ...LARGEST_SEARCH, radiusMeters, includeBusy: true };
-    const { drivers = [], searchTime } = await this.context.api.searchDrivers(fromLeaflet(center), search);
+    const search = { ...LARGEST_SEARCH, radiusMeters, includeBusy: true, withLabels: true };
+    const {
+      drivers = [],
+      labels = [],
+      searchTime,
+    } = await this.context.api.searchDrivers(fromLeaflet(center), search);
     if (this.context.signal.aborted) return;
 
     const searchMs = Date.parse(searchTime);
     this.clockOffsetMs = searchMs - Date.now();
-    this.cars = drivers.map((position) => carOf(position, searchMs));
+    this.cars = drivers.map((position, index) => carOf(position, labels[index] ?? {}, searchMs));
     this.searchLimit = "";
     if (viewMeters > radiusMeters)
-      this.searchLimit = `cars within ${formatDistance(radiusMeters)} of the middle`;
+      this.searchLimit = t("desk.onlyWithin", { distance: formatDistance(radiusMeters) });
     if (drivers.length === search.limit)
-      this.searchLimit = `the ${formatCount(search.limit)} cars nearest the middle`;
+      this.searchLimit = t("desk.onlyNearest", { count: formatCount(search.limit) });
     if (!this.hasChosenView && drivers.length > 0) {
       const points = drivers.map(({ location }) => toLeaflet(location, { longitude: center.lng }));
       this.fit(points, LEAST_ROAD_ZOOM);
@@ -203,12 +212,13 @@ export class FleetMap {
     this.legend.show(inView, rides !== undefined);
     this.callouts.onOffer = onOffer;
     this.frame.classList.toggle("aiming", clickTarget !== undefined);
-    show(this.hint, clickTarget?.prompt ?? this.viewHint());
+    const hidesTags = inView.filter((car) => car.callSign).length > MOST_TAGGED;
+    const tagHint = hidesTags && t("desk.zoomForSigns");
+    show(this.hint, clickTarget?.prompt ?? (this.viewHint() || tagHint));
   }
 
   private viewHint(): string {
-    if (!this.center && !this.hasChosenView) return "There are no rides yet. The map will go to the first";
-    if (this.searchLimit) return `Only ${this.searchLimit} are shown`;
-    return "";
+    if (!this.center && !this.hasChosenView) return t("desk.noRidesYet");
+    return this.searchLimit;
   }
 }

@@ -4,12 +4,16 @@ import type { Ride } from "../api/types";
 import { el } from "../ui/dom";
 import { formatTime } from "../ui/format";
 import { rideAddress } from "../ui/names";
+import { t } from "../ui/words";
 import { toLeaflet } from "./points";
 
 /** A number is a stop, counted from 1. */
 export type Waypoint = "Pickup" | "Destination" | number;
 
-export const nameOf = (waypoint: Waypoint) => (typeof waypoint === "number" ? `Stop ${waypoint}` : waypoint);
+export function nameOf(waypoint: Waypoint): string {
+  if (typeof waypoint === "number") return t("rides.stop", { number: waypoint });
+  return t(waypoint === "Pickup" ? "rides.pickup" : "rides.destination");
+}
 
 /** The same mark stands on the map and beside the place in the panel. */
 export function mark(waypoint: Waypoint | "Alarm", isReached = false) {
@@ -20,7 +24,9 @@ export function mark(waypoint: Waypoint | "Alarm", isReached = false) {
 
 export function pin(waypoint: Waypoint, at: L.LatLng, { draggable = false, reachTime = "" } = {}) {
   const icon = L.divIcon({ className: "pin", html: mark(waypoint, reachTime !== ""), iconSize: [22, 22] });
-  const title = `${nameOf(waypoint)}${reachTime && `, reached at ${formatTime(reachTime)}`}`;
+  const title = reachTime
+    ? t("rides.reachedAt", { place: nameOf(waypoint), time: formatTime(reachTime) })
+    : nameOf(waypoint);
   return L.marker(at, { icon, title, draggable, keyboard: false });
 }
 
@@ -45,7 +51,7 @@ export class AlarmPins {
     this.layer.clearLayers();
     for (const { rideId, location } of alarms) {
       const icon = L.divIcon({ className: "pin", html: mark("Alarm"), iconSize: [30, 30] });
-      L.marker(toLeaflet(location), { icon, title: "Alarm", keyboard: false, zIndexOffset: 1000 })
+      L.marker(toLeaflet(location), { icon, title: t("rides.alarm"), keyboard: false, zIndexOffset: 1000 })
         .on("click", () => (window.location.hash = rideAddress(rideId)))
         .addTo(this.layer);
     }

@@ -1,15 +1,30 @@
 // Which symbol each car and ride gets.
-import type { DriverPosition, Ride } from "../api/types";
+import type { CarActivity, CarLabel, DriverPosition, Ride } from "../api/types";
+import type { WordKey } from "../ui/words";
 import type { Dot } from "./dots";
 
 /** Longer than any ping interval: a parked car's is 15 s. At 30 s a silent car leaves the index. */
 const STALE_AFTER_MS = 16_000;
 
-export type CarStatus = "free" | "busy" | "stale";
+export const CAR_STATUSES = {
+  free: "desk.carFree",
+  onTheWay: "desk.carOnTheWay",
+  carrying: "desk.carCarrying",
+  paused: "desk.carPaused",
+  stale: "desk.carStale",
+} satisfies Record<string, WordKey>;
+type CarStatus = keyof typeof CAR_STATUSES;
+
+const STATUS_OF: Partial<Record<CarActivity, CarStatus>> = {
+  CAR_ACTIVITY_ON_THE_WAY: "onTheWay",
+  CAR_ACTIVITY_CARRYING: "carrying",
+  CAR_ACTIVITY_PAUSED: "paused",
+};
 
 export interface Car extends DriverPosition {
   status: CarStatus;
   ageMs: number;
+  callSign?: string;
 }
 
 /** At least one of the two. */
@@ -18,10 +33,11 @@ export interface Subject {
   ride?: Ride;
 }
 
-export function carOf(position: DriverPosition, searchMs: number): Car {
+export function carOf(position: DriverPosition, label: CarLabel, searchMs: number): Car {
   const ageMs = searchMs - Date.parse(position.time);
-  const status = position.available ? "free" : ageMs > STALE_AFTER_MS ? "stale" : "busy";
-  return { ...position, status, ageMs };
+  const isStale = !position.available && ageMs > STALE_AFTER_MS;
+  const status = isStale ? "stale" : ((label.activity && STATUS_OF[label.activity]) ?? "free");
+  return { ...position, status, ageMs, callSign: label.callSign };
 }
 
 /** From the bottom up, so that what a dispatcher must act on is never covered. */
@@ -36,6 +52,7 @@ export function dotsOf(cars: Car[], rides: Ride[], markedId?: string, fadesOther
       location: car.roadLocation ?? car.location,
       headingDegrees: car.roadHeadingDegrees ?? car.headingDegrees,
       shape: car.status,
+      tag: car.callSign,
       subject,
     });
   }
@@ -47,7 +64,7 @@ export function dotsOf(cars: Car[], rides: Ride[], markedId?: string, fadesOther
       .filter((ride) => ride.driver && !ride.startTime)
       .map((ride) => ({ ...pickup(ride), shape: "assigned" as const })),
     ...carDots.values(),
-    ...(marked ? [{ ...marked, shape: "marked" as const }, marked] : []),
+    ...(marked ? [{ ...marked, shape: "marked" as const }, marked].map((dot) => ({ ...dot, tag: "" })) : []),
     ...rides.filter((ride) => !ride.driver).map((ride) => ({ ...pickup(ride), shape: "waiting" as const })),
     // The ring goes round the pickup once a silent car has left the index.
     ...rides
@@ -55,6 +72,7 @@ export function dotsOf(cars: Car[], rides: Ride[], markedId?: string, fadesOther
       .map((ride) => ({
         ...(carDots.get(ride.driver?.driverId) ?? pickup(ride)),
         shape: "attention" as const,
+        tag: "",
       })),
   ];
 }

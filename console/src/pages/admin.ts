@@ -1,6 +1,7 @@
 // The Admin tab: what an operator sets up once, or looks at now and then.
 import { el } from "../ui/dom";
 import { t, type WordKey } from "../ui/words";
+import { funnelPage } from "./funnel";
 import type { Page, PageContext } from "./page";
 import { signInsPage } from "./sign-ins/page";
 import { placesPage } from "./places/page";
@@ -11,6 +12,7 @@ type AdminPage = [label: WordKey, open: (context: PageContext, parameters: URLSe
 const ADMIN_PAGES: Record<string, AdminPage> = {
   "sign-ins": ["signIn.title", signInsPage],
   places: ["places.title", placesPage],
+  figures: ["desk.figures", funnelPage],
 };
 
 export function adminPage(context: PageContext, name: string | undefined, parameters: URLSearchParams): Page {
@@ -24,6 +26,6 @@ export function adminPage(context: PageContext, name: string | undefined, parame
   const links = rows.map((row) =>
     el("a", { href: `#/admin/${row[0]}`, "aria-current": row === shown && "page" }, t(row[1][0])),
   );
-  const tabs = el("nav", { class: "filters", "aria-label": t("admin.title") }, links);
-  return { ...page, panel: el("div", {}, tabs, page.panel) };
+  const tabs = el("nav", { class: "subtabs", "aria-label": t("admin.title") }, links);
+  return { ...page, panel: el("div", { class: "tabbed" }, tabs, page.panel) };
 }

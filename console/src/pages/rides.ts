@@ -2,37 +2,42 @@
 import { type Api, BOOKED_AHEAD, OPEN_STATES, type RideFilter } from "../api/api";
 import { ApiError, queryString } from "../api/http";
 import type { Ride } from "../api/types";
+import { nameOfDriver } from "../ui/directory";
 import { el, show, userText } from "../ui/dom";
-import { counted, formatDateAndTime, formatDay, formatMinute } from "../ui/format";
+import { formatDateAndTime, formatDay, formatMinute } from "../ui/format";
 import { formatMoney } from "../ui/money";
 import { driverAndPlate, placeName, rideAddress, rideBadges, rideLink, riderName } from "../ui/names";
 import { listing, PagedTable } from "../ui/pager";
+import { formatPhone } from "../ui/phone";
 import { describeProblem } from "../ui/problems";
 import { muted, textInput } from "../ui/widgets";
-import { wordsFor } from "../ui/words";
+import { t, type WordKey, wordsFor } from "../ui/words";
 import { startOfDay } from "../ui/zone";
 import type { Page, PageContext } from "./page";
 
-const FILTERS: { name: string; label: string; filter: RideFilter }[] = [
-  { name: "", label: "All", filter: {} },
-  { name: "open", label: "Open", filter: { states: OPEN_STATES } },
-  { name: "ahead", label: "Booked ahead", filter: BOOKED_AHEAD },
-  { name: "attention", label: "Needs attention", filter: { needsAttention: true } },
-  { name: "completed", label: "Completed", filter: { states: ["RIDE_STATE_COMPLETED"] } },
-  { name: "cancelled", label: "Cancelled", filter: { states: ["RIDE_STATE_CANCELLED"] } },
-  { name: "unmatched", label: "Unmatched", filter: { states: ["RIDE_STATE_UNMATCHED"] } },
+const FILTERS: { name: string; label: WordKey; filter: RideFilter }[] = [
+  { name: "", label: "rides.all", filter: {} },
+  { name: "open", label: "rides.openOnes", filter: { states: OPEN_STATES } },
+  { name: "ahead", label: "rides.bookedAhead", filter: BOOKED_AHEAD },
+  { name: "attention", label: "rides.needsAttention", filter: { needsAttention: true } },
+  { name: "completed", label: "rides.completed", filter: { states: ["RIDE_STATE_COMPLETED"] } },
+  { name: "cancelled", label: "rides.cancelled", filter: { states: ["RIDE_STATE_CANCELLED"] } },
+  { name: "unmatched", label: "rides.unmatched", filter: { states: ["RIDE_STATE_UNMATCHED"] } },
 ];
-const HEADINGS = [
-  "Ride",
-  "Time",
-  "State",
-  "Passenger",
-  "Pickup",
-  "Destination",
-  "Driver",
-  "Price",
-  "Payment",
+const HEADINGS: WordKey[] = [
+  "rides.ride",
+  "rides.time",
+  "rides.state",
+  "rides.passenger",
+  "rides.pickup",
+  "rides.destination",
+  "rides.driver",
+  "rides.price",
+  "rides.payment",
 ];
+
+export const rideHeadings = () => HEADINGS.map((key) => t(key));
+export const rideTableRow = (ride: Ride) => ({ key: ride.rideId, cells: cellsOf(ride) });
 
 function cellsOf(ride: Ride) {
   const {
@@ -47,13 +52,13 @@ function cellsOf(ride: Ride) {
       ? [el("b", {}, formatMinute(pickupTime)), el("small", {}, formatDay(pickupTime))]
       : formatDateAndTime(ride.createTime),
     [rideBadges(ride), ending],
-    [riderName(ride), el("small", {}, userText(ride.passenger?.phone))],
+    [riderName(ride), el("small", {}, userText(formatPhone(ride.passenger?.phone ?? "")))],
     placeName(ride.pickup),
-    [placeName(ride.destination), stops && el("small", {}, `After ${counted(stops.length, "stop")}`)],
+    [placeName(ride.destination), stops && el("small", {}, t("rides.afterStops", { count: stops.length }))],
     ride.driver
       ? driverAndPlate(ride.driver)
-      : reservedDriverId && [userText(reservedDriverId), el("small", {}, "Reserved")],
-    ride.billHeld ? muted("Held") : formatMoney(ride.finalPrice ?? ride.fare.price),
+      : reservedDriverId && [nameOfDriver(reservedDriverId), el("small", {}, t("rides.reserved"))],
+    ride.billHeld ? muted(t("rides.held")) : formatMoney(ride.finalPrice ?? ride.fare.price),
     [wordsFor(ride.paymentMethod), ride.paymentState && muted(` · ${wordsFor(ride.paymentState)}`)],
   ];
 }
@@ -65,13 +70,16 @@ async function findDriver(api: Api, query: string, suggestions: HTMLElement) {
   show(
     suggestions,
     found.map((driver) =>
-      el("option", { value: driver.driverId }, [driver.displayName, driver.plate].join(" ")),
+      el("option", { value: driver.driverId }, [driver.callSign, driver.displayName, driver.plate].join(" ")),
     ),
   );
-  const driver = found.length === 1 ? found[0] : found.find(({ driverId }) => driverId === query);
+  const driver =
+    found.length === 1
+      ? found[0]
+      : found.find(({ driverId, callSign }) => [driverId, callSign].includes(query));
   if (driver) return { driverId: driver.driverId };
   return {
-    doubt: found.length > 0 ? "Several drivers match. Type more, or choose one." : "No driver matches.",
+    doubt: t(found.length > 0 ? "rides.severalDrivers" : "rides.noDriverMatches"),
   };
 }
 
@@ -84,13 +92,13 @@ export function ridesPage(context: PageContext, parameters: URLSearchParams): Pa
       value: parameters.get(name) ?? "",
       ...more,
     });
-  const search = input("q", "Search by name, phone, address or id");
-  const date = input("date", "Date", { type: "date", max: "9999-12-30" });
-  const driver = input("driver", "Driver's id, name or plate", { list: "drivers" });
+  const search = input("q", t("rides.search"));
+  const date = input("date", t("rides.date"), { type: "date", max: "9999-12-30" });
+  const driver = input("driver", t("rides.driverSearch"), { list: "drivers" });
   const suggestions = el("datalist", { id: "drivers" });
   const filterName = parameters.get("show") ?? "";
 
-  const list = new PagedTable(context, HEADINGS, async (pageToken) => {
+  const list = new PagedTable(context, rideHeadings(), async (pageToken) => {
     const none = (whenEmpty: string) => ({ rows: [], nextPageToken: undefined, whenEmpty });
     const { driverId, doubt } = await findDriver(context.api, driver.value.trim(), suggestions);
     if (doubt) return none(doubt);
@@ -101,8 +109,7 @@ export function ridesPage(context: PageContext, parameters: URLSearchParams): Pa
     try {
       const request = { ...filter, ...day, query: search.value.trim(), driverId, pageToken };
       const { rides = [], nextPageToken } = await context.api.listRides(request);
-      const rows = rides.map((ride) => ({ key: ride.rideId, cells: cellsOf(ride) }));
-      return { rows, nextPageToken, whenEmpty: "There are no such rides." };
+      return { rows: rides.map(rideTableRow), nextPageToken, whenEmpty: t("rides.noSuchRides") };
     } catch (error) {
       if (error instanceof ApiError && error.httpStatus === 400) return none(describeProblem(error));
       throw error;
@@ -113,12 +120,12 @@ export function ridesPage(context: PageContext, parameters: URLSearchParams): Pa
     const fields = Object.entries({ show: name, q: search.value, date: date.value, driver: driver.value });
     return `#/rides${queryString(Object.fromEntries(fields.filter(([, value]) => value)))}`;
   };
-  const choices = el("nav", { class: "filters", "aria-label": "Filter" });
+  const choices = el("nav", { class: "filters", "aria-label": t("rides.filter") });
   const showChoices = () =>
     show(
       choices,
       FILTERS.map(({ name, label }) =>
-        el("a", { href: addressOf(name), "aria-current": name === filterName && "true" }, label),
+        el("a", { href: addressOf(name), "aria-current": name === filterName && "true" }, t(label)),
       ),
     );
   const tools = el("div", { class: "search" }, search, date, driver, suggestions);
@@ -133,5 +140,10 @@ export function ridesPage(context: PageContext, parameters: URLSearchParams): Pa
     if (key === "Enter" && /^[\da-f-]{36}$/i.test(text)) location.hash = rideAddress(text);
   });
   showChoices();
-  return { title: "Rides", layout: "full", panel: listing("Rides", list, choices, tools), focus: search };
+  return {
+    title: t("rides.title"),
+    layout: "full",
+    panel: listing(t("rides.title"), list, choices, tools),
+    focus: search,
+  };
 }

@@ -2,6 +2,7 @@
 import { type Child, el } from "./dom";
 import { attempt } from "./problems";
 import { button, form, problemLine } from "./widgets";
+import { t } from "./words";
 
 /** Told what a dialog did. */
 export type Done = (outcome: string) => void;
@@ -12,14 +13,15 @@ export interface Dialog {
   confirm: string;
   /** If it throws, the dialog stays open and says why. */
   action: () => Promise<void>;
+  onClose?: () => void;
 }
 
-export function openDialog(parent: HTMLElement, { title, body, confirm, action }: Dialog) {
+export function openDialog(parent: HTMLElement, { title, body, confirm, action, onClose }: Dialog) {
   const problem = problemLine();
   const submit = el("button", { class: "primary" }, confirm);
   // It stays open while it works, or nobody would hear of a failure.
   const isWorking = () => submit.ariaDisabled === "true";
-  const close = button("Close", () => {
+  const close = button(t("rides.close"), () => {
     if (!isWorking()) dialog.close();
   });
   const act = () =>
@@ -33,7 +35,10 @@ export function openDialog(parent: HTMLElement, { title, body, confirm, action }
   dialog.addEventListener("cancel", (event) => {
     if (isWorking()) event.preventDefault();
   });
-  dialog.addEventListener("close", () => dialog.remove());
+  dialog.addEventListener("close", () => {
+    dialog.remove();
+    onClose?.();
+  });
   parent.append(dialog);
   dialog.showModal();
 }

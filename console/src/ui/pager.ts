@@ -2,6 +2,7 @@
 import type { Poll, Polls } from "../api/polls";
 import { el, show } from "./dom";
 import { button, emptyNote, type Row, table } from "./widgets";
+import { t } from "./words";
 
 const REFRESH_MS = 4000;
 
@@ -17,16 +18,16 @@ export class PagedTable {
   private tokens = [""];
   private nextToken: string | undefined;
   private readonly position = el("span", { class: "muted" });
-  private readonly previous = button("Previous", () => this.turnTo(this.tokens.slice(0, -1)));
-  private readonly next = button("Next", () => this.turnTo([...this.tokens, this.nextToken ?? ""]));
+  private readonly previous = button(t("rides.previous"), () => this.turnTo(this.tokens.slice(0, -1)));
+  private readonly next = button(t("rides.next"), () => this.turnTo([...this.tokens, this.nextToken ?? ""]));
   readonly pager = el(
     "nav",
-    { class: "pager", "aria-label": "Pages" },
+    { class: "pager", "aria-label": t("rides.pages") },
     this.position,
     this.previous,
     this.next,
   );
-  readonly element = el("div", {}, emptyNote("Loading…"));
+  readonly element = el("div", {}, emptyNote(t("common.loading")));
   readonly poll: Poll;
 
   constructor(
@@ -50,7 +51,7 @@ export class PagedTable {
 
   private setNext(token: string | undefined) {
     this.nextToken = token;
-    this.position.textContent = `Page ${this.tokens.length}`;
+    this.position.textContent = t("rides.page", { number: this.tokens.length });
     this.previous.disabled = this.tokens.length === 1;
     this.next.disabled = token === undefined;
   }

@@ -1,20 +1,21 @@
 // Failures, as an operator reads them.
 import { ApiError } from "../api/http";
+import { t, type WordKey } from "./words";
 
 // For other reasons the server's own message is clear enough.
-const ADVICE: Record<string, string> = {
-  RIDE_CHANGED: "The ride changed while this was open, so nothing was done. Close this and look again.",
-  SERIES_CHANGED: "The series changed while this was open, so nothing was done. Close this and look again.",
-  PAYMENT_CHANGED: "The payment changed while this was open, so nothing was done. Close this and look again.",
-  RIDE_NOT_FOUND: "There is no ride with this id.",
-  SERIES_NOT_FOUND: "There is no series with this id.",
-  NOT_IN_QUEUE: "A car has left the queue since it was shown, so nothing was moved.",
-  DESTINATION_OFF_MAP: "The destination is off the map. To book it, agree a price.",
-  FARE_EXPIRED: "The quote has expired. Get a new one.",
-  PICKUP_UNKNOWN: "The car's position is not known. Say where the passenger is.",
-  RIDER_BANNED: "This rider or phone number is banned. An operator can lift the ban.",
-  PAYMENT_METHOD_UNAVAILABLE: "This rider is not set up to pay that way. Choose another payment.",
-  IDEMPOTENCY_KEY_REUSED: "An earlier try went through, with other values. Nothing more was done.",
+const ADVICE: Record<string, WordKey> = {
+  RIDE_CHANGED: "rides.rideChanged",
+  SERIES_CHANGED: "rides.seriesChanged",
+  PAYMENT_CHANGED: "rides.paymentChanged",
+  RIDE_NOT_FOUND: "rides.rideNotFound",
+  SERIES_NOT_FOUND: "rides.seriesNotFound",
+  NOT_IN_QUEUE: "rides.notInQueue",
+  DESTINATION_OFF_MAP: "rides.offMap",
+  FARE_EXPIRED: "rides.fareExpired",
+  PICKUP_UNKNOWN: "rides.pickupUnknown",
+  RIDER_BANNED: "rides.riderBanned",
+  PAYMENT_METHOD_UNAVAILABLE: "rides.cannotPaySo",
+  IDEMPOTENCY_KEY_REUSED: "rides.keyReused",
 };
 
 /** The API counts stops from 0, and the console from 1. */
@@ -31,8 +32,7 @@ const inDeskTerms = (message: string) =>
     .replace(": leave it out for a ride now", "");
 
 export function describeProblem(error: unknown): string {
-  if (error instanceof ApiError && error.isUnanswered)
-    return "Flagfall did not answer. It is safe to try again.";
+  if (error instanceof ApiError && error.isUnanswered) return t("rides.unanswered");
   const advice = error instanceof ApiError ? ADVICE[error.reason] : undefined;
   const message =
     error instanceof ApiError
@@ -40,7 +40,7 @@ export function describeProblem(error: unknown): string {
       : error instanceof Error
         ? error.message
         : String(error);
-  return advice ?? message.charAt(0).toUpperCase() + message.slice(1).replace(/\.?$/, ".");
+  return advice ? t(advice) : message.charAt(0).toUpperCase() + message.slice(1).replace(/\.?$/, ".");
 }
 
 /** Runs what a button does, one press at a time, and shows any failure in the problem line. */

@@ -1,7 +1,7 @@
 // When a series repeats, in words.
 import type { Series, SeriesTerms, Weekday } from "../api/types";
 import { formatDay } from "./format";
-import { wordsFor } from "./words";
+import { t } from "./words";
 import { startOfDay } from "./zone";
 
 type Schedule = Pick<SeriesTerms, "weekdays" | "localTime" | "firstDate" | "lastDate">;
@@ -10,19 +10,28 @@ export const WEEKDAYS = (
   ["MONDAY", "TUESDAY", "WEDNESDAY", "THURSDAY", "FRIDAY", "SATURDAY", "SUNDAY"] as const
 ).map((day): Weekday => `WEEKDAY_${day}`);
 
-export const weekdayName = (day: Weekday) => wordsFor(day).slice(0, 3);
+/** The year 2024 began on a Monday. */
+export const weekdayName = (day: Weekday) =>
+  new Date(2024, 0, 1 + WEEKDAYS.indexOf(day)).toLocaleDateString(document.documentElement.lang, {
+    weekday: "short",
+  });
 
 export const formatPlainDate = (date: string) => formatDay(startOfDay(date));
 
 export function describeDays({ weekdays, localTime }: Schedule, zone: string): string {
   const days = WEEKDAYS.filter((day) => weekdays.includes(day)).map(weekdayName);
-  return `${days.length === WEEKDAYS.length ? "Every day" : days.join(", ")} at ${localTime} (${zone})`;
+  const values = {
+    days: days.length === WEEKDAYS.length ? t("desk.everyDay") : days.join(", "),
+    time: localTime,
+    zone,
+  };
+  return t("desk.daysAt", values);
 }
 
 export const describeDates = ({ firstDate, lastDate }: Schedule) =>
   lastDate < firstDate
-    ? "Cancelled before it began"
-    : `${formatPlainDate(firstDate)} to ${formatPlainDate(lastDate)}`;
+    ? t("desk.neverBegan")
+    : t("desk.fromTo", { first: formatPlainDate(firstDate), last: formatPlainDate(lastDate) });
 
 /** The terms that hold on a date, or else the last. */
 export function termsOn({ terms }: Series, date = "9999"): SeriesTerms {

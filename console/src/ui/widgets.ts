@@ -1,5 +1,6 @@
 // The small parts that pages are made of.
 import { type Child, el } from "./dom";
+import { t } from "./words";
 
 export type Tone = "plain" | "waiting" | "active" | "good" | "bad" | "alarm";
 
@@ -69,7 +70,7 @@ export function options<Value extends string>(
 export function openByIdForm(label: string, addressOf: (id: string) => string) {
   const id = textInput({ "aria-label": label, placeholder: label, required: true });
   const open = () => (location.hash = addressOf(id.value.trim()));
-  return form({ class: "search" }, open, id, el("button", {}, "Open"));
+  return form({ class: "search" }, open, id, el("button", {}, t("rides.open")));
 }
 
 /** A titled part of a page. The extras sit beside its heading. */

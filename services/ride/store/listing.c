@@ -104,6 +104,7 @@ static enum err run_walk(const struct listing *listing, int reach, Rows **out) {
                              sql_text("rider_id", filter->rider_id), sql_text("driver_id", filter->driver_id),
                              sql_boolean("with_reservations", filter->with_reservations),
                              sql_boolean("needs_attention", filter->needs_attention),
+                             sql_boolean("booked_ahead", filter->booked_ahead),
                              sql_integer("start_ms", filter->start_ms), sql_integer("end_ms", end_ms),
                              sql_time("end_time", MAX(end_ms, 1)), sql_text("needle", listing->needle),
                              sql_text("id_part", listing->id_part),

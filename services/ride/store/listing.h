@@ -8,7 +8,7 @@ struct ride_filter {
     const char *rider_id, *driver_id; /* "" for any. */
     bool with_reservations;           /* Those of `driver_id` count as that driver's. */
     bool states[RIDE_STATE_COUNT];    /* None for any. */
-    bool needs_attention;
+    bool needs_attention, booked_ahead;
     const char *query;        /* As it was typed, or "". */
     bool is_by_date;          /* Earliest first. Otherwise the last booked is. */
     int64_t start_ms, end_ms; /* Only by date. */

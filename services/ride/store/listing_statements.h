@@ -24,6 +24,7 @@
     "    AND (@driver_id::text = '' OR driver_id = @driver_id AND accept_time IS NOT NULL" \
     "      OR @with_reservations AND state = 'SCHEDULED' AND reserved_driver_id = @driver_id)" \
     "    AND (NOT @needs_attention OR attention IS NOT NULL OR @is_staff AND alarm_time IS NOT NULL)" \
+    "    AND (NOT @booked_ahead OR pickup_time IS NOT NULL)" \
     "    AND unix_ms(coalesce(pickup_time, create_time)) BETWEEN @start_ms AND @end_ms - 1" \
     "    AND (NOT @is_driver OR @needle = '' OR " HAS_ID_PART \
     "      OR (end_time IS NULL OR end_time > @past) AND " DETAILS_HAVE_QUERY(SHOWN_TO_DRIVER) ")" \
@@ -72,7 +73,7 @@
     "(SELECT CASE WHEN id_ms(@after) = @rank THEN @after WHEN id_ms(@after) > @rank THEN first_id_at(@rank + 1)" \
     "  ELSE first_id_at(@rank) END)"
 #define EARLIEST_FOR_NOW_IN_STATE \
-    "(SELECT id_ms(ride_id), ride_id FROM rides WHERE is_for_now(pickup_time)" \
+    "(SELECT id_ms(ride_id), ride_id FROM rides WHERE is_for_now(pickup_time) AND NOT @booked_ahead" \
     "  AND (state, ride_id) > (wanted, " AFTER_FOR_NOW ") AND (state, ride_id) < (wanted, (SELECT first_id_at(@end_ms)))" \
     "  ORDER BY state, ride_id LIMIT @reach)"
 #define EARLIEST_AHEAD_IN_STATE(condition) \

@@ -62,6 +62,7 @@ static enum err read_filter(const struct rpc_call *call, struct ride_filter *out
         .rider_id = role == ROLE_RIDER ? call->caller.subject : "",
         .driver_id = request->driver_id,
         .needs_attention = request->needs_attention,
+        .booked_ahead = request->booked_ahead,
         .query = request->query,
         .past_ms = clock_unix_ms() - context->rules.aftermath_ms,
     };

@@ -1,4 +1,4 @@
-"""New booking."""
+"""The desk's form, by mouse."""
 
 import re
 import time
@@ -23,7 +23,7 @@ def test_a_ride_is_booked_for_a_chosen_driver_and_followed_to_its_trail(open_con
     console.type_trip(pickup, destination)
     spots = [console.pin("Pickup"), console.pin("Destination")]
     for end in ("Destination", "Pickup"):
-        console.group(end).get_by_label("Position").clear()
+        console.address(end).clear()
     for spot in spots:
         page.mouse.click(**spot)
     expect(console.group("First offer")).to_contain_text(nearest.id)
@@ -32,17 +32,15 @@ def test_a_ride_is_booked_for_a_chosen_driver_and_followed_to_its_trail(open_con
     expect(console.group("First offer")).not_to_contain_text(nearest.id)
     page.get_by_role("radio", name=name).check()
     console.field("Name").fill("By phone")
-    expect(console.button("Book")).to_be_disabled()
     console.field("Name").press("Enter")
-    expect(console.button("Book")).to_be_enabled()
+    expect(console.button("Book")).to_be_focused()
     click_while_accepting(console.button("Book"), chosen, clicks=2)
 
-    page.wait_for_url("**/#/rides/*")
-    ride = console.operator.get(page.url.rsplit("/", 1)[1])
+    ride = console.operator.get(console.open_booked())
     city.booked.append(ride.ride_id)
     assert (ride.driver.driver_id, ride.passenger.name, nearest.offers) == (chosen.id, "By phone", [])
     assert pickup.distance_m(ride.pickup.location) < 30 > destination.distance_m(ride.destination.location)
-    expect(console.region("Explanation").get_by_role("row", name=chosen.id)).to_contain_text("Accepted")
+    expect(console.region("Explanation").get_by_role("row", name=name)).to_contain_text("Accepted")
     expect(console.region("Explanation")).to_contain_text("an operator chose the driver")
 
     chosen.advance(ride, "ARRIVE", "START")
@@ -73,14 +71,14 @@ def test_a_booking_whose_answer_is_lost_is_made_once(open_console, world, here):
     expect(console.page.get_by_role("radio", name=resting.id)).to_be_checked()
     console.operator.SetAvailability(driver_id=resting.id, availability=pb.AVAILABILITY_PAUSED)
     expect(console.page.get_by_role("radio", name=resting.id)).to_have_accessible_name(re.compile("Paused$"))
-    for end, text in {"Pickup": f"{here.latitude:.5f} {here.longitude:.5f}", "Destination": "95, 10"}.items():
-        console.group(end).get_by_label("Position").fill(text)
-    console.button("Get a quote").click()
-    expect(console.alert("Give the destination as latitude and longitude")).to_be_visible()
+    console.type_place("Pickup", here)
+    console.address("Destination").fill("95.5, 10.5")
+    console.button("Book").click()
+    expect(console.alert("Destination: choose an address")).to_be_visible()
 
-    console.group("Destination").get_by_label("Position").fill("{:.5f}, {:.5f}".format(*here.moved(900)))
+    console.type_place("Destination", here.moved(900))
+    console.more_options()
     console.field("Rider's id").fill(rider.id)
-    console.button("Get a quote").click()
     console.button("Book").click()
     expect(console.alert("paused")).to_be_visible()
     assert not rider.ListRides().rides
@@ -92,5 +90,5 @@ def test_a_booking_whose_answer_is_lost_is_made_once(open_console, world, here):
     [ride] = rider.ListRides().rides
     rider.CancelRide(ride_id=ride.ride_id)
     console.button("Book").click()
-    console.page.wait_for_url(f"**/#/rides/{ride.ride_id}")
+    assert console.open_booked() == ride.ride_id
     assert len(rider.ListRides().rides) == 1

@@ -56,23 +56,22 @@ def test_a_dispatcher_moves_rides_and_meets_nothing_of_money_or_records(open_con
     page.on("response", lambda answer: answer.status == 403 and refusals.append(answer.url))
     expect(page.get_by_role("banner")).to_contain_text(f"{console.operator.id} · Dispatcher")
     tabs = page.get_by_role("navigation", name="Main").get_by_role("link")
-    expect(tabs).to_have_text(["Live", "Rides", "Repeats", "Drivers", "Ranks", "New booking"])
+    expect(tabs).to_have_text(["Desk", "Rides", "Bookings", "Drivers", "Ranks"])
     console.visit("/riders")
-    expect(console.region("Open rides")).not_to_contain_text("Loading")
+    expect(console.region("Active")).not_to_contain_text("Loading")
     console.open_ride(paid)
     expect(console.region("Payment")).to_contain_text("Cash Paid")
     actions = page.locator(".actions").get_by_role("button")
-    expect(actions).to_have_text(["Book another…"])
+    expect(actions).to_have_text(["Book another…", "Passenger's link…"])
 
     driver.drive_to(here)
     console.type_trip(here, here.moved(north_m=900))
-    console.button("Get a quote").click()
-    expect(console.button("Book")).to_be_enabled()
     click_while_accepting(console.button("Book"), driver)
-    page.wait_for_url("**/#/rides/*")
-    driver.advance(page.url.rsplit("/", 1)[1], "ARRIVE", "START")
+    driver.advance(console.open_booked(), "ARRIVE", "START")
     expect(console.region("Timeline")).to_contain_text("Trip started")
-    expect(actions).to_have_text(["Change…", "Book another…", "Resolve…"])
+    expect(actions).to_have_text(
+        ["Give to a driver…", "Change…", "Book another…", "Resolve…", "Passenger's link…"]
+    )
     console.button("Resolve…").click()
     for option in ("Find another driver", "Complete the ride", "Cancel the ride"):
         page.get_by_label(option).check()
@@ -80,7 +79,7 @@ def test_a_dispatcher_moves_rides_and_meets_nothing_of_money_or_records(open_con
     console.button("Resolve").click()
     expect(console.region("Payment")).to_contain_text("held until an operator sets it")
     expect(console.region("Timeline")).to_contain_text(f"by {console.operator.id}")
-    expect(actions).to_have_text(["Book another…"])
+    expect(actions).to_have_text(["Book another…", "Passenger's link…"])
     assert refusals == []
 
 
@@ -106,20 +105,18 @@ def test_users_text_stays_text(open_console, world, here):
         rider.QuoteFare(**ends), passenger=pb.Passenger(name=markup("who"), phone=markup("tel"))
     )
     car.accept(car.await_offer())
-    console.link("Live").click()
-    shows(
-        console.region("Open rides").locator(f"a[href$='{ride.ride_id}']"), "who", "pickup", "name", "plate"
-    )
+    console.button("Clear").click()
+    shows(console.region("Active").locator(f"a[href$='{ride.ride_id}']"), "who", "tel", "pickup", "name")
 
     # The ride's page puts the car, which is midway between the two ends, in the middle of the map.
     console.open_ride(ride)
     shows(page.get_by_role("main"), "pickup note", "destination note", "who", "tel", f"rider {tag}", "name")
-    shows(console.region("Explanation"), f"car {tag}")
-    console.link("Live").click()
-    expect(console.region("Open rides")).to_contain_text(markup("who"))
+    shows(console.region("Explanation"), "name")
+    console.link("Desk").click()
+    expect(console.region("Active")).to_contain_text(markup("who"))
     surface = console.region("Map")
     wait_until(lambda: surface.hover() or page.get_by_role("tooltip").count(), "a tooltip")
-    shows(page.get_by_role("tooltip"), f"car {tag}")
+    shows(page.get_by_role("tooltip"), "name")
     surface.click()
     shows(page.locator(".card"), "name", "plate", "who", "pickup", "destination")
     console.link("Open the ride").click()
@@ -131,10 +128,10 @@ def test_users_text_stays_text(open_console, world, here):
     console.button("Refund…").click()
     console.field("Note").fill(markup("refunded"))
     console.button("Refund").click()
-    shows(console.region("Timeline"), "resolved", "operator", f"car {tag}")
+    shows(console.region("Timeline"), "resolved", "operator", "name")
     shows(console.region("Payment"), "refunded", "operator")
     shows(page.get_by_role("banner"), "operator")
-    console.link(markup("name")).click()
+    console.link(markup("name")).first.click()
     shows(page.locator("tbody tr"), f"car {tag}", "name", "plate")
 
 

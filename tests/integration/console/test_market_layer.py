@@ -1,4 +1,4 @@
-"""Live: the map's shading by demand and by surge."""
+"""The desk: the map's shading by demand and by surge."""
 
 import json
 

@@ -14,7 +14,7 @@ def test_an_operator_gives_a_rider_an_account_and_bans_and_lifts(open_console, w
     rider, phone = world.rider(f"a/b {uuid.uuid4().hex[:8]}"), f"+1 {uuid.uuid4().int % 10**10:010}"
     console = open_console(world)
     page = console.page
-    console.link("Riders").click()
+    console.link("Customers").click()
     console.field("A rider's id").fill(rider.id)
     console.button("Open").click()
     for limit, shown, units in [("50", "May owe up to $50.00", 5000), ("", "AccountNone", 0)]:
@@ -48,12 +48,11 @@ def test_an_operator_gives_a_rider_an_account_and_bans_and_lifts(open_console, w
     ban("A rider", "Keep one driver from them")
     ban("A phone number", "Refuse their bookings")
     rider.CancelRide(ride_id=ride.ride_id)
-    console.link("Riders").click()
+    console.link("Customers").click()
     expect(row).to_contain_text(driver.id)
     expect(console.region("Bans").get_by_role("row", name=phone)).to_contain_text("All bookings")
     console.type_trip(here, here.moved(north_m=900))
     console.field("Phone").fill(phone)
-    console.button("Get a quote").click()
     console.button("Book").click()
     expect(console.alert("is banned")).to_be_visible()
 

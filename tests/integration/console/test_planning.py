@@ -4,7 +4,7 @@ import re
 import uuid
 from datetime import UTC, datetime, time, timedelta
 
-from console.steps import ZONE, click_while_accepting, markup
+from console.steps import ZONE, assert_accessible, click_while_accepting, markup
 from support import pb
 from support.browser import expect
 
@@ -30,7 +30,6 @@ def type_time(console, day, clock):
 
 
 def quote(console):
-    console.button("Get a quote").click()
     return console.page.locator(".quote")
 
 
@@ -56,7 +55,7 @@ def test_cars_are_booked_ahead_across_a_change_of_the_clocks_and_found_again(ope
     stops = [here.moved(300 * number, 300) for number in range(3)]
     for number, stop in enumerate(stops, 1):
         console.type_place(f"Stop {number}", stop)
-    console.group("Stop 3").get_by_label("Address").fill(markup("chemist"))
+    console.group("Stop 3").get_by_label("Note").fill(markup("chemist"))
     for number in (8, 7, 6, 5, 4, 1):
         console.group(f"Stop {number}").get_by_role("button", name="Remove").click()
     console.button("Move up").click()
@@ -65,11 +64,11 @@ def test_cars_are_booked_ahead_across_a_change_of_the_clocks_and_found_again(ope
     short_day, long_day = day_that_lasts(23), day_that_lasts(25)
     for day, cause in {days_ahead(-1): "The pickup time is in the past.", short_day: "skip it"}.items():
         type_time(console, day, "02:30")
-        quote(console)
         expect(console.alert(cause)).to_be_visible()
     type_time(console, long_day, "01:30")
     page.get_by_label("comes twice").select_option(label="The second, 01:30 EST")
     console.field("Name").fill(markup(f"Hotel {tag}"))
+    console.more_options()
     page.get_by_label("Minutes to look").fill("20")
     page.get_by_label("Cars, each").fill("3")
     page.get_by_label("pickup code").check()
@@ -79,6 +78,8 @@ def test_cars_are_booked_ahead_across_a_change_of_the_clocks_and_found_again(ope
         console.button("Book").click()
     console.button("Book").click()
 
+    expect(console.group("Just booked")).to_contain_text("3 cars booked")
+    console.link("Rides").click()
     page.get_by_label("Search by name").fill(tag)
     rows = page.locator("tbody tr")
     expect(rows).to_contain_text([markup(f"Hotel {tag}")] * 3)
@@ -92,12 +93,12 @@ def test_cars_are_booked_ahead_across_a_change_of_the_clocks_and_found_again(ope
         ["00:20:00"]
     ]
 
-    page.get_by_label("Driver's id").fill(fitted.id[:-1])
+    page.get_by_label("Driver's name").fill(fitted.id[:-1])
     expect(rows).to_have_count(1)
     rows.get_by_role("link").click()
     for text in (
         "01:30 EST",
-        f"Stop 1{markup('chemist')}",
+        f"Stop 1{stops[2].latitude:.5f}, {stops[2].longitude:.5f}{markup('chemist')}",
         ramp,
         ride.pickup_code,
         f"Reserved for{fitted.id}",
@@ -107,25 +108,36 @@ def test_cars_are_booked_ahead_across_a_change_of_the_clocks_and_found_again(ope
 
     # The day has 25 hours, and its last is not the next day's first.
     console.button("Book another…").click()
+    expect(console.field("Name")).to_have_value(markup(f"Hotel {tag}"))
     type_time(console, long_day, "23:30")
-    quote(console)
     console.button("Book").click()
+    expect(console.group("Just booked")).to_contain_text("23:30")
+    world.booked.append(console.open_booked())
     expect(page.locator(".summary")).to_contain_text(re.compile(f"23:30 EST.*chemist.*{tag}"))
-    world.booked.append(page.url.rsplit("/", 1)[1])
     for when in (
         at(long_day + timedelta(days=1), 0),
         at(long_day, 0),
         at(long_day, 0) - timedelta(minutes=1),
     ):
         operator.request(operator.quote(here, stops[0], pickup_time=when), passenger=pb.Passenger(name=tag))
-    console.link("Live").click()
-    page.get_by_role("link", name="Booked ahead: see all").click()
+    console.link("Rides").click()
+    console.link("Booked ahead").click()
     page.get_by_label("Search by name").fill(tag)
     page.get_by_label("Date").fill(str(long_day))
     times = [re.compile(f"{each}$") for each in ["00:00 EDT", *["01:30 EST"] * 3, "23:30 EST"]]
     expect(rows.locator("b")).to_have_text(times)
     page.reload()
     expect(rows.locator("b")).to_have_text(times)
+
+    console.link("Bookings").click()
+    page.get_by_label("Date").fill(str(long_day + timedelta(days=1)))
+    theirs = rows.filter(has_text=tag).locator("b")
+    expect(theirs).to_have_text(["00:00 EST"])
+    console.button("Day before").click()
+    operator.CancelRide(ride_id=rides[0].ride_id)
+    expect(rows.filter(has_text=tag).filter(has_text="Cancelled")).to_have_count(1)
+    expect(theirs).to_have_text(times)
+    assert_accessible(page)
     assert page.locator("img[src=planted]").count() == 0
 
 
@@ -147,7 +159,7 @@ def test_a_trip_is_changed_only_as_it_was_seen_and_its_driver_takes_a_next_job(o
     driver.advance(ride, "START")
     console.button("Change the ride").click()
     expect(console.alert("The ride changed after this quote")).to_be_visible()
-    expect(console.button("Change the ride")).to_be_disabled()
+    assert not operator.get(ride).fare.HasField("pickup_time")
     driver.drive_to(stop)
     driver.AdvanceRide(ride_id=ride.ride_id, action=pb.RIDE_ACTION_REACH_STOP)
     console.link("Close").click()
@@ -157,9 +169,10 @@ def test_a_trip_is_changed_only_as_it_was_seen_and_its_driver_takes_a_next_job(o
 
     # Another dispatcher gets in first.
     console.button("Change…").click()
-    expect(console.group("Stop 1").get_by_label("Position")).to_be_disabled()
+    expect(console.address("Stop 1")).to_be_disabled()
+    expect(quote(console)).to_contain_text("If changed")
     theirs = operator.change(ride, operator.quote(here, second, [stop])).fare
-    quote(console)
+    console.button("Change the ride").click()
     expect(console.alert("Someone else has changed this trip")).to_be_visible()
     console.link("Close").click()
     console.button("Change…").click()
@@ -182,14 +195,12 @@ def test_a_trip_is_changed_only_as_it_was_seen_and_its_driver_takes_a_next_job(o
     expect(page.get_by_role("radio", name=re.compile("pet.*As the next job"))).to_be_checked()
     console.type_place("Pickup", second)
     console.type_place("Destination", here)
-    quote(console)
-    expect(console.button("Book")).to_be_enabled()
     click_while_accepting(console.button("Book"), driver)
+    world.booked.insert(0, next_id := console.open_booked())
     expect(page.locator(".title .badge")).to_have_text(["To pickup", "Next job"])
-    world.booked.insert(0, next_id := page.url.rsplit("/", 1)[1])
     promised = operator.get(next_id).promised_pickup_time.ToDatetime(UTC).astimezone(ZONE)
     expect(page.locator(".summary")).to_contain_text(re.compile(f"Promised by[^:]*{promised:%H:%M:%S}"))
-    console.visit(f"/book?driver={driver.id}")
+    console.visit(f"/desk?driver={driver.id}")
     expect(page.get_by_role("radio", name="Has 2 rides")).to_be_checked()
 
 
@@ -205,9 +216,9 @@ def test_a_series_is_booked_and_one_ride_or_the_rest_is_changed_or_cancelled(ope
     console.field("Name").fill(name := markup(uuid.uuid4().hex[:8]))
     expect(quote(console)).to_contain_text(f"at 08:15 ({ZONE.key})")
     console.button("Book").click()
+    series_id = console.open_booked()
     rows = console.region("Dates").locator("tbody tr")
     expect(rows).to_contain_text(["Booked ahead"] * 4)
-    series_id = page.url.rsplit("/", 1)[1]
 
     def pickups():
         occurrences = operator.ListOccurrences(series_id=series_id).occurrences
@@ -238,6 +249,7 @@ def test_a_series_is_booked_and_one_ride_or_the_rest_is_changed_or_cancelled(ope
     operator.SkipOccurrences(series_id=series_id, first_date=str(days[1]))
     console.button("Change the rest").click()
     expect(console.alert("The series changed")).to_be_visible()
+    console.link("Bookings").click()
     console.link("Repeats").click()
     page.get_by_role("row", name=name).get_by_role("link").click()
     console.button("Restore dates…").click()
@@ -264,4 +276,5 @@ def test_a_shared_ride_is_booked_for_less_and_shows_its_promise(open_console, wo
     console.page.get_by_label("Shared with other riders").check()
     expect(quote(console)).to_contain_text(dollars(console.operator.quote(here, there, shared=True)))
     console.button("Book").click()
+    console.open_booked()
     expect(console.page.get_by_text("With a detour of at most 5 min")).to_be_visible()

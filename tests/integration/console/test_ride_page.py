@@ -139,7 +139,7 @@ def test_refunds_are_exact_and_made_once_and_an_outage_is_shown(open_console, of
     stack.settings["STRIPE_SECRET_KEY"] = ""
     stack.up()
     expect(console.alert("lost")).to_be_hidden()
-    expect(latecomer.region("Open rides")).to_be_visible()
+    expect(latecomer.region("Waiting")).to_be_visible()
     latecomer.close()
 
     *_, ride = finished_ride(stack, here)

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import shutil
 import sys
 
@@ -23,7 +24,14 @@ DOT_COLOR = """(canvas, {x, y}) => {
     const {left, top} = canvas.getBoundingClientRect();
     return [...canvas.getContext("2d").getImageData(x - left, y - top, 1, 1).data];
 }"""
-SHAPES_BY_COLOR = {"#19b47b": "free", "#27437a": "busy", "#ffffff": "stale", "#f5b82e": "waiting"}
+SHAPES_BY_COLOR = {
+    "#0f9d68": "free",
+    "#1f6fe5": "on the way",
+    "#4a2a86": "carrying",
+    "#6b7482": "paused",
+    "#ffffff": "stale",
+    "#f5b82e": "waiting",
+}
 
 
 @contextlib.contextmanager
@@ -93,15 +101,26 @@ class Console:
         return self.page.get_by_role("alert").filter(has_text=text)
 
     def type_trip(self, pickup, destination):
-        """Opens the booking form and fills in both ends, which also takes the map to them."""
-        self.link("New booking").click()
+        """Goes to the desk and fills in both ends, which also takes the map to them."""
+        self.link("Desk").click()
         self.type_place("Pickup", pickup)
         self.type_place("Destination", destination)
 
+    def address(self, name):
+        return self.group(name).get_by_role("combobox")
+
     def type_place(self, name, point):
-        position = self.group(name).get_by_label("Position")
-        position.fill(f"{point.latitude:.6f}, {point.longitude:.6f}")
-        position.press("Tab")
+        self.address(name).fill(f"{point.latitude:.6f}, {point.longitude:.6f}")
+        self.address(name).press("Enter")
+
+    def more_options(self):
+        self.page.get_by_text("More options").click()
+
+    def open_booked(self):
+        """Goes to what the desk has just booked, and returns its id."""
+        self.group("Just booked").get_by_role("link").first.click()
+        self.page.wait_for_url(re.compile("#/(rides|series)/"))
+        return self.page.url.rsplit("/", 1)[1]
 
     def pin(self, end):
         """Where its middle is in the window."""

@@ -3,6 +3,7 @@ import { LARGEST_PAGE } from "../../api/api";
 import type { Account, SeriesTerms } from "../../api/types";
 import { el } from "../../ui/dom";
 import { field, pair, select, textInput } from "../../ui/widgets";
+import { t } from "../../ui/words";
 import { allPages } from "../money/parts";
 import type { PageContext } from "../page";
 
@@ -14,7 +15,10 @@ export class AccountFields {
   private accounts: Account[] = [];
   private readonly company = select([]);
   private readonly reference = textInput({ maxlength: 100 });
-  readonly element = pair(field("Company", this.company), field("Reference", this.reference));
+  readonly element = pair(
+    field(t("rides.company"), this.company),
+    field(t("desk.reference"), this.reference),
+  );
 
   /** A company pays on account, so choosing one fixes `payment`. */
   constructor(
@@ -51,7 +55,7 @@ export class AccountFields {
   /** The chosen one stays even if it is not listed, so that a ride never slips to another payer. */
   private offer(chosen: string) {
     const names = new Map([
-      ["", "None"],
+      ["", t("desk.noCompany")],
       ...this.accounts.map(({ accountId, name }) => [accountId, name] as const),
     ]);
     if (!names.has(chosen)) names.set(chosen, chosen);

@@ -1,12 +1,16 @@
-// All that is asked of a caller, for a ride or a series: the trip, the passenger, the terms and the driver.
-import type { Fare, PaymentMethod, SeriesTerms } from "../../api/types";
-import { type Child, el } from "../../ui/dom";
+// All that is asked of a caller, for a ride or a series: the passenger, the trip, the terms and the driver.
+import type { Driver, Fare, PaymentMethod, SeriesTerms } from "../../api/types";
+import { type Child, el, show } from "../../ui/dom";
+import { driverName } from "../../ui/names";
+import { formatPhone, internationalPhone } from "../../ui/phone";
 import { describeDates, describeDays } from "../../ui/schedule";
 import { choice, field, pair, select, textInput } from "../../ui/widgets";
+import { rich, t, wordsFor } from "../../ui/words";
 import type { PageContext } from "../page";
+import { formatMinutes } from "../ride/eta";
 import { describeFare, type Purpose, TripEditor } from "../trip/editor";
 import { AccountFields } from "./account";
-import { DriverPicker } from "./driver-picker";
+import { DriverPicker, type Option } from "./driver-picker";
 import { RepeatFields } from "./repeats";
 
 type Booking = Pick<
@@ -14,58 +18,89 @@ type Booking = Pick<
   "paymentMethod" | "passenger" | "driverId" | "maxWait" | "usePickupCode" | "accountId" | "reference"
 >;
 
+const PAYMENTS: PaymentMethod[] = ["PAYMENT_METHOD_CASH", "PAYMENT_METHOD_ACCOUNT", "PAYMENT_METHOD_CARD"];
+
 export class BookingForm {
   readonly trip: TripEditor;
   readonly repeats: RepeatFields;
   readonly drivers: DriverPicker;
-  readonly riderId = textInput({ placeholder: "Empty for a guest" });
-  private readonly name = textInput();
-  private readonly phone = textInput({ type: "tel" });
-  private readonly payment = select([
-    ["PAYMENT_METHOD_CASH", "Cash"],
-    ["PAYMENT_METHOD_ACCOUNT", "Account"],
-    ["PAYMENT_METHOD_CARD", "Card on file"],
-  ] satisfies [PaymentMethod, string][]);
+  readonly riderId = textInput({ placeholder: t("desk.emptyForGuest") });
+  readonly name = textInput();
+  readonly phone = textInput({ type: "tel", class: "phone" });
+  private readonly payment = select(PAYMENTS.map((method) => [method, wordsFor(method)]));
   private readonly wait = textInput({
     type: "number",
     min: 0.1,
     max: 60,
     step: "any",
-    placeholder: "The fleet's usual",
+    placeholder: t("desk.usualWait"),
   });
   private readonly account: AccountFields;
   private readonly code = el("input", { type: "checkbox" });
+  /** Aborted while the form is not on screen. */
+  private shown = AbortSignal.abort();
 
-  constructor(context: PageContext, purpose: Purpose) {
+  constructor(
+    private readonly context: PageContext,
+    purpose: Purpose,
+  ) {
     this.trip = new TripEditor(context, purpose, () => {
       const { route, car, when } = this.trip;
       this.drivers.lookFor({ pickup: route.pickup.point, needs: car.read().needs, isAhead: when.isLater });
     });
     this.account = new AccountFields(context, this.payment);
     this.repeats = new RepeatFields(this.trip.when);
-    const { vehicle } = this.trip.car;
-    this.drivers = new DriverPicker(context, ({ vehicleType = vehicle.value }) => {
-      if (vehicleType === vehicle.value) return;
-      vehicle.value = vehicleType;
-      this.trip.edited();
+    this.drivers = new DriverPicker(context, {
+      onChoice: (driver) => this.followDriver(driver),
+      onLikeliest: (option) => this.sayHowSoon(option),
     });
   }
 
-  element(title: Child, ...besideWait: HTMLElement[]) {
-    return this.trip.form(
-      title,
-      el(
-        "fieldset",
-        {},
-        el("legend", {}, "Passenger"),
-        pair(field("Name", this.name), field("Phone", this.phone)),
-        pair(field("Rider's id", this.riderId), field("Payment", this.payment)),
-        this.account.element,
-        pair(field("Minutes to look for a car", this.wait), ...besideWait),
-        choice(this.code, "The driver must be told a pickup code"),
-      ),
-      this.drivers.element,
+  /** A form can be put aside and shown again. Meanwhile it leaves the map alone, and asks for nothing. */
+  showUntil(signal: AbortSignal) {
+    this.shown = signal;
+    this.context.map.update(signal, {
+      clickTarget: undefined,
+      markedDriverId: this.drivers.chosenId || undefined,
+      onOffer: (driverId) => this.drivers.chooseById(driverId),
+    });
+    this.trip.route.showOnMap(signal);
+    this.drivers.refreshUntil(signal);
+  }
+
+  element({
+    title,
+    caller,
+    more,
+    buttons = [],
+  }: {
+    title?: Child;
+    caller?: Child;
+    more?: Child;
+    buttons?: HTMLElement[];
+  }) {
+    const passenger = el(
+      "fieldset",
+      {},
+      el("legend", { class: "unseen" }, t("rides.passenger")),
+      pair(field(t("desk.phone"), this.phone), field(t("desk.name"), this.name)),
     );
+    const rarer = el(
+      "details",
+      { class: "more" },
+      el("summary", {}, t("desk.moreOptions")),
+      el(
+        "div",
+        { class: "pair" },
+        this.trip.priceField,
+        field(t("desk.riderId"), this.riderId),
+        field(t("desk.minutesToLook"), this.wait),
+        more,
+      ),
+      choice(this.code, t("desk.useCode")),
+    );
+    const terms = el("fieldset", {}, field(t("rides.payment"), this.payment), this.account.element, rarer);
+    return this.trip.form([title, passenger, caller], [terms, this.drivers.element], ...buttons);
   }
 
   fill({
@@ -79,7 +114,7 @@ export class BookingForm {
     this.payment.value = paymentMethod;
     this.account.fill(account);
     this.name.value = passenger?.name ?? "";
-    this.phone.value = passenger?.phone ?? "";
+    this.phone.value = formatPhone(passenger?.phone ?? "");
     this.wait.value = maxWait ? String(parseFloat(maxWait) / 60) : "";
     this.code.checked = usePickupCode;
     if (driverId) this.drivers.chooseById(driverId);
@@ -88,7 +123,7 @@ export class BookingForm {
   read(): Booking {
     return {
       paymentMethod: this.payment.value as PaymentMethod,
-      passenger: { name: this.name.value.trim(), phone: this.phone.value.trim() },
+      passenger: { name: this.name.value.trim(), phone: internationalPhone(this.phone.value) },
       driverId: this.drivers.chosenId,
       maxWait: this.wait.value ? `${Math.round(this.wait.valueAsNumber * 60)}s` : undefined,
       usePickupCode: this.code.checked,
@@ -97,23 +132,39 @@ export class BookingForm {
   }
 
   /** Nothing for a ride that does not repeat. */
-  readTerms(): SeriesTerms | undefined {
+  async readTerms(): Promise<SeriesTerms | undefined> {
     const schedule = this.repeats.read();
-    return schedule && { ...schedule, ...this.trip.route.read(), ...this.trip.car.read(), ...this.read() };
-  }
-
-  checkPrice({ agreedBy }: Fare) {
-    if (agreedBy && this.repeats.read())
-      throw new Error("A ride that repeats goes by the tariff: empty the agreed price");
+    return (
+      schedule && { ...schedule, ...(await this.trip.route.read()), ...this.trip.car.read(), ...this.read() }
+    );
   }
 
   describe(fare: Fare, zone: string): Child {
     const schedule = this.repeats.read();
-    this.checkPrice(fare);
-    const pricing = el("small", {}, "Each ride is priced when it is booked, 14 days before its date.");
+    if (fare.agreedBy && schedule) throw new Error(t("desk.repeatsByTariff"));
+    const pricing = el("small", {}, t("desk.pricedLater"));
     return describeFare(
       fare,
       schedule && [describeDays(schedule, zone), el("div", {}, describeDates(schedule)), pricing],
     );
+  }
+
+  private followDriver(driver: Driver | undefined) {
+    const { vehicle } = this.trip.car;
+    this.context.map.update(this.shown, { markedDriverId: driver?.driverId });
+    if (!driver?.vehicleType || driver.vehicleType === vehicle.value) return;
+    vehicle.value = driver.vehicleType;
+    this.trip.edited();
+  }
+
+  /** A caller asks how long it will be before they say yes. */
+  private sayHowSoon(option: Option | undefined) {
+    const sentence =
+      option?.seconds !== undefined &&
+      rich("desk.howSoon", {
+        driver: driverName(option.driver),
+        wait: el("b", {}, formatMinutes(option.seconds)),
+      });
+    show(this.trip.remark, sentence);
   }
 }

@@ -3,19 +3,20 @@ import type { SeriesTerms } from "../../api/types";
 import { el } from "../../ui/dom";
 import { weekdayName, WEEKDAYS } from "../../ui/schedule";
 import { choice, field, muted, pair, textInput } from "../../ui/widgets";
+import { t } from "../../ui/words";
 import type { TimeFields } from "../trip/time";
 
 export class RepeatFields {
   private readonly boxes = WEEKDAYS.map((day) => ({ day, box: el("input", { type: "checkbox" }) }));
   private readonly until = textInput({ type: "date", required: true, max: "9999-12-31" });
-  private readonly untilRow = pair(field("Until, and including", this.until));
+  private readonly untilRow = pair(field(t("desk.until"), this.until));
 
   constructor(private readonly when: TimeFields) {
     const days = this.boxes.map(({ day, box }) => choice(box, weekdayName(day)));
     const group = el(
       "div",
-      { class: "choices", role: "group", "aria-label": "Repeat on" },
-      muted("Repeat on"),
+      { class: "choices", role: "group", "aria-label": t("desk.repeatOn") },
+      muted(t("desk.repeatOn")),
       days,
     );
     when.details.append(group, this.untilRow);

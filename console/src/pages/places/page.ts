@@ -86,7 +86,7 @@ function editor({ api, fleet, map, signal }: PageContext, place: FleetPlace | un
       layer,
     );
     pin.on("dragend", () => void where.setPoint(fromLeaflet(pin.getLatLng())));
-    map.reveal(point);
+    map.reveal([toLeaflet(point)]);
   }
   where.set(place && { location: place.location });
   showPoint();

@@ -4,10 +4,13 @@ import type { Payment, Ride } from "../../api/types";
 import { type Dialog, openDialog } from "../../ui/dialog";
 import { el } from "../../ui/dom";
 import { isGuest, rideAddress, seriesAddress } from "../../ui/names";
+import { t, type WordKey } from "../../ui/words";
 import { chargeDialog } from "../money/dialogs";
 import type { PageContext } from "../page";
 import { banDialog } from "../riders/dialogs";
+import { assignDialog } from "./assigning";
 import { billDialog, promoteDialog, refundDialog, releaseDialog, resolvePaymentDialog } from "./dialogs";
+import { linkDialog } from "./link";
 import { cancelDialog, clearAlarmDialog, resolveDialog, waiveCodeDialog } from "./resolving";
 
 interface Listeners {
@@ -37,46 +40,54 @@ export class RideActions {
       done(outcome);
       listeners.onTrailChanged();
     };
-    this.offer("Clear the alarm…", ride.alarm && (() => clearAlarmDialog(context, ride, done)));
+    this.offer("rides.clearAlarmButton", ride.alarm && (() => clearAlarmDialog(context, ride, done)));
     const { rideId, seriesId, ended, startTime } = ride;
     const isWaiting = !ended && !ride.driver;
     this.offer(
-      "Waive the code…",
+      "rides.waiveButton",
       !ended && !startTime && ride.needsPickupCode && (() => waiveCodeDialog(context, ride, done)),
     );
-    this.offer("Change…", !ended && `${rideAddress(rideId)}?change`);
-    this.offer("Change the rest…", isWaiting && seriesId && `${seriesAddress(seriesId)}?change=${rideId}`);
-    this.offer("Cancel…", isWaiting && (() => cancelDialog(context, ride, done)));
-    this.offer("Book another…", `#/book?like=${rideId}`);
-    this.offer("Resolve…", !ride.ended && (() => resolveDialog(context, ride, done)));
+    this.offer("rides.assignButton", !ended && (() => assignDialog(context, ride, done)));
+    this.offer("rides.changeButton", !ended && `${rideAddress(rideId)}?change`);
+    this.offer(
+      "rides.changeRestButton",
+      isWaiting && seriesId && `${seriesAddress(seriesId)}?change=${rideId}`,
+    );
+    this.offer("rides.cancelButton", isWaiting && (() => cancelDialog(context, ride, done)));
+    this.offer("rides.bookAnother", `#/desk?like=${rideId}`);
+    this.offer("rides.resolveButton", !ride.ended && (() => resolveDialog(context, ride, done)));
+    this.offer("rides.linkButton", !ride.hailed && (() => linkDialog(api, ride, done)));
     if (!isOperator(fleet)) return;
-    this.offer("Set the bill…", ride.billHeld && (() => billDialog(api, ride, done)));
+    this.offer("rides.setBillButton", ride.billHeld && (() => billDialog(api, ride, done)));
     const further = payment?.furtherCharges ?? [];
     const stopped = [payment, ...further].find((each) => each?.needsAttention);
-    this.offer("Resolve payment…", stopped && (() => resolvePaymentDialog(api, stopped, done)));
+    this.offer("rides.resolvePaymentButton", stopped && (() => resolvePaymentDialog(api, stopped, done)));
     this.offer(
-      "Refund…",
+      "rides.refundButton",
       payment?.state === "PAYMENT_STATE_PAID" && (() => refundDialog(api, payment, done)),
     );
-    this.offer("Add a charge…", ride.ended && (() => chargeDialog(api, ride, done)));
+    this.offer("rides.chargeButton", ride.ended && (() => chargeDialog(api, ride, done)));
     const lastPaid = further.findLast(({ state }) => state === "PAYMENT_STATE_PAID");
     const isTip = lastPaid?.lines?.[0]?.kind === "tip";
-    this.offer("Refund the tip…", lastPaid && isTip && (() => refundDialog(api, lastPaid, done)));
-    this.offer("Refund the last charge…", lastPaid && !isTip && (() => refundDialog(api, lastPaid, done)));
-    this.offer("Promote…", ride.ended && wasAccepted && (() => promoteDialog(api, ride, trailChanged)));
-    this.offer("Release…", isPromoted && (() => releaseDialog(api, ride, trailChanged)));
+    this.offer("rides.refundTipButton", lastPaid && isTip && (() => refundDialog(api, lastPaid, done)));
+    this.offer("rides.refundChargeButton", lastPaid && !isTip && (() => refundDialog(api, lastPaid, done)));
+    this.offer(
+      "rides.promoteButton",
+      ride.ended && wasAccepted && (() => promoteDialog(api, ride, trailChanged)),
+    );
+    this.offer("rides.releaseButton", isPromoted && (() => releaseDialog(api, ride, trailChanged)));
     const people = {
       riderId: isGuest(ride) ? undefined : ride.riderId,
       phone: ride.passenger?.phone,
       driverId: ride.driver?.driverId,
     };
-    this.offer("Ban…", () => banDialog(api, people, done));
+    this.offer("rides.banButton", () => banDialog(api, people, done));
   }
 
   /** A button leads to an address, or to a dialog that is made from the ride as it is shown when it is pressed. */
-  private offer(label: string, target: (() => Dialog) | string | false | undefined) {
+  private offer(label: WordKey, target: (() => Dialog) | string | false | undefined) {
     const control =
-      this.buttons.get(label) ?? this.element.appendChild(el("button", { type: "button" }, label));
+      this.buttons.get(label) ?? this.element.appendChild(el("button", { type: "button" }, t(label)));
     this.buttons.set(label, control);
     control.hidden = !target;
     control.onclick = () => {

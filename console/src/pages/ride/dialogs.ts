@@ -3,29 +3,29 @@ import type { Api } from "../../api/api";
 import type { Payment, PaymentResolution, RefundBearer, Ride } from "../../api/types";
 import type { Dialog, Done } from "../../ui/dialog";
 import { el } from "../../ui/dom";
-import { counted } from "../../ui/format";
 import { linesInAColumn } from "../../ui/lines";
 import { formatMoney, parseMoney, plainAmount, subtract } from "../../ui/money";
 import { field, options, select, textInput } from "../../ui/widgets";
+import { t } from "../../ui/words";
 
 export function billDialog(api: Api, ride: Ride, done: Done): Dialog {
   const { price } = ride.fare;
   const [bill, note] = [textInput({ inputmode: "decimal", required: true }), textInput()];
-  const terms = `The quote was ${formatMoney(price)}. The trail and the timeline show what the car did. 0 bills nothing.`;
+  const terms = t("rides.billTerms", { price: formatMoney(price) });
   return {
-    title: "Set the bill",
+    title: t("rides.setBill"),
     body: [
       el("p", {}, terms),
       linesInAColumn(ride.billLines),
-      field(`Bill, in ${price.currencyCode}`, bill),
-      field("Note", note),
+      field(t("rides.billIn", { currency: price.currencyCode }), bill),
+      field(t("rides.note"), note),
     ],
-    confirm: "Set the bill",
+    confirm: t("rides.setBill"),
     action: async () => {
       const finalPrice = parseMoney(bill.value, price.currencyCode);
       const asItEnded = ride.state === "RIDE_STATE_COMPLETED" ? "RESOLUTION_COMPLETE" : "RESOLUTION_CANCEL";
       await api.resolveRide(ride, { resolution: asItEnded, finalPrice, note: note.value });
-      done(`The bill is ${formatMoney(finalPrice)}.`);
+      done(t("rides.billIs", { price: formatMoney(finalPrice) }));
     },
   };
 }
@@ -39,21 +39,21 @@ export function refundDialog(api: Api, payment: Payment, done: Done): Dialog {
   ];
   // One refund for each state of the payment that the operator has seen, in however many dialogs or tabs.
   const idempotencyKey = `console-${rideId}-${payment.steps?.length ?? 0}`;
-  const terms = `Up to ${formatMoney(left)} can go back to the rider.`;
+  const terms = t("rides.refundTerms", { amount: formatMoney(left) });
   const bearer = select([
-    ["REFUND_BEARER_FLEET", "The fleet"],
-    ["REFUND_BEARER_DRIVER", "The driver"],
-    ["REFUND_BEARER_SPLIT", "Both, as they shared the bill"],
+    ["REFUND_BEARER_FLEET", t("rides.theFleet")],
+    ["REFUND_BEARER_DRIVER", t("rides.theDriver")],
+    ["REFUND_BEARER_SPLIT", t("rides.bothShare")],
   ] satisfies [RefundBearer, string][]);
   return {
-    title: "Refund",
+    title: t("rides.refund"),
     body: [
       el("p", {}, terms),
-      field(`Amount, in ${left.currencyCode}`, input),
-      field("Borne by", bearer),
-      field("Note", note),
+      field(t("rides.amountIn", { currency: left.currencyCode }), input),
+      field(t("rides.borneBy"), bearer),
+      field(t("rides.note"), note),
     ],
-    confirm: "Refund",
+    confirm: t("rides.refund"),
     action: async () => {
       const amount = parseMoney(input.value, left.currencyCode);
       const { steps } = await api.refundRide({
@@ -64,10 +64,8 @@ export function refundDialog(api: Api, payment: Payment, done: Done): Dialog {
         note: note.value,
         borneBy: bearer.value as RefundBearer,
       });
-      const byHand = steps?.at(-1)?.paidByHand
-        ? " A guest has no account, so hand the money over yourself."
-        : "";
-      done(`A refund of ${formatMoney(amount)} is recorded.${byHand}`);
+      const byHand = steps?.at(-1)?.paidByHand ?? false;
+      done(t("rides.refundRecorded", { amount: formatMoney(amount), byHand }));
     },
   };
 }
@@ -79,24 +77,24 @@ export function resolvePaymentDialog(api: Api, payment: Payment, done: Done): Di
   const isInDoubt = last?.state === "PAYMENT_STEP_STATE_IN_DOUBT";
   const rows: [Choice, string, string][] = isInDoubt
     ? [
-        ["HAPPENED", "The money moved", "Stripe's dashboard shows the charge, transfer or refund."],
-        ["DID_NOT_HAPPEN", "The money did not move", "Stripe's dashboard has no trace of it."],
+        ["HAPPENED", t("rides.moneyMoved"), t("rides.moneyMovedDetail")],
+        ["DID_NOT_HAPPEN", t("rides.moneyStayed"), t("rides.moneyStayedDetail")],
       ]
     : [
-        ["RETRY", "Try again", "With the card and the payout account that are on file now."],
-        ["USE_ACCOUNTS", "Use accounts", "Books what is missing to the rider's and the driver's accounts."],
-        ["DISMISS", "Dismiss", "Leaves the payment as it is, and takes it off the list."],
+        ["RETRY", t("rides.tryAgain"), t("rides.tryAgainDetail")],
+        ["USE_ACCOUNTS", t("rides.useAccounts"), t("rides.useAccountsDetail")],
+        ["DISMISS", t("rides.dismiss"), t("rides.dismissDetail")],
       ];
   const stripeId = textInput({ required: true, disabled: true });
   let resolution: PaymentResolution | undefined;
-  const resolutions = options("Resolution", rows, (value) => {
+  const resolutions = options(t("rides.resolution"), rows, (value) => {
     resolution = `PAYMENT_RESOLUTION_${value}`;
     stripeId.disabled = value !== "HAPPENED";
   });
   return {
-    title: "Resolve the payment",
-    body: [resolutions, isInDoubt && field("Its id at Stripe", stripeId)],
-    confirm: "Resolve",
+    title: t("rides.resolvePayment"),
+    body: [resolutions, isInDoubt && field(t("rides.stripeId"), stripeId)],
+    confirm: t("rides.resolve"),
     action: async () => {
       await api.resolvePayment({
         rideId: payment.rideId,
@@ -105,37 +103,33 @@ export function resolvePaymentDialog(api: Api, payment: Payment, done: Done): Di
         resolution,
         stripeId: stripeId.disabled ? "" : stripeId.value.trim(),
       });
-      done("The payment's resolution is recorded.");
+      done(t("rides.paymentResolved"));
     },
   };
 }
 
 export function promoteDialog(api: Api, { rideId }: Ride, done: Done): Dialog {
-  const terms =
-    "Keeps every ping of this ride for a dispute, even if someone in it is erased. It works for 24 hours after the ride ends.";
+  const terms = t("rides.promoteTerms");
   return {
-    title: "Promote the ride",
+    title: t("rides.promoteTitle"),
     body: el("p", {}, terms),
-    confirm: "Promote",
+    confirm: t("rides.promote"),
     action: async () => {
-      const { pingCount = 0, copying, incomplete } = await api.promoteRide({ rideId });
-      const more = copying ? " More are being copied." : "";
-      const lost = incomplete ? " Some had already expired." : "";
-      done(`Promoted, with ${counted(pingCount, "ping")}.${more}${lost}`);
+      const { pingCount = 0, copying = false, incomplete = false } = await api.promoteRide({ rideId });
+      done(t("rides.promoted", { pingCount, copying, incomplete }));
     },
   };
 }
 
 export function releaseDialog(api: Api, { rideId }: Ride, done: Done): Dialog {
-  const terms =
-    "Deletes the pings that promotion kept, and completes any erasure that waited for the dispute.";
+  const terms = t("rides.releaseTerms");
   return {
-    title: "Release the ride",
+    title: t("rides.releaseTitle"),
     body: el("p", {}, terms),
-    confirm: "Release",
+    confirm: t("rides.release"),
     action: async () => {
       await api.releaseRide({ rideId });
-      done("The ride is released.");
+      done(t("rides.released"));
     },
   };
 }

@@ -2,10 +2,10 @@
 import { isStaff } from "../../api/api";
 import type { Candidate, DispatchRound, Ride, RideHistoryEvent } from "../../api/types";
 import { el, joined } from "../../ui/dom";
-import { counted, formatDistance, formatDuration, formatTime } from "../../ui/format";
+import { formatDistance, formatDuration, formatTime } from "../../ui/format";
 import { codeBadge, driverLink, listOf } from "../../ui/names";
 import { emptyNote, muted, table } from "../../ui/widgets";
-import { wordsFor } from "../../ui/words";
+import { t, wordsFor } from "../../ui/words";
 
 function rowOf({ driverId, pickupEta, outcome, offerId, missingFeatures, rankPosition }: Candidate) {
   const fate = offerId ? codeBadge(outcome) : joined([wordsFor(outcome), listOf(missingFeatures)], ": ");
@@ -26,14 +26,14 @@ function describeSearch(
   { candidates = [], searchRadiusMeters, rankZoneId }: DispatchRound,
   events: RideHistoryEvent[],
 ): string {
-  if (rankZoneId) return `the queue at ${rankZoneId}`;
+  if (rankZoneId) return t("rides.queueAt", { rank: rankZoneId });
   if (searchRadiusMeters)
-    return `${counted(candidates.length, "car")} considered within ${formatDistance(searchRadiusMeters)}`;
+    return t("rides.considered", { count: candidates.length, distance: formatDistance(searchRadiusMeters) });
   const offer = events.find(({ kind, offerId }) => kind === "offered" && offerId === candidates[0]?.offerId);
-  if (offer?.previousState === "RIDE_STATE_SCHEDULED") return "the ride was reserved for the driver";
+  if (offer?.previousState === "RIDE_STATE_SCHEDULED") return t("rides.wasReserved");
   // A search is forgotten after some hours.
-  if (!isStaff(offer?.actorRole)) return "no search is on record";
-  return `${offer.actorRole === "operator" ? "an operator" : "a dispatcher"} chose the driver`;
+  if (!isStaff(offer?.actorRole)) return t("rides.roundForgotten");
+  return t("rides.staffChose", { role: offer.actorRole });
 }
 
 function roundOf(round: DispatchRound, events: RideHistoryEvent[], index: number, isLast: boolean) {
@@ -42,7 +42,7 @@ function roundOf(round: DispatchRound, events: RideHistoryEvent[], index: number
   const summary = el(
     "summary",
     {},
-    el("b", {}, `Round ${index + 1}`),
+    el("b", {}, t("rides.round", { number: index + 1 })),
     muted(joined([formatTime(time), describeSearch(round, events)])),
     offered.map(({ outcome }) => codeBadge(outcome)),
   );
@@ -51,13 +51,12 @@ function roundOf(round: DispatchRound, events: RideHistoryEvent[], index: number
   const rows = (round.rankZoneId ? candidates : [...offered, ...others]).map(rowOf);
   const body =
     rows.length > 0
-      ? table(["Driver", "Time to pickup", "Outcome"], rows)
-      : emptyNote(round.rankZoneId ? "No car was queuing." : "No car was near.");
+      ? table([t("rides.driver"), t("rides.timeToPickup"), t("rides.outcome")], rows)
+      : emptyNote(t(round.rankZoneId ? "rides.noneQueuing" : "rides.noneNear"));
   return el("details", { "data-key": `${time} ${index}`, open: isLast }, summary, body);
 }
 
 export function explanationOf(rounds: DispatchRound[], ride: Ride, events: RideHistoryEvent[]) {
-  if (rounds.length === 0)
-    return emptyNote(ride.ended ? "No search is on record." : "Dispatch has not looked yet.");
+  if (rounds.length === 0) return emptyNote(t(ride.ended ? "rides.noSearch" : "rides.notLookedYet"));
   return rounds.map((round, index) => roundOf(round, events, index, index === rounds.length - 1)).reverse();
 }

@@ -1,15 +1,17 @@
 // One ride: what it is, what happened to it and why, where it went, and what was paid.
 import { isOperator } from "../../api/api";
 import { ApiError } from "../../api/http";
-import type { Payment, Ride, RideHistoryEvent } from "../../api/types";
+import type { Driver, Payment, Ride, RideEta, RideHistoryEvent } from "../../api/types";
 import { RideMarks } from "../../map/ride-marks";
 import { el, show } from "../../ui/dom";
 import { unitsOf } from "../../ui/money";
 import { rideBadges, shortId } from "../../ui/names";
 import { describeProblem } from "../../ui/problems";
 import { emptyNote, problemLine, section } from "../../ui/widgets";
+import { t } from "../../ui/words";
 import type { Page, PageContext } from "../page";
 import { RideActions } from "./actions";
+import { etaBanner, etasOf } from "./eta";
 import { explanationOf } from "./explanation";
 import { paymentOf } from "./payment";
 import { alarmOf, summaryOf } from "./summary";
@@ -23,9 +25,9 @@ export function ridePage(context: PageContext, rideId: string): Page {
   const notFound = new AbortController();
   const signal = AbortSignal.any([context.signal, notFound.signal]);
 
-  const title = `Ride ${shortId(rideId)}`;
+  const title = t("rides.rideTitle", { id: shortId(rideId) });
   const badges = el("span", { role: "status" });
-  const summary = el("div", { class: "summary" }, emptyNote("Loading…"));
+  const summary = el("div", { class: "summary" }, emptyNote(t("common.loading")));
   const [timeline, payment, explanation] = [el("div"), el("div"), el("div", { class: "rounds" })];
   const marks = new RideMarks(map, signal);
   const trail = new TrailView({ ...context, signal }, marks);
@@ -37,6 +39,7 @@ export function ridePage(context: PageContext, rideId: string): Page {
   const panel = el("div", {}, heading, actions.outcome, summary);
   const dock = el("div");
 
+  let driver: Driver | undefined;
   let explainedVersion: string | undefined;
   async function showExplanation(ride: Ride, events: RideHistoryEvent[]) {
     // Only a search adds rounds without a new version.
@@ -46,13 +49,22 @@ export function ridePage(context: PageContext, rideId: string): Page {
     explainedVersion = ride.version;
   }
 
-  function showRide(ride: Ride, events: RideHistoryEvent[], bill: Payment | undefined) {
+  function showRide(ride: Ride, events: RideHistoryEvent[], bill: Payment | undefined, eta?: RideEta) {
     if (!trail.element.isConnected) {
-      panel.append(section("Timeline", timeline), trail.element, section("Payment", payment));
-      dock.append(section("Explanation", explanation));
+      panel.append(
+        section(t("rides.timeline"), timeline),
+        trail.element,
+        section(t("rides.payment"), payment),
+      );
+      dock.append(section(t("rides.explanation"), explanation));
     }
     show(badges, rideBadges(ride));
-    show(summary, alarmOf(ride, events), summaryOf(ride, events, fleet));
+    show(
+      summary,
+      alarmOf(ride, events),
+      etaBanner(ride, eta, map.serverNowMs()),
+      summaryOf(ride, events, fleet, driver?.phone),
+    );
     show(payment, paymentOf(ride, bill));
     show(timeline, timelineOf(events, ride));
     // A ride that went back to dispatch has no driver, but has the pings of the one that it lost.
@@ -82,8 +94,12 @@ export function ridePage(context: PageContext, rideId: string): Page {
     }
     const bill =
       isOperator(fleet) && unitsOf(ride.finalPrice) > 0 ? await api.getPayment({ rideId }) : undefined;
+    const driverId = ride.driver?.driverId;
+    if (driverId !== driver?.driverId) driver = driverId ? await api.getDriver({ driverId }) : undefined;
+    // An alarm must be shown even if the car's time cannot be.
+    const etas = await etasOf(api, [ride]).catch(() => undefined);
     if (signal.aborted) return;
-    showRide(ride, events, bill);
+    showRide(ride, events, bill, etas?.get(ride.rideId));
     await showExplanation(ride, events);
   });
   return { title, layout: "wide", panel, dock };

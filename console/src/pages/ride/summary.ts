@@ -1,9 +1,10 @@
 // Who, where and for how much.
 import { isOperator } from "../../api/api";
 import type { Fleet, Ride, RideHistoryEvent, Stop } from "../../api/types";
+import { nameOf } from "../../map/pins";
+import { addressNear, nameOfStaff } from "../../ui/directory";
 import { type Child, el, joined, userText } from "../../ui/dom";
 import {
-  counted,
   formatDateAndTime,
   formatDistance,
   formatDuration,
@@ -14,26 +15,30 @@ import {
 import { linesInARow } from "../../ui/lines";
 import { formatMoney } from "../../ui/money";
 import {
+  alarmTitle,
   describePlace,
   driverLink,
   driverName,
   isGuest,
   listOf,
-  raisedBy,
   riderLink,
   riderName,
   seriesAddress,
   wasHandedOver,
 } from "../../ui/names";
+import { formatPhone, phoneAddress } from "../../ui/phone";
 import { badge, facts, muted } from "../../ui/widgets";
-import { wordsFor } from "../../ui/words";
+import { rich, t, wordsFor } from "../../ui/words";
 import { accountLink } from "../money/parts";
 import { priceNotes } from "../trip/editor";
 
 const stopRow = ({ place, reachTime }: Stop, index: number): [string, Child] => [
-  `Stop ${index + 1}`,
-  [reachTime && badge(`Reached ${formatTime(reachTime)}`, "good"), describePlace(place)],
+  nameOf(index + 1),
+  [reachTime && badge(t("rides.reached", { time: formatTime(reachTime) }), "good"), describePlace(place)],
 ];
+
+const phoneLink = (phone?: string) =>
+  phone && el("a", { href: phoneAddress(phone) }, userText(formatPhone(phone)));
 
 const quoted = ({ note }: RideHistoryEvent) => note && el("q", {}, userText(note));
 
@@ -43,37 +48,40 @@ export function alarmOf({ alarm }: Ride, events: RideHistoryEvent[]) {
   const sinceCleared = events.slice(events.findLastIndex(({ kind }) => kind === "alarm_cleared") + 1);
   return el(
     "div",
-    { class: "raised", role: "group", "aria-label": "Alarm" },
-    el("strong", {}, `Alarm ${raisedBy(alarm)}, at ${formatTime(alarm.time)}`),
+    { class: "raised", role: "group", "data-key": "alarm", "aria-label": t("rides.alarm") },
+    el("strong", {}, t("rides.alarmAt", { alarm: alarmTitle(alarm), time: formatTime(alarm.time) })),
     sinceCleared.filter(({ kind }) => kind === "alarm_raised").map(quoted),
     el(
       "p",
       {},
       position
-        ? `The car was at ${formatPoint(position.location)}, at ${formatTime(position.time)}.`
-        : "The car's position was not known.",
+        ? [
+            t("rides.carWasAt", { point: formatPoint(position.location), time: formatTime(position.time) }),
+            el("small", {}, addressNear(position.location)),
+          ]
+        : t("rides.positionUnknown"),
     ),
   );
 }
 
-export function summaryOf(ride: Ride, events: RideHistoryEvent[], fleet: Fleet) {
+export function summaryOf(ride: Ride, events: RideHistoryEvent[], fleet: Fleet, driversPhone?: string) {
   const { driver, fare, passenger, reservedDriverId, promisedPickupTime, pickupCode, stopsBefore = 0 } = ride;
   const quote = [
     formatMoney(fare.price),
     formatDistance(fare.distanceMeters),
     formatDuration(fare.duration),
     userText(fare.vehicleType),
-    counted(fare.passengers ?? 1, "passenger"),
-    fare.estimated && "estimated",
+    t("rides.passengerCount", { count: fare.passengers ?? 1 }),
+    fare.estimated && t("rides.estimated"),
     ...priceNotes(fare),
   ];
   const origin = fare.agreedBy
-    ? ["agreed by ", userText(fare.agreedBy)]
-    : fare.tariffVersion && `tariff version ${fare.tariffVersion}`;
+    ? rich("rides.agreedBy", { who: nameOfStaff(fare.agreedBy) })
+    : fare.tariffVersion && t("rides.tariffVersion", { version: fare.tariffVersion });
   const riderId = isOperator(fleet) ? riderLink(ride.riderId) : userText(ride.riderId);
   const rider = [
-    joined([isGuest(ride) || passenger?.name ? riderName(ride) : riderId, userText(passenger?.phone)]),
-    passenger?.name && el("small", {}, isGuest(ride) ? "Guest" : riderId),
+    joined([isGuest(ride) || passenger?.name ? riderName(ride) : riderId, phoneLink(passenger?.phone)]),
+    passenger?.name && el("small", {}, isGuest(ride) ? t("rides.guest") : riderId),
   ];
   const { accountId } = ride;
   const ending = [
@@ -81,42 +89,47 @@ export function summaryOf(ride: Ride, events: RideHistoryEvent[], fleet: Fleet) 
     ...events.filter(({ kind }) => kind === "ended_early").map(quoted),
   ];
   return facts([
-    ["Pickup time", fare.pickupTime && el("strong", {}, formatPickupTime(fare.pickupTime))],
-    ["Repeats", ride.seriesId && el("a", { href: seriesAddress(ride.seriesId) }, "One of a series")],
-    ["First pickup", wasHandedOver(ride) && describePlace(fare.pickup)],
-    ["Pickup", describePlace(ride.pickup)],
-    ...(ride.stops ?? []).map(stopRow),
-    ["Destination", describePlace(ride.destination)],
-    ["Passenger", rider],
-    ["Kind", ride.hailed && "Hailed in the street"],
-    ["Meter", ride.meter && describeMeter(ride.meter)],
+    [t("rides.pickupTime"), fare.pickupTime && el("strong", {}, formatPickupTime(fare.pickupTime))],
     [
-      "Company",
+      t("series.title"),
+      ride.seriesId && el("a", { href: seriesAddress(ride.seriesId) }, t("rides.oneOfSeries")),
+    ],
+    [t("rides.firstPickup"), wasHandedOver(ride) && describePlace(fare.pickup)],
+    [t("rides.pickup"), describePlace(ride.pickup)],
+    ...(ride.stops ?? []).map(stopRow),
+    [t("rides.destination"), describePlace(ride.destination)],
+    [t("rides.passenger"), rider],
+    [t("rides.kind"), ride.hailed && t("rides.hailed")],
+    [t("rides.meter"), ride.meter && describeMeter(ride.meter)],
+    [
+      t("rides.company"),
       accountId &&
         joined([isOperator(fleet) ? accountLink(accountId) : userText(accountId), userText(ride.reference)]),
     ],
-    ["Needs", listOf(fare.needs)],
-    ["Shared", fare.shared && `With a detour of at most ${formatDuration(fare.maxDetour ?? "0s")}`],
+    [t("rides.needs"), listOf(fare.needs)],
     [
-      "Pickup code",
-      pickupCode && [el("strong", {}, pickupCode), muted(" for the passenger to tell the driver")],
+      t("rides.shared"),
+      fare.shared && t("rides.maxDetour", { time: formatDuration(fare.maxDetour ?? "0s") }),
     ],
-    ["Reserved for", !driver && reservedDriverId && driverLink(reservedDriverId)],
+    [t("rides.pickupCode"), pickupCode && [el("strong", {}, pickupCode), " ", muted(t("rides.codeUse"))]],
+    [t("rides.reservedFor"), !driver && reservedDriverId && driverLink(reservedDriverId)],
     [
-      "Driver",
+      t("rides.driver"),
       driver && [
-        joined([driverLink(driver.driverId, driverName(driver)), userText(driver.plate)]),
-        ride.nextJob &&
-          !fare.shared &&
-          el("small", {}, "Took this as a next job, with another ride to finish first"),
-        stopsBefore > 0 && el("small", {}, `Has ${counted(stopsBefore, "stop")} for other rides first`),
+        joined([
+          driverLink(driver.driverId, driverName(driver)),
+          userText(driver.plate),
+          phoneLink(driversPhone),
+        ]),
+        ride.nextJob && !fare.shared && el("small", {}, t("rides.tookAsNext")),
+        stopsBefore > 0 && el("small", {}, t("rides.stopsBefore", { count: stopsBefore })),
       ],
     ],
-    ["Promised by", promisedPickupTime && formatDateAndTime(promisedPickupTime)],
-    ["Quote", [joined(quote), el("small", {}, joined([linesInARow(fare.lines), origin]))]],
-    ["Booked", formatDateAndTime(ride.createTime)],
-    ["Ended", ride.endTime && joined([formatDateAndTime(ride.endTime), ...ending])],
-    ["Id", el("span", { class: "id" }, ride.rideId)],
+    [t("rides.promisedBy"), promisedPickupTime && formatDateAndTime(promisedPickupTime)],
+    [t("rides.quote"), [joined(quote), el("small", {}, joined([linesInARow(fare.lines), origin]))]],
+    [t("rides.booked"), formatDateAndTime(ride.createTime)],
+    [t("rides.ended"), ride.endTime && joined([formatDateAndTime(ride.endTime), ...ending])],
+    [t("rides.id"), el("span", { class: "id" }, ride.rideId)],
   ]);
 }
 
@@ -127,10 +140,13 @@ function describeMeter({
   incomplete,
 }: NonNullable<Ride["meter"]>) {
   const doubt = incomplete
-    ? "The car's fixes do not cover the trip, so this is not what is billed"
-    : bridgedMeters && `${formatDistance(bridgedMeters)} had no fixes, and is the shortest way by road`;
+    ? t("rides.meterIncomplete")
+    : bridgedMeters && t("rides.meterBridged", { distance: formatDistance(bridgedMeters) });
   return [
-    `${formatDistance(distanceMeters ?? 0)} in ${formatDuration(duration)}`,
+    t("rides.meterReading", {
+      distance: formatDistance(distanceMeters ?? 0),
+      time: formatDuration(duration),
+    }),
     doubt ? el("small", {}, doubt) : "",
   ];
 }

@@ -1,11 +1,12 @@
 // What happened to a ride, and who did it.
 import { isStaff } from "../../api/api";
 import type { Ride, RideHistoryEvent } from "../../api/types";
+import { nameOfStaff } from "../../ui/directory";
 import { el, joined, userText } from "../../ui/dom";
 import { formatDay, formatTime } from "../../ui/format";
 import { driverLink } from "../../ui/names";
 import { emptyNote, muted } from "../../ui/widgets";
-import { toneOf, wordsFor } from "../../ui/words";
+import { rich, t, toneOf, wordsFor } from "../../ui/words";
 
 function entryOf(event: RideHistoryEvent, index: number, events: RideHistoryEvent[]) {
   const before = events.slice(0, index);
@@ -17,13 +18,16 @@ function entryOf(event: RideHistoryEvent, index: number, events: RideHistoryEven
   // A driver is named already, and a matcher's id means nothing to an operator.
   const people = joined([
     isNewDay && day,
-    event.driverId && [isReservation && "reserved for ", driverLink(event.driverId)],
-    isStaff(event.actorRole) && [
-      "by ",
-      event.actorId?.startsWith("series:") ? "its series" : userText(event.actorId),
-    ],
-    event.actorRole === "rider" && "by the rider",
-    event.actorRole === "driver" && event.kind === "alarm_raised" && "by the driver",
+    event.driverId &&
+      (isReservation
+        ? rich("rides.reservedForDriver", { driver: driverLink(event.driverId) })
+        : driverLink(event.driverId)),
+    isStaff(event.actorRole) &&
+      (event.actorId?.startsWith("series:")
+        ? t("rides.bySeries")
+        : rich("rides.by", { who: nameOfStaff(event.actorId) })),
+    event.actorRole === "rider" && t("rides.byRider"),
+    event.actorRole === "driver" && event.kind === "alarm_raised" && t("rides.byDriver"),
   ]);
   return el(
     "li",
@@ -32,7 +36,11 @@ function entryOf(event: RideHistoryEvent, index: number, events: RideHistoryEven
     el(
       "div",
       {},
-      el("b", {}, event.kind === "stop_reached" ? `Stop ${stop} reached` : wordsFor(event.kind)),
+      el(
+        "b",
+        {},
+        event.kind === "stop_reached" ? t("rides.stopReached", { number: stop }) : wordsFor(event.kind),
+      ),
       " ",
       muted(people),
       event.note && el("q", {}, userText(event.note)),
@@ -42,8 +50,5 @@ function entryOf(event: RideHistoryEvent, index: number, events: RideHistoryEven
 
 export function timelineOf(events: RideHistoryEvent[], ride: Ride) {
   const hasMore = events.length < Number(ride.version);
-  return [
-    el("ol", { class: "timeline" }, events.map(entryOf)),
-    hasMore && emptyNote("Later events are not shown."),
-  ];
+  return [el("ol", { class: "timeline" }, events.map(entryOf)), hasMore && emptyNote(t("rides.laterEvents"))];
 }

@@ -3,9 +3,10 @@ import type { Poll } from "../../api/polls";
 import type { Ride, Trail } from "../../api/types";
 import type { RideMarks } from "../../map/ride-marks";
 import { el, show } from "../../ui/dom";
-import { counted, formatDateAndTime, formatDistance } from "../../ui/format";
+import { formatDateAndTime, formatDistance } from "../../ui/format";
 import { describeProblem } from "../../ui/problems";
 import { choice, problemLine, section } from "../../ui/widgets";
+import { t } from "../../ui/words";
 import type { PageContext } from "../page";
 
 const REFRESH_MS = 4000;
@@ -14,19 +15,20 @@ const SETTLED_AFTER_MS = 120_000;
 
 function describeTrail({ points = [], stretches, promoteTime }: Trail, ride: Ride, mayGrow: boolean): string {
   if (points.length === 0) {
-    if (!mayGrow || (ride.ended && !ride.driver)) return "This ride has no trail.";
-    return ride.driver ? "No point is stored yet." : "A trail begins when a driver accepts.";
+    if (!mayGrow || (ride.ended && !ride.driver)) return t("rides.noTrail");
+    return t(ride.driver ? "rides.noPointYet" : "rides.trailBegins");
   }
   const meters = stretches?.reduce((sum, stretch) => sum + (stretch.distanceMeters ?? 0), 0);
   return [
-    `${counted(points.length, "point")}${meters ? `, over ${formatDistance(meters)}` : ""}.`,
-    ride.startTime ? "The drive to the pickup is dashed." : "",
-    ride.stops?.[0]?.reachTime ? "The stops that were reached are grey." : "",
-    stretches?.some((stretch) => !stretch.snapped)
-      ? "Some of it fits no road, and is drawn as reported."
-      : "",
-    mayGrow ? "The last few points may still be on their way." : "",
-    promoteTime ? `Every ping is kept, since ${formatDateAndTime(promoteTime)}.` : "",
+    t(meters ? "rides.pointsOver" : "rides.points", {
+      count: points.length,
+      distance: formatDistance(meters),
+    }),
+    ride.startTime ? t("rides.approachDashed") : "",
+    ride.stops?.[0]?.reachTime ? t("rides.reachedGrey") : "",
+    stretches?.some((stretch) => !stretch.snapped) ? t("rides.fitsNoRoad") : "",
+    mayGrow ? t("rides.pointsComing") : "",
+    promoteTime ? t("rides.everyPingKept", { time: formatDateAndTime(promoteTime) }) : "",
   ].join(" ");
 }
 
@@ -46,9 +48,9 @@ export class TrailView {
   ) {
     const { fleet, polls, signal } = context;
     this.element = section(
-      "Trail",
+      t("rides.trail"),
       [this.text, this.problem],
-      fleet.hasRoads && choice(this.snap, "Snap to roads"),
+      fleet.hasRoads && choice(this.snap, t("rides.snap")),
     );
     this.poll = polls.every(REFRESH_MS, signal, () => this.load());
     this.snap.addEventListener("change", () => this.refresh());

@@ -4,6 +4,7 @@ import type { Occurrence } from "../../api/types";
 import { el } from "../../ui/dom";
 import { isGuest, seriesAddress, shortId } from "../../ui/names";
 import { describeDays, termsOn } from "../../ui/schedule";
+import { t } from "../../ui/words";
 import { BookingForm } from "../book/form";
 import { formPage, type Page, type PageContext } from "../page";
 import { compareFares, describeFare } from "../trip/editor";
@@ -12,7 +13,7 @@ import { compareFares, describeFare } from "../trip/editor";
 export async function occurrenceOf(api: Api, seriesId: string, rideId: string): Promise<Occurrence> {
   const { occurrences = [] } = await api.listOccurrences({ seriesId });
   const found = occurrences.find(({ ride }) => ride?.rideId === rideId);
-  if (!found) throw new Error("This ride is no longer one of its series' coming dates");
+  if (!found) throw new Error(t("desk.notInSeries"));
   return found;
 }
 
@@ -23,42 +24,47 @@ async function nextOccurrence({ api, map }: PageContext, seriesId: string) {
 
 export function changeSeriesPage(context: PageContext, seriesId: string, rideId: string): Page {
   const { api, signal } = context;
-  const title = `Change series ${shortId(seriesId)}`;
+  const title = t("desk.changeSeries", { id: shortId(seriesId) });
   return formPage(title, async () => {
     const series = await api.getSeries({ seriesId });
     const first = await (rideId ? occurrenceOf(api, seriesId, rideId) : nextOccurrence(context, seriesId));
     signal.throwIfAborted();
     const terms = termsOn(series, first?.date);
     const days = describeDays(terms, series.timeZone);
-    const readTerms = () => {
-      const wanted = form.readTerms();
-      if (!wanted) throw new Error("Choose at least one weekday, or cancel the rest instead");
+    const readTerms = async () => {
+      const wanted = await form.readTerms();
+      if (!wanted) throw new Error(t("desk.chooseWeekday"));
       return wanted;
     };
     const form: BookingForm = new BookingForm(context, {
-      confirm: "Change the rest",
-      describe: (fare) => {
-        readTerms();
+      confirm: t("desk.changeRest"),
+      needsReview: true,
+      describe: async (fare) => {
+        await readTerms();
         const was = first?.ride ? describeFare(first.ride.fare, days) : days;
         return compareFares(was, form.describe(fare, series.timeZone));
       },
       take: async () => {
-        await api.changeSeries({ seriesId, terms: readTerms(), expectedVersion: series.version });
+        await api.changeSeries({ seriesId, terms: await readTerms(), expectedVersion: series.version });
         if (!signal.aborted) location.hash = seriesAddress(seriesId);
       },
     });
+    form.showUntil(signal);
     form.trip.when.fillSeries(first?.date ?? terms.firstDate, terms.localTime, series.timeZone);
     form.repeats.fill(terms);
     form.trip.fill(terms);
     form.fill(terms);
     form.riderId.value = isGuest(series) ? "" : series.riderId;
     form.riderId.disabled = true;
-    const scope =
-      "These terms hold from the date below. A ride that a driver has accepted, or that was changed alone, stays as it is.";
-    return form.element([
-      el("h1", {}, title),
-      el("a", { href: seriesAddress(seriesId), class: "actions" }, "Close"),
-      el("p", { class: "muted" }, scope),
-    ]);
+    const scope = t("desk.changeScope");
+    return form.element({
+      title: el(
+        "header",
+        { class: "title" },
+        el("h1", {}, title),
+        el("a", { href: seriesAddress(seriesId), class: "actions" }, t("rides.close")),
+        el("p", { class: "muted" }, scope),
+      ),
+    });
   });
 }

@@ -5,13 +5,22 @@ import { placeName, riderName, seriesAddress, shortId } from "../../ui/names";
 import { listing, PagedTable } from "../../ui/pager";
 import { describeDates, describeDays, termsOn } from "../../ui/schedule";
 import { badge, choice } from "../../ui/widgets";
+import { t } from "../../ui/words";
 import type { Page, PageContext } from "../page";
 
-const HEADINGS = ["Series", "State", "Passenger", "Repeats", "Dates", "Pickup", "Destination"];
+const HEADINGS = [
+  "series.series",
+  "rides.state",
+  "rides.passenger",
+  "series.repeats",
+  "series.dates",
+  "rides.pickup",
+  "rides.destination",
+] as const;
 
 export const seriesBadges = ({ ended, needsAttention }: Series) => [
-  ended ? badge("Ended", "plain") : badge("Running", "active"),
-  needsAttention && badge("A date has a problem", "bad"),
+  ended ? badge(t("series.ended"), "plain") : badge(t("series.running"), "active"),
+  needsAttention && badge(t("series.hasProblem"), "bad"),
 ];
 
 export const seriesRider = (series: Series) => riderName({ ...series, passenger: termsOn(series).passenger });
@@ -31,18 +40,22 @@ function cellsOf(series: Series) {
 
 export function seriesListPage(context: PageContext): Page {
   const ended = el("input", { type: "checkbox" });
-  const list = new PagedTable(context, HEADINGS, async (pageToken) => {
-    const { series = [], nextPageToken } = await context.api.listSeries({
-      includeEnded: ended.checked,
-      pageToken,
-    });
-    const rows = series.map((each) => ({ key: each.seriesId, cells: cellsOf(each) }));
-    return { rows, nextPageToken, whenEmpty: "No ride repeats. To make one that does, book it for later." };
-  });
+  const list = new PagedTable(
+    context,
+    HEADINGS.map((key) => t(key)),
+    async (pageToken) => {
+      const { series = [], nextPageToken } = await context.api.listSeries({
+        includeEnded: ended.checked,
+        pageToken,
+      });
+      const rows = series.map((each) => ({ key: each.seriesId, cells: cellsOf(each) }));
+      return { rows, nextPageToken, whenEmpty: t("series.none") };
+    },
+  );
   ended.addEventListener("change", () => list.restart());
   return {
-    title: "Repeats",
+    title: t("series.title"),
     layout: "full",
-    panel: listing("Repeats", list, choice(ended, "Include those that have ended")),
+    panel: listing(t("series.title"), list, choice(ended, t("series.includeEnded"))),
   };
 }

@@ -1,9 +1,10 @@
 // One series: its terms, and each of its dates with its ride or with why it has none.
 import { ApiError } from "../../api/http";
 import type { Occurrence, Series, SeriesTerms } from "../../api/types";
+import { nameOf } from "../../map/pins";
 import { openDialog } from "../../ui/dialog";
 import { type Child, el, joined, show, userText } from "../../ui/dom";
-import { counted, formatDuration, formatMinute, formatPickupTime } from "../../ui/format";
+import { formatDuration, formatMinute, formatPickupTime } from "../../ui/format";
 import { formatMoney } from "../../ui/money";
 import {
   codeBadge,
@@ -29,7 +30,7 @@ import {
   table,
   textInput,
 } from "../../ui/widgets";
-import { wordsFor } from "../../ui/words";
+import { t, wordsFor } from "../../ui/words";
 import { wallClockAt } from "../../ui/zone";
 import type { Page, PageContext } from "../page";
 import { seriesBadges } from "./list";
@@ -43,23 +44,23 @@ function termsOf(terms: SeriesTerms, series: Series) {
   const { passenger, stops = [], driverId, maxWait } = terms;
   const booking = [
     userText(terms.vehicleType),
-    counted(terms.passengers ?? 1, "passenger"),
+    t("rides.passengerCount", { count: terms.passengers ?? 1 }),
     wordsFor(terms.paymentMethod ?? "PAYMENT_METHOD_CASH"),
-    maxWait && `looks for ${formatDuration(maxWait)}`,
-    terms.usePickupCode && "pickup code",
+    maxWait && t("series.looksFor", { wait: formatDuration(maxWait) }),
+    terms.usePickupCode && t("series.withCode"),
   ];
   return section(
     describeDates(terms),
     facts([
-      ["Repeats", el("strong", {}, describeDays(terms, series.timeZone))],
-      ["Pickup", describePlace(terms.pickup)],
-      ...stops.map((stop, index): [string, Child] => [`Stop ${index + 1}`, describePlace(stop)]),
-      ["Destination", describePlace(terms.destination)],
-      ["Passenger", joined([riderName({ ...series, passenger }), userText(passenger?.phone)])],
-      ["Needs", listOf(terms.needs)],
-      ["Shared", terms.shared && "With other riders"],
-      ["Reserved for", driverId && driverLink(driverId)],
-      ["Booking", joined(booking)],
+      [t("series.repeats"), el("strong", {}, describeDays(terms, series.timeZone))],
+      [t("rides.pickup"), describePlace(terms.pickup)],
+      ...stops.map((stop, index): [string, Child] => [nameOf(index + 1), describePlace(stop)]),
+      [t("rides.destination"), describePlace(terms.destination)],
+      [t("rides.passenger"), joined([riderName({ ...series, passenger }), userText(passenger?.phone)])],
+      [t("rides.needs"), listOf(terms.needs)],
+      [t("rides.shared"), terms.shared && t("series.withOthers")],
+      [t("rides.reservedFor"), driverId && driverLink(driverId)],
+      [t("series.booking"), joined(booking)],
     ]),
   );
 }
@@ -80,11 +81,11 @@ function rowOf({ date, pickupTime, state, ride, problemMessage }: Occurrence) {
 export function seriesPage(context: PageContext, seriesId: string): Page {
   const { api, polls, map } = context;
   const notFound = new AbortController();
-  const title = `Series ${shortId(seriesId)}`;
+  const title = t("series.named", { id: shortId(seriesId) });
   const [badges, terms, dates] = [
     el("span", { role: "status" }),
     el("div"),
-    el("div", {}, emptyNote("Loading…")),
+    el("div", {}, emptyNote(t("common.loading"))),
   ];
   const dateIn = (days: number) => wallClockAt(map.serverNowMs() + days * DAY_MS).date;
   const dateInput = () => textInput({ type: "date", required: true, value: dateIn(0) });
@@ -96,24 +97,24 @@ export function seriesPage(context: PageContext, seriesId: string): Page {
 
   function skip(confirm: string, text: string, restore: boolean) {
     const [first, last] = [dateInput(), textInput({ type: "date" })];
-    ask(confirm, text, pair(field("From", first), field("To, if more than one day", last)), () =>
+    ask(confirm, text, pair(field(t("series.from"), first), field(t("series.to"), last)), () =>
       api.skipOccurrences({ seriesId, firstDate: first.value, lastDate: last.value, restore }),
     );
   }
 
-  const accepted = "A ride that a driver has accepted stays, and is cancelled on its own page.";
+  const accepted = t("series.acceptedStays");
   const changes = [
-    button("Change the rest…", () => (location.hash = `${seriesAddress(seriesId)}?change`)),
-    button("Restore dates…", () => skip("Restore dates", "Books skipped dates again.", true)),
-    button("Cancel the rest…", () => {
+    button(t("rides.changeRestButton"), () => (location.hash = `${seriesAddress(seriesId)}?change`)),
+    button(`${t("series.restore")}…`, () => skip(t("series.restore"), t("series.restoreTerms"), true)),
+    button(`${t("series.cancel")}…`, () => {
       const first = dateInput();
-      ask("Cancel the rest", `Ends the series, with no fee. ${accepted}`, field("From", first), () =>
+      ask(t("series.cancel"), `${t("series.cancelTerms")} ${accepted}`, field(t("series.from"), first), () =>
         api.cancelSeries({ seriesId, firstDate: first.value }),
       );
     }),
   ];
-  const skipping = button("Skip dates…", () =>
-    skip("Skip dates", `Leaves these dates out, and dismisses their problems. ${accepted}`, false),
+  const skipping = button(`${t("series.skip")}…`, () =>
+    skip(t("series.skip"), `${t("series.skipTerms")} ${accepted}`, false),
   );
   const actions = el("div", { class: "actions", hidden: true }, changes.toSpliced(1, 0, skipping));
   const heading = el("header", { class: "title" }, el("h1", {}, title), badges, actions);
@@ -139,8 +140,11 @@ export function seriesPage(context: PageContext, seriesId: string): Page {
     show(
       dates,
       occurrences.length > 0
-        ? table(["Date", "Pickup", "State", "Ride", "Price"], occurrences.map(rowOf))
-        : emptyNote("There is no date from last week to a year from now."),
+        ? table(
+            [t("rides.date"), t("rides.pickup"), t("rides.state"), t("rides.ride"), t("rides.price")],
+            occurrences.map(rowOf),
+          )
+        : emptyNote(t("series.noDates")),
     );
     actions.hidden = false;
     for (const change of changes) change.hidden = series.ended ?? false;
@@ -149,6 +153,6 @@ export function seriesPage(context: PageContext, seriesId: string): Page {
   return {
     title,
     layout: "full",
-    panel: el("div", { class: "series" }, heading, terms, section("Dates", dates)),
+    panel: el("div", { class: "series" }, heading, terms, section(t("series.dates"), dates)),
   };
 }

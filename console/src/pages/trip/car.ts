@@ -2,6 +2,7 @@
 import type { Trip } from "../../api/api";
 import { el, userText } from "../../ui/dom";
 import { choice, field, muted, pair, select, textInput } from "../../ui/widgets";
+import { t } from "../../ui/words";
 import type { PageContext } from "../page";
 
 export class CarFields {
@@ -11,8 +12,8 @@ export class CarFields {
   private readonly boxes = new Map<string, HTMLInputElement>();
   private readonly needList = el(
     "div",
-    { class: "choices", role: "group", "aria-label": "Needs", hidden: true },
-    muted("Needs"),
+    { class: "choices", role: "group", "aria-label": t("rides.needs"), hidden: true },
+    muted(t("rides.needs")),
   );
   readonly element: HTMLElement;
 
@@ -22,9 +23,9 @@ export class CarFields {
     this.element = el(
       "fieldset",
       {},
-      el("legend", {}, "Car"),
-      pair(field("Vehicle", this.vehicle), field("Passengers", this.passengers)),
-      choice(this.shared, "Shared with other riders, for less"),
+      el("legend", { class: "unseen" }, t("desk.car")),
+      pair(field(t("desk.vehicle"), this.vehicle), field(t("desk.passengers"), this.passengers)),
+      choice(this.shared, t("desk.sharedForLess")),
       this.needList,
     );
     this.element.addEventListener("input", onChange);

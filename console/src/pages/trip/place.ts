@@ -1,62 +1,85 @@
-// One place of a trip: its fields, and the pin that can be dragged.
+// One place of a trip: its address, its note, and the pin that can be dragged.
 import type L from "leaflet";
 import type { LatLng, Place } from "../../api/types";
 import { mark, nameOf, pin, type Waypoint } from "../../map/pins";
 import { fromLeaflet } from "../../map/points";
+import { addressField } from "../../ui/address";
 import { el, show } from "../../ui/dom";
-import { formatPoint, parsePoint } from "../../ui/format";
-import { field, pair, textInput } from "../../ui/widgets";
+import { textInput } from "../../ui/widgets";
+import { t } from "../../ui/words";
+import type { PageContext } from "../page";
+
+interface Surroundings {
+  near: () => LatLng | undefined;
+  suggestions: () => Place[];
+  onChange: () => void;
+  /** The address is known. The focus is to be moved on unless it has left, or Tab is taking it. */
+  onPick: (movesFocus: boolean) => void;
+}
 
 export class PlaceFields {
-  readonly position = textInput({
-    required: true,
-    placeholder: "Click the map, or type latitude, longitude",
+  private readonly address;
+  private readonly noteLabel = t("desk.noteForDriver");
+  private readonly note = textInput({
+    "aria-label": this.noteLabel,
+    placeholder: this.noteLabel,
+    class: "note",
   });
-  private readonly address = textInput();
-  private readonly note = textInput();
   private readonly legend = el("legend");
-  readonly element = el(
-    "fieldset",
-    { class: "place" },
-    this.legend,
-    field("Position", this.position),
-    pair(field("Address", this.address), field("Note for the driver", this.note)),
-  );
-  private waypoint: Waypoint = "Pickup";
-  private given: LatLng | undefined;
+  readonly element: HTMLFieldSetElement;
+  waypoint: Waypoint = "Pickup";
+  /** The note that came with the place, which must not stay on for another. */
+  private givenNote = "";
 
-  constructor(private readonly onChange: () => void) {
-    this.element.addEventListener("input", onChange);
+  constructor(
+    { api }: PageContext,
+    private readonly around: Surroundings,
+  ) {
+    let lastKey = "";
+    this.address = addressField({
+      label: t("desk.address"),
+      search: api.searchPlaces,
+      near: around.near,
+      suggestions: around.suggestions,
+      onPick: (place) => {
+        this.takeNote(place?.note);
+        around.onChange();
+        if (place) around.onPick(document.activeElement === this.input && lastKey !== "Tab");
+      },
+    });
+    this.input.required = true;
+    this.input.addEventListener("keydown", ({ key }) => (lastKey = key), { capture: true });
+    this.input.addEventListener("focus", () => (lastKey = ""));
+    this.note.addEventListener("input", around.onChange);
+    this.element = el("fieldset", { class: "place" }, this.legend, this.address.element, this.note);
   }
 
-  get name(): string {
-    return typeof this.waypoint === "number" ? `stop ${this.waypoint}` : `the ${this.waypoint.toLowerCase()}`;
+  get input(): HTMLInputElement {
+    return this.address.input;
   }
 
-  /** The field rounds a point, so one that is left alone is sent back as it came. */
   get point(): LatLng | undefined {
-    const { value } = this.position;
-    return this.given && value === formatPoint(this.given) ? this.given : parsePoint(value);
+    return this.address.place?.location;
   }
 
   /** A place that is behind the car is shown, and cannot be changed. */
-  fill({ location, address = "", note = "" }: Place, isBehind: boolean) {
-    this.given = location;
-    this.position.value = formatPoint(location);
-    this.address.value = address;
-    this.note.value = note;
+  fill(place: Place, isBehind = false) {
+    this.address.set(place);
+    this.takeNote(place.note);
     this.element.disabled = isBehind;
   }
 
-  place(): Place {
-    const location = this.point;
-    if (!location) throw new Error(`Give ${this.name} as latitude and longitude, like 40.758, -73.985`);
-    return { location, address: this.address.value.trim(), note: this.note.value.trim() };
+  /** It waits for the address of a point that has just been clicked. */
+  async read(): Promise<Place> {
+    const place = await this.address.settled();
+    if (place) return { ...place, note: this.note.value.trim() };
+    throw new Error(t("desk.choosePlace", { place: nameOf(this.waypoint) }));
   }
 
   moveTo(point: LatLng) {
-    this.position.value = formatPoint(point);
-    this.onChange();
+    void this.address.setPoint(point);
+    this.takeNote();
+    this.around.onChange();
   }
 
   label(waypoint: Waypoint) {
@@ -67,5 +90,9 @@ export class PlaceFields {
   pinAt(at: L.LatLng): L.Marker {
     const marker = pin(this.waypoint, at, { draggable: !this.element.disabled });
     return marker.on("dragend", () => this.moveTo(fromLeaflet(marker.getLatLng())));
+  }
+
+  private takeNote(note = "") {
+    if (this.note.value === this.givenNote) this.note.value = this.givenNote = note;
   }
 }

@@ -18,7 +18,7 @@ function markFault(context: PageContext, layer: L.LayerGroup, error: unknown) {
   L.marker([Number(latitude), Number(longitude)], { icon, title: "The fault", interactive: false }).addTo(
     layer,
   );
-  context.map.reveal({ latitude: Number(latitude), longitude: Number(longitude) });
+  context.map.reveal([L.latLng(Number(latitude), Number(longitude))]);
 }
 
 function zoneForm(context: PageContext, zone: Zone | undefined, others: Zone[]) {

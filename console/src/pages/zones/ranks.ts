@@ -5,12 +5,12 @@ import { formatSeconds, formatTime } from "../../ui/format";
 import { codeBadge, driverLink, driverName, listOf } from "../../ui/names";
 import { attempt } from "../../ui/problems";
 import { emptyNote, muted, problemLine, table } from "../../ui/widgets";
+import { t } from "../../ui/words";
 import type { Page, PageContext } from "../page";
 import { pricesTabs } from "../prices/tabs";
 import { drawZones } from "./shapes";
 
 const REFRESH_MS = 2000;
-const NONE = "No zone is a rank yet. An operator can make one under Zones.";
 
 const isAway = ({ place }: QueuedCar) =>
   place?.standing === "RANK_STANDING_ON_JOB" || place?.standing === "RANK_STANDING_RETURNING";
@@ -19,10 +19,10 @@ const isAway = ({ place }: QueuedCar) =>
 function movesOf(cars: QueuedCar[], index: number) {
   const [isFirst, isLast] = [index === 0, index === cars.length - 1];
   const moves = [
-    ["To the front", "⤒", 0, isFirst],
-    ["Up", "↑", index - 1, isFirst],
-    ["Down", "↓", index + 2, isLast],
-    ["To the back", "⤓", cars.length, isLast],
+    [t("desk.toFront"), "⤒", 0, isFirst],
+    [t("desk.up"), "↑", index - 1, isFirst],
+    [t("desk.down"), "↓", index + 2, isLast],
+    [t("desk.toBack"), "⤓", cars.length, isLast],
   ] as const;
   const buttons = moves.map(([label, sign, before, disabled]) => {
     const data = { "data-before": cars[before]?.driver?.driverId ?? "" };
@@ -41,7 +41,7 @@ function queueOf({ zoneId = "", cars = [] }: Rank, nowMs: number) {
       [driverLink(driver.driverId, driverName(driver)), el("small", {}, vehicle)],
       [
         codeBadge(place.standing ?? ""),
-        place.keepTime && el("small", {}, `Kept until ${formatTime(place.keepTime)}`),
+        place.keepTime && el("small", {}, t("desk.keptUntil", { time: formatTime(place.keepTime) })),
       ],
       formatSeconds((nowMs - Date.parse(place.joinTime ?? "")) / 1000),
       movesOf(cars, index),
@@ -54,8 +54,8 @@ function queueOf({ zoneId = "", cars = [] }: Rank, nowMs: number) {
     { "aria-label": zoneId, "data-key": zoneId, class: "queue unbroken" },
     el("header", {}, el("h2", {}, userText(zoneId)), count),
     rows.length > 0
-      ? table(["#", "Driver", "Standing", "Wait", "Move"], rows)
-      : emptyNote("No car is queuing."),
+      ? table(["#", t("rides.driver"), t("desk.standing"), t("desk.wait"), t("desk.move")], rows)
+      : emptyNote(t("desk.nobodyQueues")),
   );
 }
 
@@ -76,7 +76,7 @@ export function ranksPage({ api, fleet, map, polls, signal }: PageContext): Page
   const poll = polls.every(REFRESH_MS, signal, async () => {
     const { ranks = [] } = await api.listRanks({});
     const queues = ranks.map((rank) => queueOf(rank, map.serverNowMs()));
-    show(list, ranks.length > 0 ? queues : el("section", {}, emptyNote(NONE)));
+    show(list, ranks.length > 0 ? queues : el("section", {}, emptyNote(t("desk.noRanks"))));
     await drawRanks(ranks.map(({ zoneId = "" }) => zoneId));
   });
   // The rows are kept across refreshes, so they have no listeners of their own.
@@ -94,8 +94,12 @@ export function ranksPage({ api, fleet, map, polls, signal }: PageContext): Page
   const title = el(
     "header",
     { class: "title" },
-    el("h1", { class: "unseen" }, "Ranks"),
+    el("h1", { class: "unseen" }, t("desk.ranks")),
     pricesTabs("ranks", fleet),
   );
-  return { title: "Ranks", layout: "wide", panel: el("div", { class: "ranks" }, title, problem, list) };
+  return {
+    title: t("desk.ranks"),
+    layout: "wide",
+    panel: el("div", { class: "ranks" }, title, problem, list),
+  };
 }

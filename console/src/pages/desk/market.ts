@@ -1,12 +1,13 @@
-// Shades the live map by demand against free cars, or by surge, which an operator can freeze here.
+// Shades the desk's map by demand against free cars, or by surge, which an operator can freeze here.
 import L from "leaflet";
 import { isOperator } from "../../api/api";
 import type { Market, MarketArea } from "../../api/types";
 import { toLeaflet } from "../../map/points";
 import { el, joined, show } from "../../ui/dom";
-import { counted, formatCount, formatMinute } from "../../ui/format";
+import { formatMinute } from "../../ui/format";
 import { attempt } from "../../ui/problems";
 import { button, problemLine, select } from "../../ui/widgets";
+import { t } from "../../ui/words";
 import type { PageContext } from "../page";
 
 const REFRESH_MS = 5000;
@@ -35,9 +36,7 @@ function shadeOf(area: MarketArea, bySurge: boolean): [string, number] {
 function describe(area: MarketArea) {
   const { waitingRides = 0, expectedPerHour = 0, freeCars = 0 } = area;
   return joined([
-    `${counted(Math.round(expectedPerHour), "ride")} an hour`,
-    `${formatCount(waitingRides)} waiting`,
-    counted(freeCars, "free car"),
+    t("desk.areaCounts", { rides: Math.round(expectedPerHour), waitingRides, freeCars }),
     surgeOf(area) > 1 && times(surgeOf(area)),
   ]);
 }
@@ -45,9 +44,9 @@ function describe(area: MarketArea) {
 function summarise({ surveyTime, areas = [], surgeFreezeTime }: Market) {
   const highest = highestSurge(areas);
   return joined([
-    !surveyTime && "No counts just now",
-    highest > 1 ? `Surge up to ${times(highest)}` : "No surge",
-    surgeFreezeTime && `frozen since ${formatMinute(surgeFreezeTime)}`,
+    !surveyTime && t("desk.noCounts"),
+    highest > 1 ? t("desk.surgeUpTo", { times: times(highest) }) : t("desk.noSurge"),
+    surgeFreezeTime && t("desk.frozenSince", { time: formatMinute(surgeFreezeTime) }),
   ]);
 }
 
@@ -56,11 +55,11 @@ export function showMarket({ api, fleet, polls, map, signal }: PageContext) {
   const renderer = L.canvas().addTo(layer);
   const patches = L.layerGroup().addTo(layer);
   const shading = select([
-    ["demand", "Demand"],
-    ["surge", "Surge"],
-    ["", "No shading"],
+    ["demand", t("desk.demand")],
+    ["surge", t("desk.surge")],
+    ["", t("desk.noShading")],
   ]);
-  shading.ariaLabel = "Shade the map by";
+  shading.ariaLabel = t("desk.shadeBy");
   const [key, note, problem] = [el("span", { class: "key" }), el("p"), problemLine()];
   let market: Market = {};
 
@@ -76,10 +75,13 @@ export function showMarket({ api, fleet, polls, map, signal }: PageContext) {
         .on("mouseout", () => show(note, summarise(market)))
         .addTo(patches);
     }
-    const demandKey = shading.value && [swatch(SHORT, "short of cars"), swatch(SPARE, "cars to spare")];
-    show(key, bySurge ? swatch(SURGE, "dearer") : demandKey);
+    const demandKey = shading.value && [
+      swatch(SHORT, t("desk.shortOfCars")),
+      swatch(SPARE, t("desk.carsToSpare")),
+    ];
+    show(key, bySurge ? swatch(SURGE, t("desk.dearer")) : demandKey);
     show(note, summarise(market));
-    show(freeze, market.surgeFreezeTime ? "Unfreeze surge" : "Freeze surge");
+    show(freeze, t(market.surgeFreezeTime ? "desk.unfreeze" : "desk.freeze"));
     freeze.hidden = !isOperator(fleet) || !(bySurge || market.surgeFreezeTime);
   };
   const toggleFreeze = async () => {
@@ -97,6 +99,6 @@ export function showMarket({ api, fleet, polls, map, signal }: PageContext) {
   const controls = el("div", {}, shading, key, freeze);
   map.overlayUntil(
     signal,
-    el("div", { class: "market", role: "group", "aria-label": "Demand and surge" }, controls, note, problem),
+    el("div", { class: "market", role: "group", "aria-label": t("desk.market") }, controls, note, problem),
   );
 }
