@@ -84,6 +84,7 @@ export function apiOver(http: Http) {
     getRideLink: http.method("get", "/v1/rides/{rideId}/link"),
     textRideLink: http.method("post", "/v1/fleet/rides/{rideId}:textLink"),
     getRide: http.method("get", "/v1/rides/{rideId}"),
+    getRideLink: http.method("get", "/v1/rides/{rideId}/link"),
     listRides: http.method("get", "/v1/rides"),
     /** Its first 500, which is far more than a ride has in practice. */
     listRideEvents: http.method("get", "/v1/fleet/rides/{rideId}/events"),

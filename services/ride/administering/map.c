@@ -8,6 +8,7 @@
 #include "services/ride/methods.h"
 #include "services/ride/pricing/tariffs.h"
 #include "services/ride/replies.h"
+#include "services/ride/store/views.h"
 
 #include <flagfall/v1/overview_service.pb-c.h>
 
@@ -39,11 +40,7 @@ enum err handle_get_fleet(struct rpc_call *call) {
     TRY(tariffs_current(context->tariffs, &tariff));
     Flagfall__V1__Fleet *fleet = call->reply;
     fleet->currency_code = (char *)tariff->currency;
-    fleet->n_vehicle_types = tariff->type_count;
-    fleet->vehicle_types = arena_array(call->arena, char *, tariff->type_count);
-    for (size_t i = 0; i < tariff->type_count; i++) {
-        fleet->vehicle_types[i] = (char *)tariff->types[i].name;
-    }
+    fleet->vehicle_types = view_vehicle_types(call->arena, tariff, &fleet->n_vehicle_types);
     fleet->tile_url = (char *)context->map.tile_url;
     fleet->tile_attribution = (char *)context->map.tile_attribution;
     fleet->role = (char *)role_name(call->caller.role);

@@ -3,6 +3,8 @@
 
 #include "services/ride/context.h"
 #include "services/ride/methods.h"
+#include "services/ride/pricing/tariffs.h"
+#include "services/ride/store/views.h"
 
 #include <flagfall/v1/site_service.pb-c.h>
 
@@ -70,6 +72,10 @@ enum err handle_get_site(struct rpc_call *call) {
         site->identity_provider->client_id = (char *)context->site.oidc_client_id;
         site->identity_provider->scope = (char *)context->site.oidc_scope;
         site->identity_provider->resource = (char *)context->site.oidc_resource;
+    }
+    const struct tariff *tariff = NULL;
+    if (tariffs_current(context->tariffs, &tariff) == ERR_OK) {
+        site->vehicle_types = view_vehicle_types(call->arena, tariff, &site->n_vehicle_types);
     }
     return ERR_OK;
 }

@@ -107,6 +107,15 @@ static Flagfall__V1__Place **view_stops(struct arena *arena, const struct fare *
     return places;
 }
 
+char **view_vehicle_types(struct arena *arena, const struct tariff *tariff, size_t *out_count) {
+    char **names = arena_array(arena, char *, tariff->type_count);
+    for (size_t i = 0; i < tariff->type_count; i++) {
+        names[i] = (char *)tariff->types[i].name;
+    }
+    *out_count = tariff->type_count;
+    return names;
+}
+
 Flagfall__V1__Fare *view_fare(struct arena *arena, const struct fare *from) {
     Flagfall__V1__Fare *view = wire_new(arena, &flagfall__v1__fare__descriptor);
     char *currency = from->currency;

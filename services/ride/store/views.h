@@ -12,6 +12,7 @@ Flagfall__V1__Place *view_place(struct arena *arena, struct point point, char *a
 Flagfall__V1__Meter *view_meter(struct arena *arena, struct meter_reading meter); /* NULL if it is unread. */
 Flagfall__V1__FareLine **view_lines(struct arena *arena, char *currency, const struct lines *lines,
                                     size_t *out_count);
+char **view_vehicle_types(struct arena *arena, const struct tariff *tariff, size_t *out_count);
 Flagfall__V1__Fare *view_fare(struct arena *arena, const struct fare *from);
 
 struct viewing {
