@@ -163,11 +163,14 @@ static void on_registered(void *context, enum err err, const void *reply) {
 
 static void register_driver(struct driver *driver) {
     struct world *world = driver->world;
-    g_autofree char *label = g_strdup_printf("Car %zu", driver->plan.number);
+    g_autofree char *label = g_strdup_printf("Driver %zu", driver->plan.number);
+    g_autofree char *call_sign = g_strdup_printf("%zu", driver->plan.number);
     g_autofree char *plate = g_strdup_printf("FF %04zu", driver->plan.number);
     Flagfall__V1__Driver record = FLAGFALL__V1__DRIVER__INIT;
     record.display_name = label;
+    record.call_sign = call_sign;
     record.plate = plate;
+    record.vehicle_description = "Yellow saloon";
     record.driver_id = driver->id;
     record.seats = driver->plan.seats;
     record.max_rides = driver->plan.max_rides;

@@ -1,5 +1,6 @@
 /* `flagfall demo`: a stack, with simulated drivers and riders who use only its public API. */
 #include "cli/demo/interrupt.h"
+#include "cli/demo/own_car.h"
 #include "cli/demo/report.h"
 #include "cli/demo/show.h"
 #include "cli/demo/stage.h"
@@ -74,11 +75,20 @@ static enum err refuse_far_trips(const struct options *options, const GArray *tr
 }
 
 /* A browser sends no fragment to a server, so the token is in no request's address. */
-static void print_console_address(const struct stack_status *stack, FILE *log) {
-    g_autofree char *token = auth_sign(&stack->auth, ROLE_OPERATOR, "operator", SIGNED_IN_S);
+static void print_addresses(const struct stack_status *stack, FILE *log) {
+    static const struct {
+        enum role role;
+        const char *subject, *path, *purpose;
+    } pages[] = {
+        {ROLE_OPERATOR, "operator", "console/", "The desk"},
+        {ROLE_DRIVER, OWN_CAR_DRIVER, "driver/?tracker", "Your car, which drives to wherever its ride leads"},
+        {ROLE_RIDER, "demo-rider-you", "ride/", "A rider's page"},
+    };
     terminal_clear_progress();
-    fprintf(log, "Open the console, signed in as an operator:\n\n%s/console/#token=%s\n\n", stack->http,
-            token);
+    for (size_t i = 0; i < G_N_ELEMENTS(pages); i++) {
+        g_autofree char *token = auth_sign(&stack->auth, pages[i].role, pages[i].subject, SIGNED_IN_S);
+        fprintf(log, "%s:\n%s/%s#token=%s\n\n", pages[i].purpose, stack->http, pages[i].path, token);
+    }
     fflush(log);
 }
 
@@ -92,7 +102,7 @@ static enum err place_and_play(const struct options *options, struct simulation_
     TRY(err == ERR_INVALID ? refuse_far_trips(options, trips, plan.stack->places) : err);
     plan.stands = stands;
     FILE *log = options->json ? stderr : stdout;
-    print_console_address(plan.stack, log);
+    print_addresses(plan.stack, log);
     return show_run(&plan, options->duration_s, log, out);
 }
 
@@ -155,7 +165,7 @@ int main(int argc, char **argv) {
     struct command_line line = {
         .usage = "Usage: " COMMAND " [FLAGS]\n\n"
                  "Starts a stack, runs simulated drivers and riders through its public API, and stops it.\n"
-                 "It prints the address of the console, already signed in.\n"
+                 "It prints the addresses of the desk, a driver's page and a rider's, already signed in.\n"
                  "A stack that is already up in --dir is used, and left up.",
         .tables = tables,
     };

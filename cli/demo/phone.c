@@ -2,7 +2,6 @@
 
 #include "common/base/clock.h"
 #include "common/flagfall/wire/values.h"
-#include "common/wire/wire.h"
 
 #include <flagfall/v1/location_service.pb-c.h>
 
@@ -59,23 +58,14 @@ static void on_close(void *context, enum err err) {
     }
 }
 
-static Google__Protobuf__FloatValue *float_value(struct arena *arena, float number) {
-    Google__Protobuf__FloatValue *value = wire_new(arena, &google__protobuf__float_value__descriptor);
-    value->value = number;
-    return value;
-}
-
 static void send_ping(struct phone *phone, const struct vehicle *vehicle, int64_t now_ms) {
     g_auto(Arena) arena = {0};
-    Flagfall__V1__Ping ping = FLAGFALL__V1__PING__INIT;
-    ping.sequence = ++phone->sequence;
-    ping.location = wire_lat_lng(&arena, vehicle->position);
-    ping.fix_time = wire_timestamp(&arena, clock_unix_ms() - (clock_steady_ms() - now_ms));
-    ping.heading_degrees = float_value(&arena, vehicle->heading_deg);
-    ping.speed_meters_per_second = float_value(&arena, vehicle->speed_m_per_s);
+    Flagfall__V1__Ping *ping = vehicle_ping(vehicle, &arena);
+    ping->sequence = ++phone->sequence;
+    ping->fix_time = wire_timestamp(&arena, clock_unix_ms() - (clock_steady_ms() - now_ms));
     Flagfall__V1__ConnectRequest request = FLAGFALL__V1__CONNECT_REQUEST__INIT;
     request.kind_case = FLAGFALL__V1__CONNECT_REQUEST__KIND_PING;
-    request.ping = &ping;
+    request.ping = ping;
     rpc_client_send(phone->stream, &request);
 
     phone->pinged_ms = now_ms;

@@ -1,5 +1,6 @@
 #include "cli/demo/simulation.h"
 
+#include "cli/demo/own_car.h"
 #include "cli/demo/rider.h"
 #include "common/base/clock.h"
 
@@ -15,6 +16,7 @@ struct simulation {
     struct street street;
     struct schedule *schedule;
     GPtrArray *drivers, *riders;
+    struct own_car *own_car;
     int64_t opened_ms, closed_ms; /* 0 until then. */
     bool hung_up;
 };
@@ -44,6 +46,7 @@ static void tick(void *context) {
     for (size_t i = 0; i < simulation->drivers->len; i++) {
         driver_tick(simulation->drivers->pdata[i], now_ms);
     }
+    own_car_tick(simulation->own_car, now_ms);
     size_t booking = 0;
     for (guint i = simulation->riders->len; i-- > 0;) {
         struct rider *rider = simulation->riders->pdata[i];
@@ -110,7 +113,7 @@ enum err simulation_start(const struct simulation_plan *plan, struct simulation 
                   .operator_token = auth_sign(&plan->stack->auth, ROLE_OPERATOR, "demo", TOKEN_LIFETIME_S),
                   .router = plan->router,
                   .route_pool =
-                      pool_new("routes", ROUTE_THREADS, plan->stands->len * ROUTES_FOR_EACH_VEHICLE),
+                      pool_new("routes", ROUTE_THREADS, (plan->stands->len + 1) * ROUTES_FOR_EACH_VEHICLE),
                   .speed = plan->speed},
         .schedule = plan->schedule,
         .drivers = g_ptr_array_new_with_free_func((GDestroyNotify)driver_free),
@@ -122,6 +125,7 @@ enum err simulation_start(const struct simulation_plan *plan, struct simulation 
                                          .drivers = simulation->drivers,
                                          .demand = &plan->schedule->endless};
     hire_drivers(simulation, plan->stands, plan->max_rides);
+    simulation->own_car = own_car_new(world, g_array_index(plan->stands, struct point, 0));
     loop_every(world->loop, TICK_MS, tick, simulation);
     *out = simulation;
     return ERR_OK;
@@ -166,6 +170,7 @@ void simulation_free(struct simulation *simulation) {
     offer_timer_clear(&simulation->street.offers);
     g_ptr_array_unref(simulation->riders);
     g_ptr_array_unref(simulation->drivers);
+    own_car_free(simulation->own_car);
     rpc_client_free(world->gateway);
     rpc_client_free(world->ride_service);
     loop_free(world->loop);

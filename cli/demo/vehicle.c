@@ -1,5 +1,7 @@
 #include "cli/demo/vehicle.h"
 
+#include "common/flagfall/wire/values.h"
+#include "common/wire/wire.h"
 #include "common/base/clock.h"
 
 #include <math.h>
@@ -97,4 +99,18 @@ void vehicle_park(struct vehicle *vehicle) {
     vehicle->motion = MOTION_PARKED;
     vehicle->speed_m_per_s = 0;
     vehicle->leg++;
+}
+
+static Google__Protobuf__FloatValue *float_value(struct arena *arena, float number) {
+    Google__Protobuf__FloatValue *value = wire_new(arena, &google__protobuf__float_value__descriptor);
+    value->value = number;
+    return value;
+}
+
+Flagfall__V1__Ping *vehicle_ping(const struct vehicle *vehicle, struct arena *arena) {
+    Flagfall__V1__Ping *ping = wire_new(arena, &flagfall__v1__ping__descriptor);
+    ping->location = wire_lat_lng(arena, vehicle->position);
+    ping->heading_degrees = float_value(arena, vehicle->heading_deg);
+    ping->speed_meters_per_second = float_value(arena, vehicle->speed_m_per_s);
+    return ping;
 }

@@ -3,6 +3,8 @@
 
 #include "cli/demo/world.h"
 
+#include <flagfall/v1/location_service.pb-c.h>
+
 enum motion { MOTION_PARKED, MOTION_ROUTING, MOTION_DRIVING };
 
 struct vehicle {
@@ -22,3 +24,5 @@ void vehicle_drive_to(struct vehicle *vehicle, struct point goal);
 void vehicle_advance(struct vehicle *vehicle, int64_t now_ms);
 /* Stops where it is, and frees its path. */
 void vehicle_park(struct vehicle *vehicle);
+/* Where it is and how it moves, with no time or sequence. */
+Flagfall__V1__Ping *vehicle_ping(const struct vehicle *vehicle, struct arena *arena);

@@ -101,7 +101,7 @@ def test_it_shows_rides_until_ctrl_c_and_leaves_only_its_data(tmp_path):
         operator, ride_id = book_from_the_console(screen)
         with operator.open("GET", f"/v1/rides/{ride_id}:watch") as watch:
             ride = json.loads(watch.readlines()[-1])["ride"]
-        assert ride["state"] == "RIDE_STATE_COMPLETED" and ride["driver"]["displayName"].startswith("Car ")
+        assert ride["state"] == "RIDE_STATE_COMPLETED" and ride["driver"]["displayName"].startswith("Driver ")
         wait_until(lambda: operator.get(f"/v1/fleet/rides/{ride_id}/trail").ok.get("points"), "its trail")
 
         os.killpg(demo.pid, signal.SIGINT)
