@@ -6,7 +6,7 @@ set -euo pipefail
 dir=${1:?usage: ride.sh DIR}
 
 url=http://$(flagfall status --dir "$dir" | awk '$1 == "envoy" {print $3}')
-# A fleet's own login service would sign these.
+# An app would get these from a sign-in link, or from the fleet's identity provider.
 operator=$(flagfall token --dir "$dir" --role operator --subject op-1)
 rider=$(flagfall token --dir "$dir" --role rider --subject rider-1)
 driver=$(flagfall token --dir "$dir" --role driver --subject car-7)

@@ -409,6 +409,7 @@ def test_it_serves_tls_and_follows_a_renewal(ride, tmp_path):
         (["--ride", "ride"], '"ride" is not HOST:PORT'),
         (["--max-connections", "0"], "--max-connections must be at least"),
         (["--server-name", "ride"], "--server-name needs --ca-file"),
+        (["--oidc-issuer", "https://login.example; script-src *"], "must be URLs"),
         (["--trusted-proxies", "10.0.0.0/8,lb"], '"lb", which is not an address'),
         (["--tls-cert-file", "none.pem", "--tls-key-file", "none.key"], "none.pem"),
     ],

@@ -110,6 +110,26 @@ def test_a_service_refuses_to_start(folder, usual_settings, settings, message):
 
 
 @pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"OIDC_CLIENT_ID": ""}, "so oidc-client-id must be too"),
+        ({"OIDC_ISSUER": "http://127.0.0.1.example"}, "oidc-issuer must be an https URL"),
+        ({"OIDC_SCOPE": "profile"}, "oidc-scope must have openid"),
+    ],
+)
+def test_the_ride_service_refuses_a_provider_that_could_not_work(usual_settings, settings, message):
+    nowhere = usual_settings["RIDE_ADDRESS"]
+    usual = {
+        "POSTGRES_URL": f"postgresql://{nowhere}/x",
+        "OIDC_ISSUER": f"https://{nowhere}",
+        "OIDC_CLIENT_ID": "x",
+    }
+    options = {"env": environment(**usual_settings | usual | settings), "timeout": PATIENCE_S}
+    result = run(BUILD / "bin/flagfall-ride", check=False, **options)
+    assert result.returncode in (1, 2) and message in result.stderr
+
+
+@pytest.mark.parametrize(
     ("settings", "missing"),
     [(SERVER, "RIDE_CA_FILE"), (SERVER | {"RIDE_CA_FILE": "x", "TLS_CLIENT_CA_FILE": "x"}, "RIDE_CERT_FILE")],
 )

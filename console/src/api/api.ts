@@ -59,6 +59,9 @@ export function apiOver(http: Http) {
     removeStaffMember: http.method("post", "/v1/fleet/staff/{staffId}:remove"),
 
     getDriver: http.method("get", "/v1/fleet/drivers/{driverId}"),
+    getTrackerKey: http.method("get", "/v1/drivers/tracker-key"),
+    makeTrackerKey: http.method("post", "/v1/drivers/tracker-key"),
+    revokeTrackerKey: http.method("delete", "/v1/drivers/tracker-key"),
     listDrivers: http.method("get", "/v1/fleet/drivers"),
     searchDrivers: (center: LatLng, search: DriverSearch) =>
       searchDrivers({ "center.latitude": center.latitude, "center.longitude": center.longitude, ...search }),

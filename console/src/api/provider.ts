@@ -87,6 +87,13 @@ export async function redeemProviderCode(): Promise<Grant> {
   );
 }
 
+/** The provider's own words, where it gave any. */
+export function providersComplaint(error: unknown): string {
+  const isRefusal =
+    error instanceof oauth.AuthorizationResponseError || error instanceof oauth.ResponseBodyError;
+  return isRefusal ? (error.error_description ?? error.error) : String(error);
+}
+
 /** The provider will ask who is there, until someone has signed in. */
 export function askAgainAtProvider(shouldAsk: boolean) {
   if (shouldAsk) localStorage.setItem(HAS_LEFT_KEY, "yes");

@@ -135,7 +135,7 @@ async function arriveByProvider(roles: Role[]) {
   showWaiting();
   provider.askAgainAtProvider(true);
   const grant = await provider.redeemProviderCode().catch((error: unknown) => {
-    throw new Refusal("signIn.providerFailed", detailOf(error));
+    throw new Refusal("signIn.providerFailed", provider.providersComplaint(error));
   });
   const signIn = await identify(grant, "provider", roles);
   provider.askAgainAtProvider(false);

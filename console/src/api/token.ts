@@ -81,6 +81,7 @@ export class TokenKeeper implements Credentials {
   /** Its reason is the words for why the person is signed out. */
   readonly signal = this.ending.signal;
   private renewal?: Promise<void>;
+  private replacedAt = -Infinity;
 
   constructor(
     public signIn: SignIn,
@@ -101,8 +102,14 @@ export class TokenKeeper implements Credentials {
 
   async refused(token: string, error: ApiError) {
     if (token !== this.signIn.token || this.signal.aborted) return;
-    if (this.signIn.secret) await this.renew();
-    else this.end(refusalOf(error));
+    if (!this.signIn.secret) {
+      this.end(refusalOf(error));
+      return;
+    }
+    // When new tokens are refused too, the settings are at fault, and asking at every call would not help.
+    if (performance.now() - this.replacedAt < RENEWAL_RETRY_MS) throw error;
+    await this.renew();
+    this.replacedAt = performance.now();
   }
 
   /** Takes up what another tab has stored. False if that is no longer this sign-in. */

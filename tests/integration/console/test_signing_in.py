@@ -71,6 +71,13 @@ def test_being_offline_signs_nobody_out_and_an_ended_session_does(open_console, 
         page.unroute("**/v1/**")
     expect(console.button("Sign out")).to_be_visible()
 
+    # Between a quarter of its life and the end, a token is renewed while it is still in use.
+    change_stored(page, renewAt=0)
+    with page.expect_response("**/session:renew") as renewal:
+        page.reload()
+    assert renewal.value.ok
+    page.wait_for_function(f"() => {STORED}.renewAt > Date.now() + 600_000")
+
     # A token that the page takes for good, as after a change of the server's key.
     change_stored(page, token="no.longer.good")
     page.reload()
@@ -140,6 +147,19 @@ def test_an_operator_adds_staff_hands_out_a_link_and_ends_sign_ins(open_console,
     assert page.locator("img[src=planted]").count() == 0
 
 
+def test_a_lost_phone_is_signed_out_with_its_tracker(open_console, world, here):
+    driver = sign_in(world, "driver", world.driver_app(here).id)
+    driver.MakeTrackerKey()
+    console = open_console(world)
+    console.visit(f"/admin/sign-ins?q={driver.id}")
+    console.button("End…").click()
+    console.page.get_by_label("revoke their tracker").check()
+    console.button("End the sign-in").click()
+    expect(console.page.get_by_role("dialog")).to_have_count(0)
+    assert not console.operator.ListSessions(subject=driver.id).sessions
+    assert not console.operator.GetTrackerKey(driver_id=driver.id).HasField("create_time")
+
+
 @contextlib.contextmanager
 def oidc_provider():
     """Yields its issuer, and a function that registers a page with it."""
@@ -190,7 +210,7 @@ def test_staff_sign_in_through_the_fleets_provider(open_console, fleet_with_prov
     console.visit()
     console.button("Sign in with your account").click()
     console.link("[ Cancel ]").click()
-    expect(console.alert("did not finish")).to_be_visible()
+    expect(console.alert(re.compile("did not finish.*End-User aborted"))).to_be_visible()
     assert_accessible(page)
     log_in_at_provider(console, "driver-dan")
     expect(console.alert("another role")).to_be_visible()

@@ -26,17 +26,20 @@ function sessionsSection(context: PageContext, firstQuery: string) {
   function end(session: Session) {
     const { sessionId, identity, startTime } = session;
     const everywhere = el("input", { type: "checkbox" });
+    const tracker = el("input", { type: "checkbox" });
     openDialog(element, {
       title: t(startTime ? "signIn.endWho" : "signIn.withdrawWho", { name: nameOf(session) }),
       body: [
         el("p", {}, t(startTime ? "signIn.endDetail" : "signIn.withdrawDetail")),
         choice(everywhere, t("signIn.everywhere")),
+        identity.role === "driver" && choice(tracker, t("signIn.trackerToo"), t("signIn.trackerDetail")),
       ],
       confirm: t(startTime ? "signIn.end" : "signIn.withdraw"),
       action: async () => {
         const { role, subject } = identity;
         await context.api.endSessions(everywhere.checked ? { role, subject } : { sessionId });
         list.poll.now();
+        if (tracker.checked) await context.api.revokeTrackerKey({ driverId: subject });
       },
     });
   }
