@@ -166,7 +166,7 @@ int main(int argc, char **argv) {
         .usage = "Usage: " COMMAND " [FLAGS]\n\n"
                  "Starts a stack, runs simulated drivers and riders through its public API, and stops it.\n"
                  "It prints the addresses of the desk, a driver's page and a rider's, already signed in.\n"
-                 "A stack that is already up in --dir is used, and left up.",
+                 "A stack that is already up in --dir is used, and left up.\n\n" REPORT_JSON_HELP,
         .tables = tables,
     };
     settings_parse_or_exit(&line, COMMAND, argc, argv);

@@ -16,7 +16,20 @@ enum { MAX_DRIVERS = 200000, EXIT_USAGE = 2 };
 static const char usage[] =
     "usage: " PROGRAM " [--map F --trips F] [--drivers N,...] [--policy P,...] [flags]\n\n"
     "Runs a file of trips through the matcher's own rules, in simulated time with real road times, once\n"
-    "for each policy and fleet size.";
+    "for each policy and fleet size.\n\n"
+    "The keys of --json:\n"
+    "    rows_read, rows_skipped, skipped: the file's rows, those left out, and the count for each reason\n"
+    "    requested, travel_scale: the requests replayed, and the factor on OSRM's times\n"
+    "    runs: each one's policy, drivers and the keys below. A single run's are also at the top level\n"
+    "    served, served_share: requests that got a driver\n"
+    "    worst_area_served_share: the lowest share among areas of about 1 km2 with at least 50 requests\n"
+    "    booked_ahead, ahead_on_time_share: bookings ahead, and the share picked up within 3 minutes\n"
+    "    broken_promises: pickups over 2 minutes past their ETA, and shared rides kept aboard too long\n"
+    "    shared_share, mean_detour_s: served rides that met another party, and shared rides' extra time\n"
+    "    mean_occupancy: passengers in a moving car\n"
+    "    mean_wait_s, median_wait_s, p90_wait_s: from request to pickup, for served rides for now\n"
+    "    mean_offer_delay_s: the part of the mean wait before the offer\n"
+    "    vehicle_km, empty_driving_share: all driving, and the share of its time spent reaching pickups";
 
 #define FIELD(name) .offset = offsetof(struct options, name)
 static const struct setting rows[] = {
