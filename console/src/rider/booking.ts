@@ -45,7 +45,13 @@ export function showBooking({ http, name, signOut }: SignedIn) {
   let quoting: Promise<void> = Promise.resolve();
 
   const placeField = (label: string) =>
-    addressField({ label, search: api.searchPlaces, near: () => map.center, suggestions: () => recent, onPick: requote });
+    addressField({
+      label,
+      search: api.searchPlaces,
+      near: () => map.center,
+      suggestions: () => recent,
+      onPick: requote,
+    });
   const [pickup, destination] = [placeField(t("rider.pickup")), placeField(t("rider.destination"))];
   const time = timeFields();
   const passengers = select(Array.from({ length: MOST_PASSENGERS }, (_, at) => [`${at + 1}`, `${at + 1}`]));
@@ -58,7 +64,12 @@ export function showBooking({ http, name, signOut }: SignedIn) {
   async function quote(): Promise<Fare | undefined> {
     if (!pickup.place || !destination.place) return undefined;
     const party = { passengers: Number(passengers.value), vehicleType: vehicle.value };
-    return api.quoteFare({ pickup: pickup.place, destination: destination.place, pickupTime: time.read(), ...party });
+    return api.quoteFare({
+      pickup: pickup.place,
+      destination: destination.place,
+      pickupTime: time.read(),
+      ...party,
+    });
   }
 
   function showOffer(fare: Fare | undefined) {
@@ -66,7 +77,10 @@ export function showBooking({ http, name, signOut }: SignedIn) {
     const price = fare?.price && formatMoney(fare.price);
     const estimate = price && fare.metered && t("rider.estimate", { price });
     show(submit, price && !estimate ? t("rider.bookFor", { price }) : t("rider.book"));
-    show(summary, fare && joined([formatDistance(fare.distanceMeters), formatDuration(fare.duration), estimate]));
+    show(
+      summary,
+      fare && joined([formatDistance(fare.distanceMeters), formatDuration(fare.duration), estimate]),
+    );
   }
 
   function requote() {
@@ -82,7 +96,8 @@ export function showBooking({ http, name, signOut }: SignedIn) {
     quoting = asked;
   }
 
-  const open = async ({ rideId }: Ride) => void (location.hash = (await api.getRideLink({ rideId })).code ?? "");
+  const open = async ({ rideId }: Ride) =>
+    void (location.hash = (await api.getRideLink({ rideId })).code ?? "");
 
   /** Only ever at a price that the button has shown. */
   async function book() {
@@ -100,7 +115,8 @@ export function showBooking({ http, name, signOut }: SignedIn) {
     } catch (error) {
       if (reasonOf(error) !== "FARE_EXPIRED") throw error;
       showOffer(await quote());
-      if (unitsOf(offer?.fare.price) !== unitsOf(shown.fare.price)) throw new Error(t("rider.priceChanged"), { cause: error });
+      if (unitsOf(offer?.fare.price) !== unitsOf(shown.fare.price))
+        throw new Error(t("rider.priceChanged"), { cause: error });
       await book();
     }
   }
@@ -114,7 +130,13 @@ export function showBooking({ http, name, signOut }: SignedIn) {
   );
   const vehicleField = field(t("rider.vehicle"), vehicle);
   vehicleField.hidden = vehicle.length < 2;
-  const choices = el("div", { class: "details" }, pair(time.when, field(t("rider.passengers"), passengers)), time.later, vehicleField);
+  const choices = el(
+    "div",
+    { class: "details" },
+    pair(time.when, field(t("rider.passengers"), passengers)),
+    time.later,
+    vehicleField,
+  );
   choices.addEventListener("change", requote);
   const paymentField = field(t("rider.payment"), payment);
   paymentField.hidden = true;
@@ -122,31 +144,44 @@ export function showBooking({ http, name, signOut }: SignedIn) {
   const { main, map } = showFrame(
     rides,
     el("h1", {}, t("rider.bookTitle")),
-    form(
-      { class: "details" },
-      () => attempt(submit, problem, book),
-      [pickup.element, locate, destination.element, choices, paymentField, summary, problem, submit],
-    ),
+    form({ class: "details" }, () => attempt(submit, problem, book), [
+      pickup.element,
+      locate,
+      destination.element,
+      choices,
+      paymentField,
+      summary,
+      problem,
+      submit,
+    ]),
     el("footer", {}, el("span", { class: "muted" }, userText(name)), button(t("rider.signOut"), signOut)),
   );
   main.classList.add("booking");
   map.onTap((point) => void (pickup.place ? destination : pickup).setPoint(point));
 
   function rideButton(ride: Ride) {
-    const { pickupTime } = ride.fare ?? {};
-    const element = button(pickupTime ? formatDateAndMinute(pickupTime) : wordsFor(ride.state ?? ""), () => {
+    const { pickupTime } = ride.fare;
+    const element = button(pickupTime ? formatDateAndMinute(pickupTime) : wordsFor(ride.state), () => {
       void attempt(element, problem, () => open(ride));
     });
     element.append(el("small", {}, userText(ride.destination?.address)));
     return element;
   }
 
-  Promise.all([api.getRider({}), api.listRides({ pageSize: 10 }), api.listRides({ states: [...OPEN_STATES, "RIDE_STATE_SCHEDULED"] })]).then(
+  Promise.all([
+    api.getRider({}),
+    api.listRides({ pageSize: 10 }),
+    api.listRides({ states: [...OPEN_STATES, "RIDE_STATE_SCHEDULED"] }),
+  ]).then(
     ([rider, last, opened]) => {
       const methods = [rider.card && "PAYMENT_METHOD_CARD", rider.creditLimit && "PAYMENT_METHOD_ACCOUNT"];
-      payment.append(...methods.flatMap((method) => (method ? el("option", { value: method }, wordsFor(method)) : [])));
+      payment.append(
+        ...methods.flatMap((method) => (method ? el("option", { value: method }, wordsFor(method)) : [])),
+      );
       paymentField.hidden = payment.length < 2;
-      recent = (last.rides ?? []).flatMap((ride) => [ride.pickup, ride.destination].flatMap((place) => (place?.address ? place : [])));
+      recent = (last.rides ?? []).flatMap((ride) =>
+        [ride.pickup, ride.destination].flatMap((place) => (place?.address ? place : [])),
+      );
       if (opened.rides) rides.append(el("h2", {}, t("rider.yourRides")), ...opened.rides.map(rideButton));
     },
     (error: unknown) => show(problem, describeProblem(error)),

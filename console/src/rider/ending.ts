@@ -40,7 +40,10 @@ export function receiptSection(code: string, ride: Ride): HTMLElement | undefine
   void (async () => {
     for (const seconds of RECEIPT_WAITS_S) {
       const receipt = await getReceipt({ code }).catch(() => undefined);
-      if (receipt) return draw(receipt);
+      if (receipt) {
+        draw(receipt);
+        return;
+      }
       await pause(seconds * 1000);
     }
   })();
@@ -48,7 +51,8 @@ export function receiptSection(code: string, ride: Ride): HTMLElement | undefine
 }
 
 export function ratingForm(code: string, ride: Ride): HTMLElement | undefined {
-  if (ride.state !== "RIDE_STATE_COMPLETED" || localStorage.getItem(RATED_KEY) === ride.rideId) return undefined;
+  if (ride.state !== "RIDE_STATE_COMPLETED" || localStorage.getItem(RATED_KEY) === ride.rideId)
+    return undefined;
   const inputs = [1, 2, 3, 4, 5].map((count) =>
     el("input", { type: "radio", name: "stars", required: true, "aria-label": t("rider.stars", { count }) }),
   );

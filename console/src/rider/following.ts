@@ -18,7 +18,7 @@ type Sighting = WatchRideResponse | undefined;
 const msOf = (duration = "0s") => parseFloat(duration) * 1000;
 
 function headlineOf(ride: Ride, seen: Sighting): [string, string?] {
-  const { pickupTime, duration } = ride.fare ?? {};
+  const { pickupTime, duration } = ride.fare;
   switch (ride.state) {
     case "RIDE_STATE_SCHEDULED":
       return [t("rider.booked", { time: formatDateAndMinute(pickupTime ?? 0) }), t("rider.bookedDetail")];
@@ -69,10 +69,15 @@ function route({ pickup, stops = [], destination }: Ride) {
 }
 
 function priceLine({ fare, paymentMethod, ended }: Ride): Child {
-  if (ended || !fare?.price) return undefined;
+  if (ended) return undefined;
   const price = formatMoney(fare.price);
-  const method = paymentMethod && el("span", { class: "muted" }, wordsFor(paymentMethod));
-  return el("p", { class: "price" }, el("b", {}, fare.metered ? t("rider.estimate", { price }) : price), method);
+  const method = el("span", { class: "muted" }, wordsFor(paymentMethod));
+  return el(
+    "p",
+    { class: "price" },
+    el("b", {}, fare.metered ? t("rider.estimate", { price }) : price),
+    method,
+  );
 }
 
 function codeCard({ pickupCode, driver, startTime, ended }: Ride): Child {
@@ -82,8 +87,8 @@ function codeCard({ pickupCode, driver, startTime, ended }: Ride): Child {
 
 /** The free time can run out while the question is open, so a fee is mentioned a minute early. */
 function costOfCancelling({ fare, acceptTime, arriveTime }: Ride): string {
-  const freeUntilMs = acceptTime ? Date.parse(acceptTime) + msOf(fare?.freeCancellation) - 60_000 : Infinity;
-  const fee = arriveTime || Date.now() > freeUntilMs ? fare?.cancellationFee : undefined;
+  const freeUntilMs = acceptTime ? Date.parse(acceptTime) + msOf(fare.freeCancellation) - 60_000 : Infinity;
+  const fee = arriveTime || Date.now() > freeUntilMs ? fare.cancellationFee : undefined;
   return fee && unitsOf(fee) > 0n ? t("rider.cancelFee", { fee: formatMoney(fee) }) : t("rider.cancelFree");
 }
 
@@ -91,7 +96,11 @@ export async function followRide(code: string) {
   let ride: Ride | undefined;
   let seen: Sighting;
   const headline = el("h1", { "aria-live": "polite" }, t("common.loading"));
-  const [problem, details, ending] = [problemLine(), el("div", { class: "details" }), el("div", { class: "details" })];
+  const [problem, details, ending] = [
+    problemLine(),
+    el("div", { class: "details" }),
+    el("div", { class: "details" }),
+  ];
   const cancel = button(t("rider.cancel"), () =>
     openDialog(document.body, {
       title: t("rider.cancelTitle"),
@@ -103,15 +112,24 @@ export async function followRide(code: string) {
   cancel.hidden = true;
   const call = site.phone && el("a", { href: `tel:${site.phone.replace(/[^+\d]/g, "")}` }, t("rider.call"));
   const another = storedSignIn() && el("a", { href: "./" }, t("rider.bookAnother"));
-  const { main, map } = showFrame(problem, headline, details, ending, el("footer", {}, call, cancel, another));
+  const { main, map } = showFrame(
+    problem,
+    headline,
+    details,
+    ending,
+    el("footer", {}, call, cancel, another),
+  );
 
   function draw(message: WatchRideResponse) {
     if (message.driverPosition) seen = message;
     if (message.ride && message.ride.version !== ride?.version) {
       // Another car may come next, and an ETA was to the pickup or else to the destination.
-      seen = message.ride.driver && !message.ride.ended && seen ? { driverPosition: seen.driverPosition } : undefined;
+      seen =
+        message.ride.driver && !message.ride.ended && seen
+          ? { driverPosition: seen.driverPosition }
+          : undefined;
       ride = message.ride;
-      map.showPlaces(ride.pickup?.location, ride.destination?.location);
+      map.showPlaces(ride.pickup.location, ride.destination?.location);
     }
     if (!ride) return;
     const [words, detail] = headlineOf(ride, seen);
@@ -122,7 +140,7 @@ export async function followRide(code: string) {
     main.classList.toggle("ended", Boolean(ride.ended));
 
     const car = seen?.driverPosition;
-    const [start, end] = [ride.pickup?.location, ride.destination?.location];
+    const [start, end] = [ride.pickup.location, ride.destination?.location];
     map.showCar(car);
     if (car) map.keepInView(car.location, ride.startTime ? end : start);
     else map.keepInView(start, end);
@@ -130,7 +148,9 @@ export async function followRide(code: string) {
 
   const isGood = await watchRide(code, draw, () => show(problem, t("rider.offline")));
   if (isGood && ride) {
-    ending.append(...[ratingForm(code, ride), receiptSection(code, ride)].filter((part) => part !== undefined));
+    ending.append(
+      ...[ratingForm(code, ride), receiptSection(code, ride)].filter((part) => part !== undefined),
+    );
     return;
   }
   main.classList.add("ended");

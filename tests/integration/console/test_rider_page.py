@@ -43,6 +43,7 @@ def test_a_link_shows_the_car_come_and_then_a_receipt_and_a_rating(open_phone, w
         expect(page.get_by_role("main")).to_contain_text(text)
     car = page.get_by_role("img", name="Your car")
     expect(car).to_be_in_viewport()
+    assert page.evaluate("document.documentElement.scrollWidth") == 375
     assert_accessible(page)
     driver.drive_to(here.moved(north_m=100))
     expect(heading(phone)).to_have_text("Your car is 1 min away")
@@ -62,7 +63,9 @@ def test_a_link_shows_the_car_come_and_then_a_receipt_and_a_rating(open_phone, w
     assert_accessible(page)
     phone.button("Send").click()
     expect(page.get_by_role("status")).to_contain_text("Thank you")
-    assert [(case.stars, case.text) for case in desk.ListCases(ride_id=ride.ride_id).cases] == [(2, "He smoked")]
+    assert [(case.stars, case.text) for case in desk.ListCases(ride_id=ride.ride_id).cases] == [
+        (2, "He smoked")
+    ]
     assert not page.locator("img[src=planted]").count()
 
 
