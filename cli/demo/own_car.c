@@ -77,11 +77,12 @@ static void on_done(void *context, enum err err, const void *reply) {
 static void call(struct own_car *car, const ProtobufCServiceDescriptor *service, const char *method,
                  const void *message) {
     struct world *world = car->vehicle.world;
-    struct rpc_request request = {service, method, car->errand == ERRAND_REGISTER ? world->operator_token : car->token,
+    struct rpc_request request = {service, method,
+                                  car->errand == ERRAND_REGISTER ? world->operator_token : car->token,
                                   message, .timeout_ms = CALL_TIMEOUT_MS};
     car->due_ms = INT64_MAX;
-    rpc_client_start(car->errand == ERRAND_REPORT ? world->gateway : world->ride_service, world->loop, &request,
-                     car, on_done);
+    rpc_client_start(car->errand == ERRAND_REPORT ? world->gateway : world->ride_service, world->loop,
+                     &request, car, on_done);
 }
 
 static void register_driver(struct own_car *car) {
@@ -120,8 +121,10 @@ void own_car_tick(struct own_car *car, int64_t now_ms) {
         return;
     }
     switch (car->errand) {
-    case ERRAND_REGISTER:  register_driver(car); break;
-    case ERRAND_MAKE_KEY:  call(car, &flagfall__v1__tracker_service__descriptor, "MakeTrackerKey", &own_key); break;
+    case ERRAND_REGISTER: register_driver(car); break;
+    case ERRAND_MAKE_KEY:
+        call(car, &flagfall__v1__tracker_service__descriptor, "MakeTrackerKey", &own_key);
+        break;
     case ERRAND_REPORT:    report(car); break;
     case ERRAND_READ_RIDE: read_ride(car); break;
     }

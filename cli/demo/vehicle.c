@@ -1,8 +1,8 @@
 #include "cli/demo/vehicle.h"
 
+#include "common/base/clock.h"
 #include "common/flagfall/wire/values.h"
 #include "common/wire/wire.h"
-#include "common/base/clock.h"
 
 #include <math.h>
 

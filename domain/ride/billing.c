@@ -37,7 +37,7 @@ int64_t billing_part_driven(const struct ride *ride, struct track track) {
         double whole_m = point_distance_m(ride->fare.pickup, ride->fare.destination);
         share = MIN(share, MAX(gained_m(ride, track), 0) / MAX(whole_m, 1));
     }
-    return MIN(llround((double)ride->fare.price * share), ride->fare.price - ride->carried_price);
+    return MIN(llround((double)ride->fare.price * share), MAX(ride->fare.price - ride->carried_price, 0));
 }
 
 static bool reached_destination(const struct ride *ride, struct track track) {

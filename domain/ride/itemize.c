@@ -91,6 +91,15 @@ void itemize_meter(const struct tariff *tariff, struct trip trip, struct meter_r
     price_trip(tariff, &trip, out);
 }
 
+enum err itemize_carried(const struct tariff *tariff, struct arena *arena, struct ride *ride) {
+    struct trip trip;
+    struct price price;
+    TRY(itemize_trip(tariff, &ride->fare, arena, &trip));
+    itemize_meter(tariff, trip, ride->meter, &price);
+    ride->carried_price = MAX(ride->carried_price, price.total);
+    return ERR_OK;
+}
+
 /* A parked phone's wandering counts as driving here, which errs in the rider's favour. */
 static double slow_m_of(struct track track, int64_t from_ms, double slow_m_per_s) {
     double slow_m = 0;

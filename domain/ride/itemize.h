@@ -21,6 +21,10 @@ MUST_USE enum err itemize_trip(const struct tariff *tariff, const struct fare *f
 void itemize_meter(const struct tariff *tariff, struct trip trip, struct meter_reading reading,
                    struct price *out);
 
+/* For a ride that has just changed cars, and has no destination and so no fare to take a part of. It raises
+ * carried_price to what the meter has come to. */
+MUST_USE enum err itemize_carried(const struct tariff *tariff, struct arena *arena, struct ride *ride);
+
 struct closing {
     const struct tariff *tariff;
     struct track track;

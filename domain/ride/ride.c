@@ -188,7 +188,7 @@ static bool has_carried_passenger(const struct ride *ride, struct track track) {
 /* A redispatch in mid-trip: the next car goes to the passenger, and this driver keeps a part of the fare. */
 static enum err hand_over(const struct ride_event *event, struct ride *ride) {
     int64_t left = ride->fare.price - ride->carried_price;
-    if (event->has_price && event->price > left) {
+    if (event->has_price && event->price > left && !fare_lacks_destination(&ride->fare)) {
         return FAIL(ERR_INVALID, "INVALID_FIELD", "fare_so_far is more than the %" PRId64 " left of the fare",
                     left);
     }

@@ -209,6 +209,24 @@ def test_a_street_hail_with_no_destination_goes_by_the_meter_whatever_the_tariff
     assert (again.ride_id, again.state) == (ride.ride_id, pb.RIDE_STATE_COMPLETED)
 
 
+def test_a_hail_that_changes_cars_pays_each_driver_for_what_their_meter_ran(stack):
+    first, ride = hailed(stack, (0, 0))
+    drive(first, (0, 0), (0, 6))
+    so_far = await_meter(first, ride, 900).price.minor_units
+    first.SetAvailability(availability=pb.AVAILABILITY_PAUSED)
+    second = stack.driver(in_city(0, 6))
+    stack.operator().ResolveRide(ride_id=ride.ride_id, resolution=pb.RESOLUTION_REDISPATCH)
+    second.accept(second.await_offer())
+    second.fetch(ride)
+    second.advance(ride, "START")
+    drive(second, (0, 6), (0, 8))
+    wait_until(lambda: second.ReadMeter(ride_id=ride.ride_id).meter.distance_meters > 1100, "both legs")
+    whole = second.advance(ride, "COMPLETE").final_price.minor_units
+    at_rest(stack, ride)
+    earned = [driver.ListEarnings().earnings[0].price.minor_units for driver in (first, second)]
+    assert so_far > RATE["base"] + 150 and earned == [so_far, whole - so_far]
+
+
 def test_a_street_hail_with_a_destination_has_the_tariffs_price(stack):
     driver = stack.driver(in_city(0, 0), vehicle_type="fixed")
     ride = hail(driver, destination=in_city(0, 6).place)

@@ -3,6 +3,7 @@
 
 #include "common/flagfall/wire/values.h"
 #include "common/wire/wire.h"
+#include "domain/ride/billing.h"
 #include "domain/ride/itemize.h"
 #include "services/ride/fields.h"
 #include "services/ride/methods.h"
@@ -60,6 +61,21 @@ static enum err check_is_retry(const struct closing *closing, const struct ride 
                       "the ride was completed with other additions, and only an operator can charge more");
 }
 
+/* A driver who was not seen to carry anyone has earned nothing, whatever the meter says. */
+static bool hands_over_by_meter(const struct ride_step *step) {
+    return step->event.move == MOVE_REDISPATCH && !step->event.has_price && step->event.meter.is_read &&
+           step->event.meter.distance_m >= RIDE_LEAST_TRIP_M && fare_lacks_destination(&step->ride.fare);
+}
+
+static enum err price_leg(const struct context *context, struct arena *arena, struct ride_step *step) {
+    const struct tariff *tariff = NULL;
+    int64_t earlier_legs = step->ride.carried_price - step->leg_price;
+    TRY(tariffs_find(context->tariffs, step->ride.fare.tariff_version, &tariff));
+    TRY(itemize_carried(tariff, arena, &step->ride));
+    step->leg_price = step->ride.carried_price - earlier_legs;
+    return ERR_OK;
+}
+
 enum err closing_finish_bill(const struct context *context, const Request *request, struct arena *arena,
                              struct ride_step *step) {
     const struct ride_event *event = &step->event;
@@ -72,6 +88,9 @@ enum err closing_finish_bill(const struct context *context, const Request *reque
     if (ride->fare.tariff_version == 0 && adds_anything(request)) {
         return FAIL(ERR_INVALID, "BEYOND_TARIFF_LIMIT",
                     "the ride was quoted by a tariff that allows no additions");
+    }
+    if (hands_over_by_meter(step)) {
+        return price_leg(context, arena, step);
     }
     if (ride->fare.tariff_version == 0 || (!completes && !adds_anything(request))) {
         return ERR_OK;
