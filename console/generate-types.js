@@ -8,6 +8,7 @@ const ALWAYS_SET = {
   FleetPlace: ["location"],
   Account: ["accountId", "name"],
   Alarm: ["time"],
+  AllowedExtra: ["name", "amount"],
   Ban: ["banId", "createTime"],
   Candidate: ["driverId", "outcome"],
   DeskCandidate: ["driverId"],
@@ -15,7 +16,9 @@ const ALWAYS_SET = {
   Driver: ["driverId"],
   DriverName: ["driverId"],
   DriverPosition: ["driverId", "location", "time"],
+  DriverState: ["version", "availability"],
   DriverStatement: ["driverId", "firstDate", "lastDate", "opening", "closing"],
+  Earning: ["rideId", "price"],
   Fare: ["fareId", "pickup", "price"],
   FareLine: ["kind", "amount"],
   Fleet: ["currencyCode", "vehicleTypes", "role"],
@@ -29,6 +32,7 @@ const ALWAYS_SET = {
   ListedDriver: ["driver"],
   Money: ["currencyCode"],
   Occurrence: ["date", "state"],
+  Offer: ["offerId", "rideId", "pickup", "price"],
   Payment: ["rideId", "amount"],
   PaymentLeg: ["driverId", "price"],
   PaymentStep: ["kind", "state", "createTime"],
@@ -54,6 +58,7 @@ const ALWAYS_SET = {
   TrailStretch: ["points"],
   UnmatchedCount: ["reason", "rides"],
   UsualTrip: ["pickup"],
+  Visit: ["rideId", "kind"],
 };
 
 const description = JSON.parse(await readFile(process.argv[2], "utf8"));

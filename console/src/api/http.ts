@@ -4,7 +4,7 @@ import type { paths, Status } from "./types";
 const TIMEOUT_MS = 25_000;
 
 type Query = Record<string, string | number | boolean | string[] | undefined>;
-type Verb = "get" | "post" | "put" | "delete";
+type Verb = "get" | "post" | "put" | "patch" | "delete";
 type Json<Message> = { content: { "application/json": Message } };
 /** One object holds all of a request: the fields in its path, and those in its query or its body. */
 type RequestOf<Operation> = (Operation extends { parameters: { path: infer Fields } } ? Fields : unknown) &
