@@ -1,6 +1,6 @@
 # docker build --target flagfall --tag flagfall .
 #
-# docs/fleet/deploying.md describes the targets: flagfall, flagfall-http, flagfall-osrm and flagfall-tests.
+# docs/fleet/deploying.md describes the targets: flagfall, flagfall-http, -osrm, -importer and -tests.
 ARG BASE_IMAGE=debian:trixie-slim
 ARG MICROMAMBA_IMAGE=mambaorg/micromamba:2.9.0
 
@@ -51,6 +51,15 @@ USER 10001:10001
 EXPOSE 8080 9901
 # It also needs a certificate, or FLAGFALL_TLS_ENDS_IN_FRONT=true.
 CMD ["flagfall-http", "--listen=0.0.0.0:8080", "--metrics-listen=0.0.0.0:9901"]
+
+FROM base AS flagfall-importer
+COPY --from=build /src/build/package/importer /opt/flagfall
+COPY --from=build /src/build/package/city.osm /opt/osrm/
+COPY deploy/compose/import-served-map.sh /usr/local/bin/import-served-map
+ENV PATH=/opt/flagfall/bin:$PATH
+ENV XDG_CACHE_HOME=/tmp
+USER 10001:10001
+CMD ["flagfall", "import-map", "--help"]
 
 # Last, so that it is the default.
 FROM base AS flagfall

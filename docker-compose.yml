@@ -116,7 +116,8 @@ services:
     command: [serve-map, /mnt/map, "${FLAGFALL_MAP:-}"]
     volumes:
       - maps:/var/lib/flagfall/maps
-      - type: bind
+      - &map-file
+        type: bind
         source: ${FLAGFALL_MAP:-/dev/null}
         target: /mnt/map
         read_only: true
@@ -140,6 +141,16 @@ services:
     <<: *flagfall
     command: [flagfall-ride, --migrate-only]
     depends_on: {postgres: *healthy}
+
+  # The addresses and the street map. It too does nothing unless the map has changed.
+  import-map:
+    <<: *confined
+    build: {context: ., target: flagfall-importer}
+    environment: {FLAGFALL_POSTGRES_URL_FILE: /var/lib/flagfall/secrets/postgres-url}
+    command: [import-served-map]
+    volumes: ["secrets:/var/lib/flagfall/secrets:ro", "maps:/var/lib/flagfall/maps:ro", *map-file]
+    tmpfs: [/tmp]
+    depends_on: {migrate: *finished, osrm: *healthy}
 
   ride:
     <<: *service
@@ -186,7 +197,10 @@ services:
       # A proxy on this machine comes from the gateway of Docker's network, which is in one of these.
       FLAGFALL_TRUSTED_PROXIES: ${FLAGFALL_TRUSTED_PROXIES-172.16.0.0/12,192.168.0.0/16}
     ports: ["127.0.0.1:${HTTP_PORT-8080}:8080"]
-    depends_on: {ride: *healthy, location-gateway: *healthy}
+    depends_on:
+      ride: *healthy
+      location-gateway: *healthy
+      import-map: {<<: *finished, required: false}
     healthcheck:
       <<: *checks
       test: [CMD, http-ok, "8080", /healthz]

@@ -144,6 +144,7 @@ def test_a_demo_runs_and_its_rides_can_be_audited_and_traced(packaged, package):
     try:
         for path in ("/console/", "/openapi.json"):
             assert fetch(status["endpoints"]["http"], path).status == 200
+        assert b"version" in fetch(status["endpoints"]["http"], "/v1/public/map").body  # It was imported.
         loaded = {path for process in status["processes"] for path in libraries_loaded_by(process["pid"])}
         from_system = {path.name for path in loaded if not path.is_relative_to(package)}
         assert "libc.so.6" in from_system and all(map(GLIBC.match, from_system)), from_system

@@ -1,21 +1,26 @@
 """Brings a database's map up to date, doing only what has not been done."""
 
 import asyncio
+import contextlib
 import hashlib
 import os
 import re
+import shutil
 import sys
+import tempfile
+import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote
 
 from launcher.failure import Failure
-from launcher.layout import Build, locked, staged
+from launcher.layout import Build
 from launcher.osrm import fingerprint
 from launcher.progress import Progress
 
 HERE = Path(__file__).parent
+KEEP_S = 7 * 86_400  # The database has the map by then. The cache serves only new stacks.
 URL_PASSWORD = re.compile(r"(postgres(?:ql)?://[^:@/]*):([^@/]*)(@.*)", re.DOTALL)
 
 
@@ -79,18 +84,20 @@ class MapImport:
     async def _prepare(self, folder: Path) -> None:
         """In a process of its own, so that an interruption need not wait for it."""
         self.cache.mkdir(parents=True, exist_ok=True)
-        async with locked(self.cache):
-            if folder.exists():
-                return
-            with staged(folder) as out:
-                python = [sys.executable, "-E", "-S", "-Xutf8", "-m", "importer.preparing"]
-                arguments: list[str | Path] = [
-                    self.build.root / "deps/maps",
-                    self.version,
-                    out,
-                    *([self.file.absolute()] if self.file else []),
-                ]
-                await _run("", *python, *arguments, cwd=HERE.parent, environment={})
+        for old in self.cache.iterdir():
+            with contextlib.suppress(FileNotFoundError):
+                if old.stat().st_mtime < time.time() - KEEP_S:
+                    shutil.rmtree(old)
+        with tempfile.TemporaryDirectory(dir=self.cache) as scratch:
+            (out := Path(scratch, "out")).mkdir()
+            python = [sys.executable, "-E", "-S", "-Xutf8", "-m", "importer.preparing"]
+            tools, source = self.build.root / "deps/maps", [self.file.absolute()] if self.file else []
+            await _run("", *python, tools, self.version, out, *source, cwd=HERE.parent, environment={})
+            try:
+                out.rename(folder)
+            except OSError:
+                if not folder.exists():  # Otherwise another stack was quicker.
+                    raise
 
     async def into(self, url: str, cwd: Path) -> bool:
         """False if the database has it already. The URL's certificates are looked for from `cwd`."""
