@@ -107,6 +107,12 @@ def test_the_folder_keeps_its_key_its_settings_and_its_trails(stack):
         assert json.load(response)["state"] == "RIDE_STATE_COMPLETED"
 
 
+def test_the_folder_gains_addresses_and_a_street_map(stack):
+    operator = stack.operator()
+    assert operator.SearchPlaces(query="central sta").places[0].address.startswith("Central Station")
+    assert operator.GetMap().version
+
+
 def test_a_database_with_money_and_people_gives_the_answers_that_it_gave(stack):
     for call in ANSWERS["calls"]:
         user = stack.rider(call["rider"]) if call["rider"] else stack.operator("operator-1")
