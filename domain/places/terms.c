@@ -20,6 +20,12 @@ bool term_is_and(const struct term *term) {
     return term_likeness(term, "&") <= LIKE_SYNONYM;
 }
 
+bool term_is_article(const struct term *term) {
+    static const char *const articles[] = {"THE", "L",   "LE",  "LA",  "LES", "EL",
+                                           "IL",  "DER", "DIE", "DAS", NULL};
+    return g_strv_contains(articles, typed(term));
+}
+
 static bool has_start_key(const struct term *term) {
     return !term_is_number(term) && *typed(term) != '&' && g_utf8_strlen(typed(term), -1) <= INDEXED_START;
 }

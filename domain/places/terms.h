@@ -32,6 +32,7 @@ struct terms {
 bool term_is_number(const struct term *term);
 /* Whether it can be the & between a junction's streets. */
 bool term_is_and(const struct term *term);
+bool term_is_article(const struct term *term);
 enum likeness term_likeness(const struct term *term, const char *word);
 /* Whether any place may have it. */
 bool term_is_known(const struct term *term);

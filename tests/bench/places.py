@@ -75,7 +75,7 @@ def region(count, chance):
             )
         for _ in range(2):
             name = chance.choice(CHAINS) if chance.random() < 0.15 else f"{word()} {chance.choice(TRADES)}"
-            kind = "major" if chance.random() < 0.005 else "named"
+            kind = "major" if chance.random() < 0.03 else "named"
             rows.append(Row(*near(spot, 80), kind, f"{name}, {street}, {town}", "", name, street, town))
         rows.append(
             Row(*near(spot, 80), "junction", f"{street} & {last}, {town}", "", f"{street} & {last}", "", town)
@@ -88,7 +88,7 @@ def load(stack, rows, folder):
     """By the import's own SQL. Only reading an OSM file is left out."""
     (folder / "places.tsv").write_text("".join(row.as_text() for row in rows))
     (folder / "tiles.tsv").write_text("")
-    (folder / "map.tsv").write_text("bench\t\t-3\t52\t-1\t53\t6\t14\n")
+    (folder / "map.tsv").write_text("bench\t\t-3\t52\t-1\t53\t-1.9\t52.5\t6\t14\n")
     script = [f"--set=files={folder}", "--set=ON_ERROR_STOP=1", f"--file={HERE / 'load.sql'}"]
     tool("psql", "-Xq", *script, stack.endpoints["postgres"], timeout=3600)
 

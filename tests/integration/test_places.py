@@ -1,6 +1,8 @@
 """Addresses and the street map: SearchPlaces, the fleet's own places, the tiles and their import."""
 
 import math
+import os
+import shutil
 import threading
 import uuid
 from urllib.parse import urlsplit
@@ -10,7 +12,7 @@ import pytest
 from importer.sea import sea_and_islands
 from importer.shapes import Box
 from support import Point, in_city, mistyping, pb, refused
-from support.programs import flagfall, shared_file, tool
+from support.programs import BUILD, flagfall, shared_file, tool
 from support.rest import Rest
 
 HOME = Point(55.75, 37.6)
@@ -204,10 +206,29 @@ def test_a_new_map_replaces_the_old_at_once_and_the_fleet_s_places_stay(town):
     finally:
         done.set()
         searching.join()
-    assert seen - {("7 Новая улица",)} == {("7 Тверская улица",)}
+    # A search is several statements, so one may see both maps. None sees neither.
+    assert all(seen) and set().union(*seen) - {"7 Новая улица"} == {"7 Тверская улица"}
     assert found(operator, "улица") == ["Новая улица"] and found(operator, "depot") == ["Depot"]
     assert operator.GetMap().version != before.version
     assert "Новая улица".encode() in operator.GetMapTile(**tile_of(HOME, 14)).data
+
+
+def test_an_older_folder_whose_map_has_moved_says_how_to_get_addresses(town, tmp_path):
+    stack, map_file = town
+    write_town(map_file, f"Quay {uuid.uuid4().hex}")  # So that no other test has it in the cache.
+    stack.up()
+    shutil.rmtree(BUILD / "maps/imports" / stack.operator().GetMap().version)
+    stack.sql("TRUNCATE street_map, places")
+    moved = map_file.rename(tmp_path / "moved.osm")
+
+    def up(*flags):
+        usual = [*(f"--without={name}" for name in (*stack.without, "kafka")), "--owner-pid", os.getpid()]
+        return flagfall("up", "--dir", stack.folder, *usual, *flags, settings=stack.kafka_settings)
+
+    assert f"{map_file} has gone or changed. Give its place with --map" in up().stderr
+    assert found(stack.operator(), "quay") == []
+    up("--map", moved)
+    assert len(found(stack.operator(), "quay")) == 1
 
 
 def test_a_map_that_cannot_be_imported_changes_nothing(town, tmp_path):
@@ -246,3 +267,13 @@ def test_on_monaco_95_percent_of_names_are_in_the_first_five(town, tmp_path, way
     names = mistyping.names_in(monaco, tmp_path)
     missed = list(mistyping.misses(stack.operator(), names, way, seed=1))
     assert len(names) > 700 and len(missed) <= 0.05 * len(names), missed
+
+
+def test_on_monaco_a_new_fleet_starts_in_town_and_finds_what_callers_say(town):
+    operator = town[0].operator()
+    import_map(town[0].endpoints["postgres"], shared_file("roads/monaco.osm.pbf"))
+    assert Point(43.738, 7.424).distance_m(operator.GetFleet().center) < 1500
+    said = {"casino": "Casino de Monte Carlo", "l'hermitage": "Hermitage", "st devote": "Sainte-Dévote"}
+    said |= dict.fromkeys(("monaco gare", "monte carlo station"), "Monaco - Monte Carlo")
+    for query, name in said.items():
+        assert any(address.startswith(name) for address in found(operator, query)[:5]), found(operator, query)

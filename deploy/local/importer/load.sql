@@ -12,7 +12,7 @@ DELETE FROM map_tiles;
 DELETE FROM places WHERE kind <> 'own';
 DELETE FROM place_vocabulary WHERE place_id IS NULL;
 
-\copy street_map (version, attribution, west, south, east, north, min_zoom, max_zoom) FROM map.tsv
+\copy street_map (version, attribution, west, south, east, north, longitude, latitude, min_zoom, max_zoom) FROM map.tsv
 \copy map_tiles FROM tiles.tsv
 
 CREATE TEMPORARY TABLE given (

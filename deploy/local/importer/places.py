@@ -14,6 +14,8 @@ SAME_STREET_M = 300  # Stretches of one name that are further apart are differen
 LONGEST_TEXT = 120
 
 NAME_TAGS = ("alt_name", "short_name", "official_name", "loc_name", "old_name", "name:en", "int_name", "iata")
+# The map often gives a station only its town's name. These are in the languages of the pages.
+STATION_NAMES = ("{} Station", "Gare de {}")
 TOWN_REACH_M = {"city": 10_000, "town": 5000, "village": 2000, "suburb": 2000, "hamlet": 500}
 NOT_STREETS = {"proposed", "construction", "platform", "bus_stop", "corridor", "elevator", "raceway"}
 FOR_WALKERS = {"footway", "path", "steps", "cycleway", "bridleway", "track"}
@@ -149,13 +151,16 @@ class Places:
 
     def _add_spot(self, feature: Feature, tags: dict[str, str]) -> None:
         point, names = feature.middle, _names(tags) if "name" in tags else []
+        if names and tags.get("railway") in ("station", "halt"):
+            names += [form.format(names[0]) for form in STATION_NAMES]
         street = _clean(tags.get("addr:street", tags.get("addr:place", "")))
         town, postcode = _clean(tags.get("addr:city", "")), _clean(tags.get("addr:postcode", ""))
         numbers = list(filter(None, map(_clean, tags.get("addr:housenumber", "").split(";"))))
         self._spots += [Spot(point, "house", [], number, street, town, postcode) for number in numbers]
         is_place = any(key in tags for key in PLACE_TAGS) or not OTHER_PLACES.isdisjoint(tags.items())
         if names and (is_place or is_major(tags)):
-            kind = "town" if "place" in tags and is_major(tags) else "major" if is_major(tags) else "named"
+            is_well_known = is_major(tags) or "wikipedia" in tags
+            kind = "town" if "place" in tags and is_major(tags) else "major" if is_well_known else "named"
             self._spots.append(Spot(point, kind, names, "".join(numbers[:1]), street, town, postcode))
             if kind == "town" and feature.type == "Point":
                 self._towns.add(point, (names[0], TOWN_REACH_M[tags["place"]]))

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from importer import tiles
 from importer.places import Places
-from importer.shapes import Box, Feature
+from importer.shapes import Box, Feature, median_point
 from launcher import city
 from launcher.failure import Failure
 
@@ -84,7 +84,8 @@ def prepare(prefix: Path, map_file: Path | None, version: str, out: Path) -> Non
             file.writelines(tiles.rows(scratch))
 
     credit = "" if generator == city.GENERATOR.encode() else OSM_CREDIT
-    about = [version, credit, *Box.around(layers.road_ends), tiles.MIN_ZOOM, tiles.MAX_ZOOM]
+    extent = [*Box.around(layers.road_ends), *median_point(layers.road_ends)]
+    about = [version, credit, *extent, tiles.MIN_ZOOM, tiles.MAX_ZOOM]
     (out / "map.tsv").write_text("\t".join(map(str, about)) + "\n", encoding="utf-8")
 
 

@@ -1,6 +1,7 @@
 """Plane geometry, which is near enough within a city."""
 
 import math
+import statistics
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
@@ -53,6 +54,12 @@ class Feature(NamedTuple):
 
 def meters(a: Point, b: Point) -> float:
     return METERS_PER_DEGREE * math.hypot((a[0] - b[0]) * math.cos(math.radians(a[1])), a[1] - b[1])
+
+
+def median_point(points: Sequence[Point]) -> Point:
+    """One of them, among the many. The middle of their box may be at sea."""
+    median = statistics.median(x for x, _ in points), statistics.median(y for _, y in points)
+    return min(points, key=lambda point: meters(median, point))
 
 
 def spaced_along(line: Line, step_m: float) -> Iterator[Point]:

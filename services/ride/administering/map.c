@@ -14,14 +14,16 @@
 
 /* Leaves `out` NULL if nothing says where the fleet is. */
 static enum err find_center(const struct context *context, struct arena *arena, Flagfall__V1__LatLng **out) {
+    static const char sql[] =
+        "(SELECT 1 AS choice, pickup_latitude AS latitude, pickup_longitude AS longitude FROM rides"
+        " ORDER BY ride_id DESC LIMIT 1) "
+        "UNION ALL SELECT 2, latitude, longitude FROM street_map ORDER BY choice";
     g_autoptr(Rows) rows = NULL;
-    TRY(db_run(context->db,
-               "SELECT pickup_latitude, pickup_longitude FROM rides ORDER BY ride_id DESC LIMIT 1",
-               NO_PARAMETERS, &rows));
+    TRY(db_run(context->db, sql, NO_PARAMETERS, &rows));
     struct point center = {0};
     if (rows_count(rows) > 0) {
-        struct row newest = rows_at(rows, 0);
-        center = (struct point){row_real(newest, "pickup_latitude"), row_real(newest, "pickup_longitude")};
+        struct row best = rows_at(rows, 0);
+        center = (struct point){row_real(best, "latitude"), row_real(best, "longitude")};
     } else if (router_find_road(context->router, &center) != ERR_OK) {
         log_debug("no center for the map", LOG_ERROR);
         return ERR_OK;

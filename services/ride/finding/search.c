@@ -133,10 +133,12 @@ static enum err gather(struct search *search, const char *query) {
     if (search->hits->len < ENOUGH && terms_may_hide_typo(terms)) {
         TRY(look_everywhere(search, query, true));
     }
-    if (search->hits->len > 0 || terms->count < 2 || terms->count > MAX_TERMS_TO_DROP) {
+    if (search->hits->len >= ENOUGH || terms->count < 2 || terms->count > MAX_TERMS_TO_DROP) {
         return ERR_OK;
     }
-    for (size_t i = 0; i < terms->count; i++) {
+    /* Any one word may be too many. Once something has been found, only "the" in front may be. */
+    size_t droppable = search->hits->len == 0 ? terms->count : term_is_article(&terms->items[0]);
+    for (size_t i = 0; i < droppable; i++) {
         struct terms rest = terms_without(terms, i, 1);
         TRY(look_for_names(search, &rest, false));
     }
@@ -222,10 +224,8 @@ static enum err reply_with_nearest(struct rpc_call *call, struct point point) {
 
 static enum err find_middle(struct db *db, struct point *out) {
     g_autoptr(Rows) rows = NULL;
-    TRY(db_run(db,
-               "SELECT avg(south + north) / 2 AS latitude, avg(west + east) / 2 AS longitude FROM street_map",
-               NO_PARAMETERS, &rows));
-    *out = point_of(rows_at(rows, 0));
+    TRY(db_run(db, "SELECT latitude, longitude FROM street_map", NO_PARAMETERS, &rows));
+    *out = rows_count(rows) > 0 ? point_of(rows_at(rows, 0)) : (struct point){0};
     return ERR_OK;
 }
 

@@ -11,6 +11,8 @@ CREATE TABLE street_map (
     west double precision NOT NULL,
     north double precision NOT NULL,
     east double precision NOT NULL,
+    latitude double precision NOT NULL, -- Of a road in the thick of the map.
+    longitude double precision NOT NULL,
     min_zoom integer NOT NULL,
     max_zoom integer NOT NULL
 );
@@ -84,7 +86,7 @@ CREATE INDEX place_vocabulary_by_trigram ON place_vocabulary USING gin (in_ascii
 -- A word stands for each of the others in its row. One that is only the start of another, as AVE is, needs no row.
 CREATE TABLE place_synonyms (words text[] COLLATE "C" NOT NULL);
 INSERT INTO place_synonyms SELECT string_to_array(words, ' ') FROM unnest(ARRAY[
-    '& AND AT ET UND X Y', 'STREET ST STR', 'SAINT ST', 'SAINTE STE', 'SANKT ST', 'STRASSE STR', 'ROAD RD',
+    '& AND AT ET UND X Y', 'STREET ST STR', 'SAINT ST', 'SAINTE STE ST', 'SANKT ST', 'STRASSE STR', 'ROAD RD',
     'AVENUE AVE AV', 'AVENIDA AVDA AV', 'BOULEVARD BLVD BVD BLD BD', 'LANE LN', 'DRIVE DR', 'DOCTOR DOCTEUR DR',
     'COURT CT', 'PLACE PL', 'SQUARE SQ', 'CRESCENT CRES', 'GARDENS GDNS', 'GREEN GRN', 'TERRACE TER TCE',
     'HIGHWAY HWY', 'PARKWAY PKWY', 'EXPRESSWAY EXPY', 'FREEWAY FWY', 'TURNPIKE TPKE', 'PARK PK', 'MOUNT MT',
