@@ -38,4 +38,5 @@ struct context {
     int64_t fare_lifetime_ms, max_bookings_ahead;
     struct map_settings map;
     struct site_settings site;
+    const char *health_file;
 };

@@ -28,7 +28,7 @@
 enum { MAX_RANK_CALLS = 256 }; /* Any more rides wait for their matchers. */
 
 struct settings {
-    const char *postgres_url, *tariff_file, *time_zone;
+    const char *postgres_url, *tariff_file, *health_file, *time_zone;
     bool migrate_only;
     double max_speed_kmh;
     double travel_scale;
@@ -68,6 +68,8 @@ static const struct setting rows[] = {
      .max = 600000, .help = "How long after a ride's search its rounds move from Redis to PostgreSQL."},
     {"tariff-file", SETTING_TEXT, FIELD(tariff_file), .fallback = "",
      .help = "A tariff in JSON. It comes into force at start-up, if it differs from the last file that did."},
+    {"health-file", SETTING_TEXT, FIELD(health_file), .fallback = "",
+     .help = "Where `flagfall doctor` leaves its findings, for GetServerHealth. `flagfall up` sets it."},
     {"time-zone", SETTING_TEXT, FIELD(time_zone), .fallback = "UTC",
      .help = "The fleet's, such as Europe/Paris. A series of rides keeps the one that it was made in."},
     {"fare-lifetime-ms", SETTING_INTEGER, FIELD(fare_lifetime_ms), .fallback = "300000", .min = 100,
@@ -242,6 +244,7 @@ int main(int argc, char **argv) {
         .fare_lifetime_ms = settings.fare_lifetime_ms,
         .map = settings.map,
         .site = settings.site,
+        .health_file = settings.health_file,
     };
     struct kafka *kafka = NULL;
     struct webhooks *webhooks = NULL;

@@ -151,6 +151,7 @@
     METHOD(SIGN_IN,  PutStaffMember,    put_staff_member,   RECORDS,  OPERATOR) \
     METHOD(SIGN_IN,  RemoveStaffMember, remove_staff_member, RECORDS, OPERATOR) \
     METHOD(SIGN_IN,  ListStaff,         list_staff,         RECORDS,  STAFF) \
+    METHOD(SERVER,   GetServerHealth,   get_server_health,  RECORDS,  OPERATOR) \
     \
     METHOD(NOTIFY,   RegisterDevice,    register_device,    RECORDS,  RIDER | DRIVER) \
     METHOD(NOTIFY,   RemoveDevice,      remove_device,      RECORDS,  RIDER | DRIVER) \

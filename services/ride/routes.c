@@ -17,6 +17,7 @@
 #include <flagfall/v1/ride_service.pb-c.h>
 #include <flagfall/v1/safety_service.pb-c.h>
 #include <flagfall/v1/series_service.pb-c.h>
+#include <flagfall/v1/server_service.pb-c.h>
 #include <flagfall/v1/sign_in_service.pb-c.h>
 #include <flagfall/v1/site_service.pb-c.h>
 #include <flagfall/v1/tracker_service.pb-c.h>
@@ -36,6 +37,7 @@
 #define TRACKERS (&flagfall__v1__tracker_service__descriptor)
 #define SIGN_IN (&flagfall__v1__sign_in_service__descriptor)
 #define SAFETY (&flagfall__v1__safety_service__descriptor)
+#define SERVER (&flagfall__v1__server_service__descriptor)
 #define NOTIFY (&flagfall__v1__notification_service__descriptor)
 #define DISPATCH (&flagfall__internal__v1__dispatch_service__descriptor)
 #define SESSIONS (&flagfall__internal__v1__session_service__descriptor)

@@ -35,7 +35,7 @@ ALLOWED = {
     "GetMap GetMapTile": PUBLIC,
     "SearchPlaces": USERS,
     "PutFleetPlace ListFleetPlaces DeleteFleetPlace": {"operator"},
-    "FreezeSurge": {"operator"},
+    "FreezeSurge GetServerHealth": {"operator"},
     "PutDriver PromoteRide PutBan ListBans LiftBan": {"operator"},
     "TipRide PutRider GetRider": {"rider", "operator"},
     "AddRideNote ListRideNotes OpenCase CloseCase ListCases": STAFF,

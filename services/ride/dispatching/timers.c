@@ -102,6 +102,8 @@ static enum err fire_one(void *item) {
     if (event.move != MOVE_NONE) {
         return commit_change(context, &ride, event, &arena, &(struct change){0});
     }
+    /* A restore makes the timers of waiting rides fire early, because their requests were lost with Kafka. */
+    TRY(ride.state == RIDE_REQUESTED ? store_repeat_request(context->db, &ride, &arena) : ERR_OK);
     struct ride postponed = ride_postpone(&context->rules, &ride, news, now_ms);
     return store_postpone(context->db, &postponed);
 }

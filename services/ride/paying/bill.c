@@ -36,6 +36,8 @@ static const char sql[] =
     "  FROM ride_legs WHERE ride_id = wanted_id) AS earlier "
     "LEFT JOIN LATERAL (SELECT stripe_account_id"
     "  FROM payout_accounts WHERE driver_id = ride.driver_id LIMIT 1) AS payee ON true "
+    "LEFT JOIN LATERAL (SELECT true AS has_lost_payments"
+    "  FROM lost_payments WHERE ride_id = ride.ride_id LIMIT 1) AS lost ON true "
     "LEFT JOIN LATERAL (SELECT number, kind, state AS step_state, method, amount, create_time AS step_create_time,"
     "    end_time AS step_end_time, tries, first_try_time, request, problem, stripe_id, operator_id, key, note, bearer"
     "  FROM payment_steps WHERE ride_id = wanted_id OFFSET 0) AS step ON true "
@@ -91,6 +93,7 @@ static void read_bill(struct row row, struct arena *arena, struct bill *out) {
     out->charge.operator_id = row_copy(row, "charged_by", arena);
     out->charge.note = row_copy(row, "charge_note", arena);
     out->receipt_number = row_integer(row, "receipt_number");
+    out->has_lost_payments = row_boolean(row, "has_lost_payments");
     out->rider_name = row_copy(row, "rider_name", arena);
     out->stripe_customer_id = row_copy(row, "stripe_customer_id", arena);
     out->stripe_payment_method_id = row_copy(row, "stripe_payment_method_id", arena);

@@ -21,6 +21,7 @@ struct bill {
     } charge;
     struct payment payment;
     int64_t receipt_number;
+    bool has_lost_payments; /* See lost.h. */
 
     /* What is on file now. "" for what is not. */
     char *rider_name, *stripe_customer_id, *stripe_payment_method_id, *stripe_account_id;

@@ -6,6 +6,7 @@
 #include "common/base/clock.h"
 #include "common/clients/postgres/claimer.h"
 #include "common/runtime/log.h"
+#include "services/ride/paying/lost.h"
 #include "services/ride/paying/save.h"
 
 enum {
@@ -59,6 +60,11 @@ static enum err try_step(const struct cashier *cashier, struct bill *bill, struc
                          struct arena *arena) {
     int64_t now_ms = clock_unix_ms();
     const char *request = step->tries > 0 ? step->request : stripe_write_request(bill, step, arena);
+    TRY(step->tries > 0 ? ERR_OK : lost_payments_recall(cashier->context->db, bill, step, arena));
+    if (step->state == STEP_IN_DOUBT) {
+        return ERR_OK;
+    }
+    request = step_is_lookup(step) && request == NULL ? "" : request;
     if (request == NULL || (step->tries == 0 && cashier->context->stripe == NULL)) {
         const char *problem = request == NULL ? "no_card_on_file" : "stripe_not_set_up";
         step_end_try(step, (struct try_outcome){STEP_FAILED, .problem = problem}, now_ms);

@@ -83,7 +83,7 @@ void stripe_free(struct stripe *stripe) {
 }
 
 /* These two lost their decimals, and Stripe still counts them in hundredths. */
-static int64_t stripe_amount(int64_t amount, const char *currency) {
+int64_t stripe_amount(int64_t amount, const char *currency) {
     return strcmp(currency, "ISK") == 0 || strcmp(currency, "UGX") == 0 ? amount * 100 : amount;
 }
 

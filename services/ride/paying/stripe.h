@@ -20,6 +20,8 @@ struct stripe;
 
 /* Whether it can charge any amount of the currency's minor unit. */
 bool stripe_takes(const char *currency);
+/* Minor units, as Stripe counts them. */
+int64_t stripe_amount(int64_t amount, const char *currency);
 
 /* Gives NULL if there is no key. It borrows the settings. */
 MUST_USE enum err stripe_new(const struct stripe_settings *settings, const char *currency,

@@ -118,3 +118,13 @@ enum err events_make(struct db *db, const struct change *change, bool is_last, s
     *out = records;
     return ERR_OK;
 }
+
+enum err events_make_request(struct db *db, const struct ride *ride, struct arena *arena,
+                             ProtobufCBinaryData *out) {
+    struct bans bans;
+    struct offers earlier;
+    TRY(store_load_offers(db, ride->ride_id, arena, &earlier));
+    TRY(bans_load(db, ride, arena, &bans));
+    *out = pack_request(arena, &(struct ride_step){.ride = *ride, .driver_id = ""}, bans, earlier);
+    return ERR_OK;
+}

@@ -14,6 +14,10 @@ struct records {
 MUST_USE enum err events_make(struct db *db, const struct change *change, bool is_last, struct arena *arena,
                               struct records *out);
 
+/* The DispatchRequest of a waiting ride, as it stands. */
+MUST_USE enum err events_make_request(struct db *db, const struct ride *ride, struct arena *arena,
+                                      ProtobufCBinaryData *out);
+
 /* The token of the pickup's cell, of about 2 km a side, so that a city has many to share among its matchers.
  * The store keeps a ride's first one as the key of all its requests, which therefore stay in order. */
 const char *events_area(struct arena *arena, const struct ride *ride);

@@ -17,6 +17,7 @@
  * - office_notes, cases: Note that staff keep on a ride, and complaint, lost property or low rating.
  * - payments, payment_steps, payment_timers: Bill, each step of paying it, and bill with work to do. A
  *   trigger sets the timer when a ride gets its price.
+ * - lost_payments: Payment that Stripe made after the moment that a backup was restored to.
  * - tariffs, charges: Version of the tariff, and tip or further charge, which has a payment of its own.
  * - ledger, settlements: Entry in the books, and sum that changed hands outside Flagfall.
  * - accounts, invoices, rents: Company, invoice, and driver's rent.

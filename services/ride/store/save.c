@@ -191,3 +191,14 @@ enum err store_postpone(struct db *db, const struct ride *ride) {
                              sql_text("ride_id", ride->ride_id), sql_integer("version", ride->version)),
                   NULL);
 }
+
+enum err store_repeat_request(struct db *db, const struct ride *ride, struct arena *arena) {
+    static const char sql[] = "INSERT INTO outbox (topic, key, value) SELECT @topic, area, @request"
+                              " FROM rides WHERE ride_id = @ride_id AND version = @version";
+    ProtobufCBinaryData request;
+    TRY(events_make_request(db, ride, arena, &request));
+    return db_run(db, sql,
+                  PARAMETERS(sql_text("topic", topic_name(TOPIC_REQUESTS)), sql_bytes("request", request),
+                             sql_text("ride_id", ride->ride_id), sql_integer("version", ride->version)),
+                  NULL);
+}

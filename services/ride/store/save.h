@@ -14,3 +14,6 @@ MUST_USE enum err store_save(struct db *db, const struct change *changes, size_t
 
 /* Saves what ride_postpone changes, unless the ride is past that version. It makes no event. */
 MUST_USE enum err store_postpone(struct db *db, const struct ride *ride);
+
+/* Sends a waiting ride's request to the matchers again, unless the ride is past that version. */
+MUST_USE enum err store_repeat_request(struct db *db, const struct ride *ride, struct arena *arena);
