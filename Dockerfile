@@ -22,7 +22,7 @@ COPY --from=micromamba /bin/micromamba /usr/local/bin/
 WORKDIR /src
 # By themselves, so that a change to the source does not install the compiler again.
 COPY toolchain/ toolchain/
-RUN for part in main s2 protobuf-c maps osrm kafka supervisor go node package; do toolchain/install.sh /src/.deps "$part" || exit; done
+RUN for part in main s2 protobuf-c maps osrm kafka rclone supervisor go node package; do toolchain/install.sh /src/.deps "$part" || exit; done
 COPY . .
 RUN make image-files
 

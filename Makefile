@@ -19,7 +19,7 @@ export FLAGFALL_BUILD := $(abspath $(BUILD))
 .PHONY: build programs unit-programs prepare demo examples test test-unit test-integration test-analytics test-long test-sanitized
 .PHONY: test-threads chaos soak fuzz bench lint lint-quick tidy format clean
 
-build: programs $(call installed,maps osrm kafka supervisor)
+build: programs $(call installed,maps osrm kafka rclone supervisor)
 
 # After the console, which runs ninja too: two must not work in one folder at once.
 programs: $(BUILD)/build.ninja | console
@@ -137,7 +137,7 @@ $(BUILD)/build.ninja: $(call installed,main s2 protobuf-c)
 	$(TOOLS)/cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING -DDEPS=$(DEPS) -DSANITIZE=$(SANITIZE) -DFUZZ=$(FUZZ)
 	@touch $@
 
-$(call installed,osrm kafka supervisor connectors webhooks browser peer): $(call installed,main)
+$(call installed,osrm kafka rclone supervisor connectors webhooks browser peer): $(call installed,main)
 
 $(call installed,main): toolchain/main.wheels
 $(call installed,peer): toolchain/peer.sources

@@ -9,3 +9,7 @@ MUST_USE enum err command_status(int argc, char **argv);
 MUST_USE enum err command_down(int argc, char **argv);
 MUST_USE enum err command_token(int argc, char **argv);
 MUST_USE enum err command_import_map(int argc, char **argv);
+MUST_USE enum err command_backup(int argc, char **argv);
+MUST_USE enum err command_restore(int argc, char **argv);
+MUST_USE enum err command_upgrade(int argc, char **argv);
+MUST_USE enum err command_doctor(int argc, char **argv);

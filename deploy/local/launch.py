@@ -1,4 +1,4 @@
-"""What cli/stack runs for `flagfall up`, `status` and `down`, and for a lone OSRM.
+"""What cli/stack runs for `flagfall up` and the other commands on a stack's folder, and for a lone OSRM.
 
 The answer is one line of JSON on standard output: the result, or {"error": message}. Everything else goes to
 standard error. cli/flagfall has checked the arguments.
@@ -17,7 +17,7 @@ from collections.abc import Coroutine
 from pathlib import Path
 
 from importer import importing
-from launcher import lifecycle, osrm, status, user_settings
+from launcher import care, lifecycle, osrm, status, user_settings
 from launcher.failure import Failure
 from launcher.layout import Build, Folder
 from launcher.plan import Request
@@ -28,8 +28,9 @@ INTERRUPTS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", type=Path)
-    parser.add_argument("command", choices=["up", "status", "down", "osrm", "import-map"])
+    parser.add_argument("command", choices=["up", "status", "down", "osrm", "import-map", *care.COMMANDS])
     parser.add_argument("--dir", type=Path)
+    care.add_arguments(parser)
     # The rest are the fields of a Request.
     parser.add_argument("--map", type=Path)
     parser.add_argument("--tariff", type=Path)
@@ -80,6 +81,9 @@ def run(given: argparse.Namespace) -> None:
         asyncio.run(interruptible(import_map(build, given.map)))
         return
     folder = Folder.at(given.dir)
+    if given.command in care.COMMANDS:
+        answer(care.run(build, folder, given))
+        return
     if given.command == "down":
         for number in INTERRUPTS:
             signal.signal(number, signal.SIG_IGN)

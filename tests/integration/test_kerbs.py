@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import shutil
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 
 import pytest
@@ -89,9 +90,20 @@ def test_a_new_map_and_a_damaged_file_need_no_restart_of_the_services(stack, map
     source, pids = stack.status["map"], stack.refresh()["pids"]
     bridged = tmp_path / "bridged.osm"
     banks = "".join(f'<nd ref="{1 + 10 * city.COLUMNS + column}"/>' for column in (13, 14))
-    bridge = f'<way id="9001">{banks}<tag k="highway" v="primary"/></way></osm>'
+    bridge = (
+        f'<way id="9001">{banks}<tag k="highway" v="primary"/><tag k="name" v="Toll Bridge"/></way></osm>'
+    )
+    (forgotten := stack.folder / "maps/0123456789abcdef-1-1").mkdir()
     bridged.write_text(map_file.read_text().replace("</osm>", bridge))
-    up(stack, "--map", bridged)
+    quoter, fares = stack.rider(), []
+    with ThreadPoolExecutor() as thread:
+        loading = thread.submit(up, stack, "--map", bridged)
+        while not wait([loading], timeout=0.05).done:
+            fares.append(quoter.quote(in_city(10, 13), in_city(10, 14)))
+    loading.result()
+    assert fares and not any(fare.estimated for fare in fares)
+    assert quoter.SearchPlaces(query="toll bridge").places[0].address.startswith("Toll Bridge")
+    assert Path(stack.status["places"]).exists() and not forgotten.exists()
     await_loads(2)
     assert [name for name, now in stack.refresh()["pids"].items() if now != pids[name]] == ["osrm"]
 

@@ -18,6 +18,8 @@ The tests share the folder, and run in order.
 
 import contextlib
 import json
+import os
+import shlex
 import shutil
 import urllib.request
 from pathlib import Path
@@ -26,10 +28,15 @@ import pyarrow
 import pytest
 from google.protobuf.json_format import MessageToDict, ParseDict
 
-from support import SERVICES, Point, flagfall, pb, refused, tool, wait_until
+from launcher.backup import database
+from launcher.layout import Build, Folder
+from launcher.plan import Plan
+from support import BUILD, SERVICES, Point, Stack, flagfall, pb, refused, tool, wait_until
 from support.api import METHODS
 from support.by_hand import SLOW_TIMERS, offer, propose, snapshot
 from support.money import at_rest, audited, balance
+from support.places import in_city
+from support.programs import environment, run
 from support.trails import stored
 
 STORED = Path(__file__).parent / "stored/0c47d06"
@@ -56,9 +63,21 @@ def servers(start_module_stack, tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def stack(servers):
-    servers.without = ["matching"]
-    servers.up()
+def upgrade(servers):
+    """What the command printed."""
+    plan = servers.folder / "stack.json"
+    then, now = json.loads((STORED / "stack/stack.json").read_text()), json.loads(plan.read_text())
+    plan.write_text(json.dumps({name: now[name] for name in then}))
+    servers.redis("SET", "a fix", "kept")
+    return flagfall("upgrade", "--dir", servers.folder).stdout
+
+
+@pytest.fixture(scope="module")
+def stack(servers, upgrade):
+    before = servers.status["pids"]
+    assert servers.refresh()["running"]
+    assert [name for name, pids in servers.status["pids"].items() if pids == before[name]] == []
+    servers.stop("matching")
     return servers
 
 
@@ -90,6 +109,19 @@ def ride_ids_in(trails):
 
 def test_an_audit_asks_for_the_migration_first(servers):
     assert "has not migrated" in flagfall("audit", "--dir", servers.folder, check=False).stderr
+
+
+def test_an_upgrade_keeps_what_redis_has_and_its_way_back_leads_to_the_releases_own_data(stack, upgrade):
+    assert stack.redis("GET", "a fix") == "kept" and not (stack.folder / "dump.rdb").exists()
+    assert stack.sql("SELECT count(*) FROM pg_replication_slots") == [["0"]]
+    (command,) = [shlex.split(line) for line in upgrade.splitlines() if " restore " in line]
+    run(*command)
+    folder = Folder(Path(command[command.index("--dir") + 1]))
+    plan = json.loads(folder.plan.read_text())
+    assert plan.keys() == json.loads((STORED / "stack/stack.json").read_text()).keys()
+    with database.reached(Build(BUILD), folder, Plan(**plan)) as restored:
+        counts = restored.sql("SELECT max(number) FROM migrations; SELECT count(*) FROM rides")
+    assert counts == [["6"], [str(len(RIDES))]] and ride_ids_in(folder.root / "trails") >= {RIDES["cash"]}
 
 
 def test_the_folder_keeps_its_key_its_settings_and_its_trails(stack):
@@ -253,3 +285,47 @@ def test_an_erasure_reaches_the_releases_trails_and_waits_for_its_promotion(stac
     wait_until(lambda: RIDES["disputed"] not in ride_ids_in(stack.trails), "the held points to go")
     assert ride_ids_in(stack.trails) >= others
     audited(stack)
+
+
+@pytest.mark.long
+@pytest.mark.skipif("RELEASE" not in os.environ, reason="needs RELEASE, the build folder of release 0c47d06")
+def test_the_running_release_is_upgraded_under_open_rides_and_can_be_gone_back_to(tmp_path):
+    def up_by_the_release(folder):
+        flags = ["--dir", folder, "--owner-pid", os.getpid()]
+        run(Path(os.environ["RELEASE"], "bin/flagfall"), "up", *flags, env=environment(**SLOW_TIMERS))
+        stacks.callback((started := Stack(folder)).down)
+        started.refresh()
+        return started
+
+    with contextlib.ExitStack() as stacks:
+        stack, pickup, destination = up_by_the_release(tmp_path / "fleet"), in_city(4, 4), in_city(8, 8)
+        drivers, rides = [], []
+        for _ in range(2):
+            drivers.append(driver := stack.driver(pickup))
+            stack.rider().book(pickup, destination)
+            rides.append(driver.accept(driver.await_offer()))
+        drivers[0].advance(drivers[0].fetch(rides[0]), "START")
+        rides.append(stack.rider().book(pickup, destination))
+
+        told = flagfall("upgrade", "--dir", stack.folder).stdout
+        stack.close()
+        pids = [process["pid"] for process in stack.refresh()["processes"]]
+        old_programs = Path(os.environ["RELEASE"]).resolve().parent
+        assert not any(Path(f"/proc/{pid}/exe").resolve().is_relative_to(old_programs) for pid in pids)
+
+        drivers.append(stack.driver(pickup))
+        assert drivers[2].accept(drivers[2].await_offer()).ride_id == rides[2].ride_id
+        drivers[0].connect().await_ride(rides[0])
+        drivers[0].drive_to(destination)
+        ended = [drivers[0].advance(rides[0], "COMPLETE"), drivers[1].connect().carry(rides[1])]
+        for ride in [*ended, drivers[2].carry(rides[2])]:
+            assert ride.final_price == ride.fare.price and at_rest(stack, ride).state == pb.PAYMENT_STATE_PAID
+        audited(stack)
+
+        stack.close()
+        down, restore, up = map(shlex.split, told.splitlines()[-3:])
+        run(*down)
+        run(*restore)
+        operator = up_by_the_release(up[-1]).operator()
+        states = [pb.RIDE_STATE_IN_PROGRESS, pb.RIDE_STATE_ACCEPTED, pb.RIDE_STATE_REQUESTED]
+        assert [operator.get(ride).state for ride in rides] == states

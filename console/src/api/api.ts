@@ -47,6 +47,7 @@ export function apiOver(http: Http) {
     nameDrivers: http.method("post", "/v1/fleet/drivers:name"),
     listEtas: http.method("post", "/v1/fleet/etas"),
     getFunnel: http.method("get", "/v1/fleet/funnel"),
+    getServerHealth: http.method("get", "/v1/server/health"),
     getMarket: http.method("get", "/v1/fleet/market"),
     freezeSurge: http.method("post", "/v1/fleet/market:freezeSurge"),
 

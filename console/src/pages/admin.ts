@@ -5,6 +5,7 @@ import { funnelPage } from "./funnel";
 import type { Page, PageContext } from "./page";
 import { signInsPage } from "./sign-ins/page";
 import { placesPage } from "./places/page";
+import { serverPage } from "./server";
 
 type AdminPage = [label: WordKey, open: (context: PageContext, parameters: URLSearchParams) => Page];
 
@@ -13,6 +14,7 @@ const ADMIN_PAGES: Record<string, AdminPage> = {
   "sign-ins": ["signIn.title", signInsPage],
   places: ["places.title", placesPage],
   figures: ["desk.figures", funnelPage],
+  server: ["server.title", serverPage],
 };
 
 export function adminPage(context: PageContext, name: string | undefined, parameters: URLSearchParams): Page {

@@ -101,6 +101,14 @@ class Folder:
         return self.root / "certificates"
 
     @property
+    def health(self) -> Path:
+        return self.root / "health.json"
+
+    @property
+    def import_failure(self) -> Path:
+        return self.root / "import-failure.json"
+
+    @property
     def unit(self) -> Path:
         return self.root / "flagfall.service"
 
@@ -126,6 +134,14 @@ async def locked(folder: Path) -> AsyncIterator[int]:
                     raise Failure(f"another command has been using {folder} for over {LOCK_LIMIT_S} s")
                 await asyncio.sleep(0.1)
         yield descriptor
+    finally:
+        os.close(descriptor)
+
+
+def is_locked(folder: Path) -> bool:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        return not _try_lock(descriptor)
     finally:
         os.close(descriptor)
 

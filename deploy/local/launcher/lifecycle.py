@@ -3,20 +3,23 @@
 import dataclasses
 import os
 import sys
-from collections.abc import AsyncIterator, Collection, Mapping
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Mapping
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
 from importer import importing
 from launcher import (
     boot,
     front,
+    map_switch,
+    notes,
     osrm,
     ports,
     programs,
     redis_cluster,
     servers,
     services,
+    steward,
     supervision,
     user_settings,
 )
@@ -28,10 +31,13 @@ from launcher.records import Identity, Record
 
 # Each stage can still hand what it holds to the next: the last pings to the trail writer, and trails to disk.
 # All the rest come last.
-STOP_ORDER = ((boot.WATCHDOG, "location-gateway", "matching"), ("ride", "trail-writer"))
+STOP_ORDER = ((boot.WATCHDOG, "location-gateway", "matching"), ("ride", "trail-writer"), (steward.LABEL,))
+
+# What an upgrade does with the programs, once all is prepared and before what is dead is started.
+type Renewal = Callable[[Starter, Plan, list[Program]], Awaitable[None]]
 
 
-async def up(build: Build, folder: Folder, request: Request) -> None:
+async def up(build: Build, folder: Folder, request: Request, renew: Renewal | None = None) -> None:
     Plan().amended(request)  # A mistake in the arguments should not leave a folder behind.
     if "kafka" in request.without and not request.settings().get("FLAGFALL_KAFKA_BROKERS"):
         raise Failure("--without kafka needs FLAGFALL_KAFKA_BROKERS, to name another")
@@ -56,7 +62,8 @@ async def up(build: Build, folder: Folder, request: Request) -> None:
         try:
             plan.save(folder)
             starter = Starter(build, folder, lock, request.owner_pid, restarts=bool(plan.domain))
-            await _start(starter, plan, request.without)
+            _note_owner(folder, request.owner_pid)
+            await _start(starter, plan, request.without, renew)
         except BaseException:
             # A bad map or setting must not spoil the next try, and a failed repair stops nothing that worked.
             restored = dataclasses.replace(old, ports=plan.ports).with_ports(may_move=False)
@@ -64,12 +71,32 @@ async def up(build: Build, folder: Folder, request: Request) -> None:
             front.list_replicas(folder, restored)
             _stop_all_but(folder, _labels(old) if was_running else [])
             raise
+        if plan.map_fingerprint != old.map_fingerprint:
+            map_switch.remove_all_but(folder, [plan.roads(build, folder), old.roads(build, folder)])
         if forgotten := user_settings.without(old.settings, plan.settings):
             print(f"The folder has forgotten {', '.join(sorted(forgotten))}.", file=sys.stderr)
 
 
 def _labels(plan: Plan) -> list[str]:
-    return [boot.WATCHDOG, *(member.label for member in plan.members())]
+    return [boot.WATCHDOG, steward.LABEL, *(member.label for member in plan.members())]
+
+
+def _note_owner(folder: Folder, pid: int | None) -> None:
+    (folder.records / "owner").unlink(missing_ok=True)
+    if pid:
+        notes.write(folder.records / "owner", pid)
+
+
+def owner_of(folder: Folder) -> int | None:
+    """The last `up`'s --owner-pid, which also holds for what other commands start."""
+    pid: int | None = notes.read(folder.records / "owner", None)
+    return pid if pid and Identity.of(pid).is_alive() else None
+
+
+def unwanted_kafka(folder: Folder, plan: Plan) -> list[str]:
+    """The --without that the stack was started with, if it uses another Kafka."""
+    has_own = "FLAGFALL_KAFKA_BROKERS" not in plan.settings or programs.record_path(folder, "kafka").exists()
+    return [] if has_own else ["kafka"]
 
 
 def _stop_orphans(folder: Folder) -> None:
@@ -111,45 +138,55 @@ def _servers(build: Build, folder: Folder, plan: Plan) -> list[Program]:
     return [*required, osrm.program(plan.roads(build, folder), plan.ports["osrm"])]
 
 
-async def _prepare_roads(roads: osrm.Map, starter: Starter) -> None:
-    """Running services take up a new map's travel times by themselves. OSRM has to be started again."""
-    await roads.prepare(starter, starter.folder.travel_times)
-    records = programs.read_records(starter.folder)
-    if "osrm" in records and not roads.is_served_by(records["osrm"].process.pid):
-        programs.stop(starter.folder, ["osrm"])
-
-
 async def _import_map(build: Build, folder: Folder, plan: Plan) -> None:
     """Rides can be booked without addresses, so a failure here stops nothing."""
     roads = plan.roads(build, folder)
     try:
         url = importing.postgres_url(plan.settings) or str(services.endpoints(plan)["postgres"])
         await importing.MapImport(build, roads.file, roads.fingerprint).into(url, folder.root)
+        folder.import_failure.unlink(missing_ok=True)
     except (Failure, OSError) as failure:
         print(f"The addresses and the street map are not up to date: {failure}", file=sys.stderr)
+        with suppress(OSError):
+            notes.write(folder.import_failure, str(failure))
 
 
-async def _start(starter: Starter, plan: Plan, without: Collection[str]) -> None:
-    build, folder = starter.build, starter.folder
-    # Whoever starts the supervisor settles who would start it again.
-    is_watched = programs.record_path(folder, boot.WATCHDOG).exists()
-    is_watched |= not supervision.record(folder) and not boot.is_under_systemd(folder)
+def programs_of(build: Build, folder: Folder, plan: Plan, without: Collection[str]) -> list[Program]:
     health_path = "/healthz" if "ride" in without else "/readyz"  # The others are not ready without it.
     ours = [
         services.program(build, folder, plan, member, health_path)
         for member in plan.members()
         if member.name in SERVICES and member.name not in without
     ]
+    return [*(server for server in _servers(build, folder, plan) if server.label not in without), *ours]
+
+
+async def _prepare_roads(roads: osrm.Map, starter: Starter, port: int) -> None:
+    """Running services take up a new map's travel times by themselves."""
+    await roads.prepare(starter, starter.folder.travel_times)
+    old = programs.read_records(starter.folder).get("osrm")
+    if old and old.process.is_alive() and not roads.is_served_by(old.process.pid):
+        await map_switch.switch(starter, osrm.program(roads, port))
+
+
+async def _start(starter: Starter, plan: Plan, without: Collection[str], renew: Renewal | None) -> None:
+    build, folder = starter.build, starter.folder
+    # Whoever starts the supervisor settles who would start it again.
+    is_watched = programs.record_path(folder, boot.WATCHDOG).exists()
+    is_watched |= not supervision.record(folder) and not boot.is_under_systemd(folder)
+    wanted = programs_of(build, folder, plan, without)
     front.list_replicas(folder, plan)
     _stop_all_but(folder, _labels(plan))
     if plan.router == "osrm":
-        await _prepare_roads(plan.roads(build, folder), starter)
+        await _prepare_roads(plan.roads(build, folder), starter, plan.ports["osrm"])
     if plan.redis_cluster:
         await redis_cluster.form(build, starter, plan)
-    wanted = [server for server in _servers(build, folder, plan) if server.label not in without]
-    await starter.bring_up([*wanted, *ours])
+    if renew:
+        await renew(starter, plan, wanted)
+    await starter.bring_up(wanted)
     # A service may have answered before it noticed that a server, now restarted, had died.
-    await starter.bring_up(ours)
+    await starter.bring_up([program for program in wanted if _name(program.label) in SERVICES])
+    await steward.tend(starter, plan)
     if plan.router == "osrm" and "ride" not in without:  # The ride service makes the tables.
         await _import_map(build, folder, plan)
     if plan.domain:
@@ -192,7 +229,7 @@ async def down(folder: Folder) -> dict[str, object]:
         "stopped": [
             {"name": _name(label), "pid": record.process.pid, "exit_status": record.exit_status}
             for label, record in ended.items()
-            if label != boot.WATCHDOG
+            if label not in (boot.WATCHDOG, steward.LABEL)
         ]
     }
 

@@ -80,7 +80,7 @@ def postgres_url(port: int, password: str) -> str:
     return f"postgresql://{POSTGRES_USER}:{password}@{HOST}:{port}/postgres"
 
 
-def _not_as_root(command: Command) -> Command:
+def not_as_root(command: Command) -> Command:
     """PostgreSQL refuses root. In a user namespace it sees itself as nobody, and still owns root's files."""
     return ["unshare", "--map-user=65534", "--map-group=65534", *command] if os.geteuid() == 0 else command
 
@@ -96,7 +96,7 @@ def postgres(build: Build, port: int, password: str, is_server: bool = False) ->
         with staged(data) as folder:
             (folder / "password").write_text(password)
             options = ["--pwfile=password", "--auth=scram-sha-256", "--no-locale", "--encoding=UTF8"]
-            initdb = _not_as_root([build.tool("initdb"), f"--username={POSTGRES_USER}", *options, "data"])
+            initdb = not_as_root([build.tool("initdb"), f"--username={POSTGRES_USER}", *options, "data"])
             await starter.run_step("postgres", complaint, initdb, cwd=folder)
             (folder / "password").unlink()
 
@@ -106,7 +106,7 @@ def postgres(build: Build, port: int, password: str, is_server: bool = False) ->
         settings += ["--shared_buffers=64MB", "--max_wal_size=256MB"]
     return Program(
         label="postgres",
-        command=_not_as_root([build.tool("postgres"), "-D", "postgres/data", *settings]),
+        command=not_as_root([build.tool("postgres"), "-D", "postgres/data", *settings]),
         ports=[port],
         probe=lambda: probes.postgres(port, POSTGRES_USER),
         prepare=initialise,

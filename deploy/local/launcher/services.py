@@ -52,6 +52,7 @@ def _environment(folder: Folder, plan: Plan, member: Member) -> dict[str, str]:
         "FLAGFALL_POSTGRES_URL": at["postgres"],
         "FLAGFALL_OSRM_URL": at["osrm"],
         "FLAGFALL_TRAVEL_TIMES_FILE": str(folder.travel_times) if plan.router == "osrm" else None,
+        "FLAGFALL_HEALTH_FILE": str(folder.health),
         "FLAGFALL_PUBLIC_URL": plan.public_url,
         "FLAGFALL_DISK_DIR": "postgres" if plan.domain else None,
         "FLAGFALL_RIDE_ADDRESS": f"file:{folder.root / front.REPLICA_LISTS['--ride']}",

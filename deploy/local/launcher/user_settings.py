@@ -66,15 +66,22 @@ def check_remembered(settings: Mapping[str, str], to_forget: Collection[str]) ->
             raise Failure(f'--forget is "{name}", but the folder remembers {names}')
 
 
+def missing_files(settings: Mapping[str, str]) -> dict[str, str]:
+    return {
+        name: path
+        for name, path in sorted(settings.items())
+        if name.endswith("_FILE") and name not in FILES_THAT_MAY_BE_MISSING
+        if os.path.isabs(path) and not os.path.exists(path)
+    }
+
+
 def check_files(old: Mapping[str, str], new: Mapping[str, str]) -> None:
     """Of those that are remembered. The services check a new one, and do not quote what may be a secret."""
-    for name, path in sorted(old.items() & new.items()):
-        is_needed = name.endswith("_FILE") and name not in FILES_THAT_MAY_BE_MISSING
-        if is_needed and os.path.isabs(path) and not os.path.exists(path):
-            raise Failure(
-                f"the folder remembers {name}={path}, which is not there. "
-                f"Put it back, give its new place, or do without it by --forget {name}"
-            )
+    for name, path in missing_files(dict(old.items() & new.items())).items():
+        raise Failure(
+            f"the folder remembers {name}={path}, which is not there. "
+            f"Put it back, give its new place, or do without it by --forget {name}"
+        )
 
 
 def check(settings: Mapping[str, str]) -> None:

@@ -64,6 +64,7 @@ def add_local_stack(tree: Tree) -> None:
     """What `flagfall up` runs."""
     tree.add(tree.find(*(f"deps/main/{pattern}" for pattern in POSTGRES + REDIS)))
     tree.add(tree.find("deps/kafka/*.jar", "deps/main/share/zoneinfo", "deps/supervisor/supervisor"))
+    tree.add(tree.find("deps/rclone/bin/rclone"))
     tree.add(tree.find("deps/osrm/.installed", "deps/osrm/osrm/share/profiles"))
     routers = (f"deps/osrm/osrm/bin/osrm-{name}" for name in ("extract", "partition", "customize", "routed"))
     tree.add_built(tree.find(*routers), LIBRARIES)

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-PARTS = ("main", "s2", "protobuf-c", "maps")  # Those of the toolchain that a package takes files from.
+PARTS = ("main", "s2", "protobuf-c", "maps", "rclone")  # The toolchain's parts that a package takes from.
 # What is kept up to date on the user's system, and what was in conda's prefix in its place.
 SYSTEM_PATHS = {
     b"/ssl/cacert.pem": b"/etc/ssl/certs/ca-certificates.crt",

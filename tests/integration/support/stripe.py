@@ -8,6 +8,7 @@ import contextlib
 import json
 import re
 import threading
+import time
 import uuid
 from collections import defaultdict
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -113,6 +114,11 @@ class Stripe:
     def finish_processing(self, ride):
         self._by_ride[ride.ride_id][0]["status"] = "succeeded"
 
+    def forget_keys(self):
+        """As Stripe does after a day."""
+        self._answers.clear()
+        self.calls.clear()
+
     def post(self, path, key, body, await_hang_up):
         given, patterns = dict(parse_qsl(body)), PARAMETERS.get(path, {})
         patterns = patterns | {name: UUID for name in given if name == "metadata[flagfall_charge_id]"}
@@ -129,7 +135,22 @@ class Stripe:
             earlier.append(call)
         return self.fault(call)
 
+    def _list(self, kind, query):
+        """Newest first, and two at a time, so that there are pages."""
+        made = [
+            it
+            for name, it in reversed(self._objects.items())
+            if (it["id"], f"{it['object']}s") == (name, kind)
+        ]
+        things = [it for it in made if it["created"] >= int(query["created[gte]"])]
+        if after := query.get("starting_after"):
+            things = things[things.index(self._objects[after]) + 1 :]
+        return 200, {"object": "list", "data": things[:2], "has_more": len(things) > 2}
+
     def get(self, path):
+        if "?" in path:
+            kind, query = path.split("?")
+            return self._list(kind, dict(parse_qsl(query)))
         kind, _, name = path.partition("/")
         found = self._objects.get(name)
         return (200, found) if found and f"{found['object']}s" == kind else self.complain(f"no {path}")
@@ -147,15 +168,20 @@ class Stripe:
                 return answer
             return *self._answers[call.key], ("idempotent-replayed", "true")
 
-    def _make(self, ride_id, kind, prefix, amount, **more):
+    def _make(self, ride_id, kind, prefix, amount, given, **more):
         made = {"id": f"{prefix}_{uuid.uuid4().hex}", "object": kind, "amount": amount} | more
+        made["metadata"] = {
+            name[9:-1]: value for name, value in given.items() if name.startswith("metadata[")
+        }
+        made["currency"] = given.get("currency") or self._objects[given["charge"]]["currency"]
+        made["created"] = int(time.time())
         self._objects[made["id"]] = made
         self._by_ride[ride_id].append(made)
         return made
 
     def _payment_intents(self, ride_id, amount, given):
         card = given["payment_method"]
-        intent = self._make(ride_id, "payment_intent", "pi", amount, currency=given["currency"], card=card)
+        intent = self._make(ride_id, "payment_intent", "pi", amount, given, card=card)
         if why := DECLINES.get(card.rpartition("_")[2]):
             intent["status"] = "requires_payment_method"
             return error(402, type="card_error", payment_intent=intent, **why)
@@ -168,7 +194,8 @@ class Stripe:
         charge = self._objects.get(charge_id, {})
         if charge not in self._by_ride[ride_id] or charge["status"] != "succeeded":
             return 0
-        same = [it for it in self._by_ride[ride_id] if (it["object"], it.get("charge")) == (kind, charge_id)]
+        source = "charge" if kind == "refund" else "source_transaction"
+        same = [it for it in self._by_ride[ride_id] if (it["object"], it.get(source)) == (kind, charge_id)]
         return charge["amount"] - sum(it["amount"] for it in same if it.get("status") != "failed")
 
     def _transfers(self, ride_id, amount, given):
@@ -177,7 +204,7 @@ class Stripe:
             return self.complain(f"a transfer is more than its source: {given}")
         if given["destination"].endswith("closed"):
             return error(400, "insufficient_capabilities_for_transfer")
-        return 200, self._make(ride_id, "transfer", "tr", amount, charge=charge_id)
+        return 200, self._make(ride_id, "transfer", "tr", amount, given, source_transaction=charge_id)
 
     def _refunds(self, ride_id, amount, given):
         charge_id = given["charge"]
@@ -185,7 +212,7 @@ class Stripe:
             return self.complain(f"a refund is more than its charge: {given}")
         fails = self._objects[charge_id]["card"].endswith("unrefundable")
         outcome = {"status": "failed", "failure_reason": "declined"} if fails else {"status": "succeeded"}
-        return 200, self._make(ride_id, "refund", "re", amount, charge=charge_id, **outcome)
+        return 200, self._make(ride_id, "refund", "re", amount, given, charge=charge_id, **outcome)
 
 
 class _Server(ThreadingHTTPServer):
