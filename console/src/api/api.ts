@@ -85,7 +85,6 @@ export function apiOver(http: Http) {
     lookUpCaller: http.method("get", "/v1/fleet/caller"),
     listCandidates: http.method("get", "/v1/fleet/candidates"),
     assignRide: http.method("post", "/v1/fleet/rides/{rideId}:assign"),
-    getRideLink: http.method("get", "/v1/rides/{rideId}/link"),
     textRideLink: http.method("post", "/v1/fleet/rides/{rideId}:textLink"),
     getRide: http.method("get", "/v1/rides/{rideId}"),
     getRideLink: http.method("get", "/v1/rides/{rideId}/link"),
