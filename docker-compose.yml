@@ -32,6 +32,7 @@ x-settings: &settings
   FLAGFALL_RIDE_ADDRESS: ride:7400
   FLAGFALL_TRAIL_WRITER: trail-writer:7403
   FLAGFALL_TRAIL_DIR: /var/lib/flagfall/trails
+  FLAGFALL_PUBLIC_URL: ${FLAGFALL_PUBLIC_URL:-http://127.0.0.1:${HTTP_PORT:-8080}}
 
 x-own-settings: &own-settings
   - path: ${SETTINGS_FILE:-flagfall.env}

@@ -27,6 +27,7 @@ metadata:
   name: kafka
 stringData:
   kafka-password: ""
+  kafka-ca.crt: ""
 ---
 apiVersion: v1
 kind: Secret

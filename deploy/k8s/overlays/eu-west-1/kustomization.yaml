@@ -1,4 +1,5 @@
 # One region, as an example on AWS. Copy this folder, and put in your own names and addresses.
+# servers/ is applied by itself, and has the PostgreSQL, Kafka and Redis that this points at.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 namespace: flagfall-eu-west-1
@@ -19,23 +20,24 @@ configMapGenerator:
     behavior: merge
     literals:
       - FLAGFALL_JWT_AUDIENCE=flagfall-eu-west-1
-      - FLAGFALL_KAFKA_BROKERS=kafka-1.example.internal:9096,kafka-2.example.internal:9096
+      - FLAGFALL_KAFKA_BROKERS=kafka-kafka-bootstrap.flagfall-eu-west-1-servers.svc:9096
+      - FLAGFALL_KAFKA_REPLICAS=3
       - FLAGFALL_KAFKA_TLS=true
+      - FLAGFALL_KAFKA_CA_FILE=/run/secrets/flagfall/kafka-ca.crt
       - FLAGFALL_KAFKA_SASL=SCRAM-SHA-512
       - FLAGFALL_KAFKA_USER=flagfall
       - FLAGFALL_KAFKA_PASSWORD_FILE=/run/secrets/flagfall/kafka-password
   - name: redis
     behavior: merge
     literals:
-      - FLAGFALL_REDIS_ADDRESS=redis.example.internal:6379
-      - FLAGFALL_REDIS_TLS=true
-      - FLAGFALL_REDIS_USER=flagfall
+      - FLAGFALL_REDIS_CLUSTER_NODES=redis-leader.flagfall-eu-west-1-servers:6379,redis-follower.flagfall-eu-west-1-servers:6379
       - FLAGFALL_REDIS_PASSWORD_FILE=/run/secrets/flagfall/redis-password
   - name: ride
     behavior: merge
     literals:
       - FLAGFALL_OSRM_URL=http://osrm.example.internal:5000
       - FLAGFALL_TRAVEL_TIMES_FILE=/maps/travel-times
+      - FLAGFALL_PUBLIC_URL=https://taxi.example.com
       - FLAGFALL_TARIFF_FILE=/etc/flagfall/tariff.json
   - name: ride-files
     files: [tariff.json]

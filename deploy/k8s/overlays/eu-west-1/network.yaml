@@ -12,7 +12,9 @@ spec:
   policyTypes: [Egress]
   egress:
     - to:
-        - ipBlock: {cidr: 10.20.1.0/24}
+        - namespaceSelector:
+            matchLabels:
+              kubernetes.io/metadata.name: flagfall-eu-west-1-servers
       ports:
         - {port: 5432}
 ---
@@ -29,7 +31,9 @@ spec:
   policyTypes: [Egress]
   egress:
     - to:
-        - ipBlock: {cidr: 10.20.2.0/24}
+        - namespaceSelector:
+            matchLabels:
+              kubernetes.io/metadata.name: flagfall-eu-west-1-servers
       ports:
         - {port: 6379}
 ---
@@ -46,7 +50,9 @@ spec:
   policyTypes: [Egress]
   egress:
     - to:
-        - ipBlock: {cidr: 10.20.3.0/24}
+        - namespaceSelector:
+            matchLabels:
+              kubernetes.io/metadata.name: flagfall-eu-west-1-servers
       ports:
         - {port: 9096}
 ---
