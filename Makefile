@@ -67,13 +67,21 @@ test-threads:
 
 TEST_PATH := tests:tests/integration:deploy/local
 
-SEEDS ?= 1
-chaos: build
+# Patroni and etcd are only for FAILOVER=1, which has the soak's load at a gentle rate. Two seeds have every fault.
+SOAK = @PYTHONPATH=$(TEST_PATH) $(TOOLS)/python -m soak $(if $(FAILOVER),--failover)
+SEEDS ?= $(if $(FAILOVER),2,1)
+chaos: build $(if $(FAILOVER),$(call installed,failover))
+ifdef FAILOVER
+	$(SOAK) --parts $(SEEDS) --rate 24 $(CHAOS_FLAGS)
+else
 	@PYTHONPATH=$(TEST_PATH) $(TOOLS)/python -m chaos --seeds $(SEEDS) $(CHAOS_FLAGS)
+endif
 
-MINUTES ?= 20
-soak: build
-	@PYTHONPATH=$(TEST_PATH) $(TOOLS)/python -m soak --minutes $(MINUTES) $(SOAK_FLAGS)
+STATE ?= $(BUILD)/soak
+RIDES ?= 1000000
+MINUTES ?= 120
+soak: build $(if $(FAILOVER),$(call installed,failover))
+	$(SOAK) --state $(STATE) --rides $(RIDES) --minutes $(MINUTES) $(SOAK_FLAGS)
 
 # What a target has learnt stays in the build's corpus/, and an input that breaks it goes beside the target.
 FUZZERS := $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
@@ -137,10 +145,11 @@ $(BUILD)/build.ninja: $(call installed,main s2 protobuf-c)
 	$(TOOLS)/cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING -DDEPS=$(DEPS) -DSANITIZE=$(SANITIZE) -DFUZZ=$(FUZZ)
 	@touch $@
 
-$(call installed,osrm kafka rclone supervisor connectors webhooks browser peer): $(call installed,main)
+$(call installed,osrm kafka rclone supervisor connectors webhooks browser peer failover): $(call installed,main)
 
 $(call installed,main): toolchain/main.wheels
 $(call installed,peer): toolchain/peer.sources
+$(call installed,failover): toolchain/failover.sources
 
 # Two Mavens must not fill their cache at once.
 $(call installed,connectors): | $(call installed,kafka)

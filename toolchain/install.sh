@@ -49,7 +49,7 @@ install_part() {
     # conda-forge has no grpcio for the gRPC that Arrow needs.
     main) install_conda && install_wheels --requirement "$here/main.wheels" ;;
     osrm | supervisor | webhooks | browser) install_wheels --target "$deps/$part" --requirement "$here/$part.lock" ;;
-    peer) install_conda && install_sources ;;
+    peer | failover) install_conda && install_sources ;;
     kafka | connectors) install_jars ;;
     *) install_conda ;;
     esac

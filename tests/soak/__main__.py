@@ -1,117 +1,171 @@
-"""Runs a stack while drivers and riders come and go, and fails if any service grows.
+"""Plays seeded parts of rides and faults on one stack, and checks each. The last line of its output is JSON.
 
-The first quarter of the run is a warm-up, and soak/usage.py has the rule for the rest. Some memory is meant
-to grow for a while: the gateway remembers a poller or a stalled stream for 30 s, and the trail writer
-remembers each ride for trail-backlog-ms. That is an hour by default, so the soak sets it to its least, a
-minute. Every such window is then full before the warm-up ends, and a run under 5 minutes cannot pass.
+Run it again with the same --state to go on. It stops at the first part that fails, and the summary keeps that
+part's violations. A run ends with an audit of every ride so far, and judges whether the services have grown.
 """
 
 import argparse
 import json
 import random
 import shutil
+import signal
 import sys
 import tempfile
 import time
-from concurrent.futures import ThreadPoolExecutor
+from collections import Counter
+from contextlib import closing
 from pathlib import Path
 
-from soak import drivers, riders, usage
-from soak.crowd import Crowd
-from support import SERVICES, Stack
+from chaos.checks import Violation
+from chaos.region import Region
+from chaos.run import STACK_TROUBLE
+from soak import crowd, usage
+from soak.part import Part
+from soak.rig import OneMachine
+from soak.state import State
+from support import SERVICES, flagfall
+from support.stripe import Stripe
 
-SETTINGS = {"TRAIL_BACKLOG_MS": 60_000, "TRAIL_FLUSH_MS": 5000}
-LEAST_MINUTES = 5
-SAMPLES = 240
-SAMPLES_PER_LINE = 12
-# Flat figures mean nothing unless these went on throughout.
-SIGNS_OF_WORK = ("shifts", "rides_completed")
+FLAGS = ["--router", "none", "--replicas", "2"]
+SETTINGS = {
+    # A ride must outlast a failover, and a failed offer must not hold it up for long.
+    "DISPATCH_DEADLINE_MS": 60_000,
+    "DRIVER_SILENCE_MS": 60_000,
+    "OFFER_WINDOW_MS": 6000,
+    "RECEIPT_WINDOW_MS": 4000,
+    "BATCH_WINDOW_MS": 0,
+    "SHARE_HOLD_MS": 0,
+    "SEARCH_CANDIDATES": 8,
+    "STRIPE_TIMEOUT_MS": 5000,
+    "STRIPE_RETRY_MS": 200,
+    "LOG_LEVEL": "warn",
+    # What is meant to be kept for hours is kept for a minute, so that the warm-up fills it.
+    "TRAIL_BACKLOG_MS": 60_000,
+    "TRAIL_FLUSH_MS": 20_000,
+    "EXPLAIN_TTL_S": 60,
+    "AFTERMATH_MS": 10_000,
+}
+LOST_ANSWERS = 0.02  # Of Stripe's, after it has acted.
+SHORTEST_PART_S = 20
+AUDIT_LIMIT_S = 3600
+SHOWN_OF_EACH_KIND = 5
 
 
 def parse_arguments():
     parser = argparse.ArgumentParser(
         "soak", description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
-    parser.add_argument("--minutes", type=float, default=20)
-    parser.add_argument("--drivers", type=int, default=40, help="how many are at work at once")
-    parser.add_argument("--riders", type=int, default=12, help="how many are riding at once")
-    return parser.parse_args()
+    add = parser.add_argument
+    add(
+        "--state", type=Path, help="the folder to resume from; without it, one that is kept only on a failure"
+    )
+    add("--rides", type=int, default=1_000_000, help="begin no part once the state has this many")
+    add("--minutes", type=float, default=120, help="end the load by then; the checks follow")
+    add("--parts", type=int, default=sys.maxsize, help="play at most this many")
+    add("--first-seed", type=int, help="by default, the one after the state's last")
+    add("--part-s", type=float, default=120, help="how long a part's load lasts, without --failover")
+    add("--rate", type=int, default=300, help="rides a second, as far as the machine keeps up")
+    add("--failover", action="store_true", help="use the servers and the faults of chaos/region.py")
+    arguments = parser.parse_args()
+    if min(arguments.rate, arguments.parts, arguments.part_s) <= 0:
+        parser.error("--rate, --parts and --part-s must be above 0")
+    return arguments
 
 
-def observe(crowd, minutes, people):
-    """Returns each service's samples, and the crowd's counts at the time of each."""
-    pids = {name: crowd.stack.process(name)["pid"] for name in SERVICES}
-    samples, counts = {name: [] for name in SERVICES}, []
-    began = time.monotonic()
-    for taken in range(1, SAMPLES + 1):
-        time.sleep(max(0, began + minutes * 60 * taken / SAMPLES - time.monotonic()))
-        for person in people:
-            if person.done():
-                person.result()  # Raises what stopped them.
-        for name, pid in pids.items():
-            samples[name].append(usage.measure(pid))
-        counts.append(crowd.counts())
-        if taken % SAMPLES_PER_LINE == 0:
-            show_progress(time.monotonic() - began, counts[-1], samples)
-    return samples, counts
+def act_and_sometimes_hang_up(call):
+    answer = call.act()
+    return None if random.random() < LOST_ANSWERS else answer
 
 
-def show_progress(elapsed_s, counts, samples):
-    held = ("{} {} KiB, {} fds, {} threads".format(name, *series[-1]) for name, series in samples.items())
-    work = f"{elapsed_s:.0f} s, {counts['shifts']} shifts, {counts['rides']} rides"
-    print(" | ".join([work, *held]), file=sys.stderr)
+def show(title, violations):
+    shown = Counter()
+    for kind, message in violations:
+        shown[kind] += 1
+        if shown[kind] <= SHOWN_OF_EACH_KIND:
+            print(f"{title}: {kind}: {message}")
 
 
-def soak(stack, arguments):
-    crowd = Crowd(stack)
-    visits = [drivers.drive] * arguments.drivers + [riders.travel] * arguments.riders
-    with ThreadPoolExecutor(len(visits)) as pool:
-        people = [pool.submit(crowd.repeat, visit, random.Random(seed)) for seed, visit in enumerate(visits)]
-        try:
-            return observe(crowd, arguments.minutes, people)
-        finally:
-            crowd.closing.set()
+def play_part(state, seed, rig, stripe, rate, seconds):
+    """Returns whether it passed."""
+    folder = state.folder / "parts" / str(seed)
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir()
+    largest = max((part.get("mix", {}).get("rides", 0) for part in state.read("parts").values()), default=0)
+    try:
+        report = Part(seed, folder, rig, stripe).play(rate, seconds, largest)
+    except STACK_TROUBLE as trouble:
+        report = {"violations": [Violation("stack_failed", str(trouble))]}
+    state.save("parts", seed, report)
+    show(f"seed {seed}", report["violations"])
+    if "mix" in report:
+        pauses = ", ".join(f"{name} {pause_s:.1f} s" for name, pause_s in report["faults"])
+        print(f"seed {seed}: {report['mix']['rides']} rides in {report['seconds']:.0f} s. Pauses: {pauses}")
+    if report["violations"]:
+        print(f"seed {seed}: its timeline and what was told are in {folder}")
+    else:
+        shutil.rmtree(folder)
+    return not report["violations"]
 
 
-def summarise(minutes, samples, counts):
-    services = {name: usage.judge(series) for name, series in samples.items()}
-    faults = [
-        f"{name}: {what} grew by {figure['growth']}"
+def judge_run(stack, samples):
+    database = {"POSTGRES_URL": stack.endpoints["postgres"]}
+    result = flagfall("audit", "--json", settings=database, check=False, timeout=AUDIT_LIMIT_S)
+    assert result.stdout, f"flagfall audit exited with {result.returncode}: {result.stderr}"
+    audit = json.loads(result.stdout)
+    violations = [
+        Violation(f"audit_{it['kind']}", f"{it['ride_id']}: {it['message']}") for it in audit["violations"]
+    ]
+    services = {
+        name: usage.judge(series) for name, series in samples.items() if len(series) >= usage.LEAST_SAMPLES
+    }
+    violations += [
+        Violation("service_grows", f"{name}'s {what} grew by {figure['growth']}")
         for name, figures in services.items()
         for what, figure in figures.items()
         if not figure["flat"]
     ]
-    faults += [
-        f"a third of the run had no {sign}"
-        for sign in SIGNS_OF_WORK
-        if any(part[0][sign] == part[-1][sign] for part in usage.thirds(counts))
-    ]
-    if minutes < LEAST_MINUTES:
-        faults.append(f"a run under {LEAST_MINUTES} minutes is too short to judge")
-    return {
-        "minutes": minutes,
-        "passed": not faults,
-        "faults": faults,
-        "load": dict(sorted(counts[-1].items())),
-        "allowed_growth": usage.ALLOWED_GROWTH._asdict(),
-        "services": services,
-    }
+    return {"rides_audited": audit["rides"], "services": services, "violations": violations}
+
+
+def soak(state, arguments):
+    stop_at = time.monotonic() + arguments.minutes * 60
+    first_seed = arguments.first_seed or max(state.read("parts"), default=0) + 1
+    with closing(Stripe()) as stripe:
+        stripe.fault = act_and_sometimes_hang_up
+        kind, name = (Region, "region") if arguments.failover else (OneMachine, "one")
+        rig = kind(state.folder / name, FLAGS, SETTINGS | stripe.settings)
+        with rig.running():
+            crowd.register(rig.stack, arguments.rate)
+            with usage.sampling({name: rig.stack.process(name)["pid"] for name in SERVICES}) as samples:
+                for seed in range(first_seed, first_seed + arguments.parts):
+                    seconds = min(arguments.part_s, max(stop_at - time.monotonic(), SHORTEST_PART_S))
+                    has_passed = play_part(state, seed, rig, stripe, arguments.rate, seconds)
+                    is_late = time.monotonic() + SHORTEST_PART_S > stop_at
+                    if not has_passed or is_late or state.summary()["rides"] >= arguments.rides:
+                        break
+            report = judge_run(rig.stack, samples)
+            state.save("runs", seed, report)
+            show("the run", report["violations"])
 
 
 def main():
     arguments = parse_arguments()
-    folder = Path(tempfile.mkdtemp(prefix="flagfall-soak-"))
-    print(f"The stack is in {folder}, which stays if the run fails.", file=sys.stderr)
-    stack = Stack(folder, ["--router", "osrm"], SETTINGS)
-    stack.up()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    sys.stdout.reconfigure(line_buffering=True)
+    state = State(arguments.state or Path(tempfile.mkdtemp(prefix="flagfall-soak-")))
+    print(f"The state is in {state.folder}", file=sys.stderr)
     try:
-        summary = summarise(arguments.minutes, *soak(stack, arguments))
-    finally:
-        stack.down()
-    if summary["passed"]:
-        shutil.rmtree(folder)
+        if state.summary()["rides"] < arguments.rides:
+            soak(state, arguments)
+    except KeyboardInterrupt:
+        sys.exit("soak: interrupted. Only the part that was under way is lost")
+    summary = state.summary()
+    if arguments.state:
+        summary["reached"] = summary["rides"] >= arguments.rides
+    elif not summary["violations"]:
+        shutil.rmtree(state.folder)
     print(json.dumps(summary))
-    return 0 if summary["passed"] else 1
+    return 1 if summary["violations"] else 0
 
 
 if __name__ == "__main__":

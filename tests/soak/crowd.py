@@ -1,76 +1,72 @@
-"""What the soak's drivers and riders share."""
+"""The drivers and riders of one part, played through the public API by the program in crowd/."""
 
-import threading
-import time
-from collections import Counter, deque
+import json
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
-import grpc
+from support import BUILD, pb
 
-from launcher.city import COLUMNS, ROWS
-from support import in_city, pb
-from support.api import open_channel
+TOWNS = 12  # As in crowd/crowd.h.
+MAX_RIDES = (1, 2, 3, 4, 4)  # Drivers take these in turn.
 
-REGULARS = 200
+
+def head_count(rate):
+    """Drivers and riders. Cars are scarce enough for many rides to join a plan."""
+    return TOWNS * (2 + rate * 3 // 2 // TOWNS), TOWNS * (4 + rate * 4 // TOWNS)
+
+
+def register(stack, rate):
+    """Every part has the same people, so their tables must not grow."""
+    operator = stack.operator()
+
+    def add_driver(number):
+        driver_id = f"soak-driver-{number}"
+        operator.PutDriver(
+            driver=pb.Driver(driver_id=driver_id, max_rides=MAX_RIDES[number % len(MAX_RIDES)])
+        )
+        operator.SetPayoutAccount(driver_id=driver_id, stripe_account_id=f"acct_{number}")
+
+    def add_rider(number):
+        card = pb.Card(stripe_customer_id=f"cus_{number}", stripe_payment_method_id=f"pm_{number}")
+        operator.SetRiderCard(rider_id=f"soak-rider-{number}", card=card)
+
+    with ThreadPoolExecutor(2) as threads:
+        for add, count in zip((add_driver, add_rider), head_count(rate), strict=True):
+            list(threads.map(add, range(count)))
 
 
 class Crowd:
-    def __init__(self, stack):
-        self.stack = stack
-        self.operator = stack.operator()
-        self.closing = threading.Event()
-        self._lock = threading.Lock()
-        self._counts = Counter()
-        self._resting = deque(maxlen=REGULARS)
+    """A context manager. The program ends when its input does, so it cannot outlive this process."""
 
-    def count(self, what):
-        with self._lock:
-            self._counts[what] += 1
+    def __init__(self, stack, seed, rate, folder):
+        def replicas(name):
+            return "ipv4:" + ",".join(p["address"] for p in stack.status["processes"] if p["name"] == name)
 
-    def counts(self):
-        with self._lock:
-            return self._counts.copy()
+        self.told = folder / "told.tsv"
+        flags = {"gateway": replicas("location-gateway"), "ride": replicas("ride"), "told": self.told}
+        flags |= {"seed": seed, "rate": rate} | dict(
+            zip(("drivers", "riders"), head_count(rate), strict=True)
+        )
+        settings = {f"JWT_{key.upper()}": value for key, value in stack.status["jwt"].items()}
+        with (folder / "crowd.log").open("w") as log:
+            self._process = subprocess.Popen(
+                [BUILD / "tests/soak/crowd", *(f"--{name}={value}" for name, value in flags.items())],
+                env={f"FLAGFALL_{name}": value for name, value in (settings | stack.kafka_settings).items()},
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=log,
+                text=True,
+            )
 
-    def repeat(self, visit, chance):
-        """Calls visit(self, chance) until closing time."""
-        while not self.closing.is_set():
-            try:
-                visit(self, chance)
-            except grpc.RpcError as error:
-                self.count(f"failed_{error.code().name.lower()}")
-                time.sleep(0.5)
+    def __enter__(self):
+        return self
 
-    def hire(self, chance):
-        """A driver who is not at work: one who has worked before, or as often a new one."""
-        with self._lock:
-            driver_id = self._resting.popleft() if self._resting and chance.random() < 0.5 else None
-        driver = self.stack.user("driver", driver_id)
-        if driver_id is None:
-            self.operator.PutDriver(driver=pb.Driver(driver_id=driver.id, plate="SOAK 1"))
-            self.count("new_drivers")
-        return driver
+    def __exit__(self, *_):
+        self._process.communicate(timeout=60)
 
-    def send_home(self, driver):
-        with self._lock:
-            self._resting.append(driver.id)
-
-
-class Handset:
-    """Stands in for a user's stack, to give them connections of their own."""
-
-    def __init__(self, user, **addresses):
-        self._addresses = user.stack.endpoints | addresses
-        self._channels = {}
-        user.stack = self
-
-    def channel(self, endpoint, _replica):
-        if endpoint not in self._channels:
-            self._channels[endpoint] = open_channel(self._addresses[endpoint])
-        return self._channels[endpoint]
-
-    def close(self):
-        for channel in self._channels.values():
-            channel.close()
-
-
-def somewhere(chance):
-    return in_city(chance.randrange(ROWS), chance.randrange(COLUMNS))
+    def ask(self, command="status"):
+        """crowd/main.c lists the commands."""
+        print(command, file=self._process.stdin, flush=True)
+        answer = self._process.stdout.readline()
+        assert answer, "the crowd has ended: see crowd.log"
+        return json.loads(answer)

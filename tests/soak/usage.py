@@ -1,7 +1,9 @@
 """What a process holds, and the rule that says whether that is flat."""
 
+import contextlib
 import os
 import statistics
+import threading
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,12 +18,32 @@ class Usage(NamedTuple):
 # It is not a share of the process's size, so a large process cannot hide a larger leak.
 ALLOWED_GROWTH = Usage(memory_kib=1024, descriptors=8, threads=2)
 WARM_UP_SHARE = 1 / 4
+SAMPLE_PERIOD_S = 2
+LEAST_SAMPLES = 120  # The warm-up must outlast what the services keep for a minute.
 
 
 def measure(pid):
     status = dict(line.split(":", 1) for line in Path(f"/proc/{pid}/status").read_text().splitlines())
     memory_kib = sum(int(status[name].removesuffix("kB")) for name in ("RssAnon", "VmSwap"))
     return Usage(memory_kib, len(os.listdir(f"/proc/{pid}/fd")), int(status["Threads"]))
+
+
+@contextlib.contextmanager
+def sampling(pids):
+    """Yields a list for each name, which grows until the block ends."""
+    samples, ending = {name: [] for name in pids}, threading.Event()
+
+    def sample():
+        while not ending.wait(SAMPLE_PERIOD_S):
+            for name, pid in pids.items():
+                samples[name].append(measure(pid))
+
+    (thread := threading.Thread(target=sample)).start()
+    try:
+        yield samples
+    finally:
+        ending.set()
+        thread.join()
 
 
 def thirds(samples):

@@ -108,6 +108,26 @@ class Stripe:
         things = self._by_ride[ride.ride_id]
         return [(it["object"], it["amount"]) for it in things if it.get("status", "succeeded") == "succeeded"]
 
+    def movements(self):
+        """(ride id, Stripe's id, amount) for the same, of every ride. A charge goes by the charge's id."""
+        for ride_id, things in self._by_ride.items():
+            for it in things:
+                if it.get("status", "succeeded") == "succeeded":
+                    yield ride_id, it.get("latest_charge", it["id"]), it["amount"]
+
+    def forget(self):
+        """All that it has been asked, so that a long run does not grow."""
+        with self._lock:
+            for kept in (
+                self.complaints,
+                self.calls,
+                self._tries,
+                self._answers,
+                self._objects,
+                self._by_ride,
+            ):
+                kept.clear()
+
     def charge_id(self, ride):
         return self._by_ride[ride.ride_id][0]["latest_charge"]
 
