@@ -87,7 +87,9 @@ def _add_python(tree: Tree) -> None:
     # Where the package is read-only, every command would otherwise compile these again.
     by_hash = py_compile.PycInvalidationMode.CHECKED_HASH
     for folder in (tree.root / PYTHON, tree.root / "local", tree.root / "deps/supervisor"):
-        if not compileall.compile_dir(folder, quiet=1, stripdir=tree.root, invalidation_mode=by_hash):
+        if folder.exists() and not compileall.compile_dir(
+            folder, quiet=1, stripdir=tree.root, invalidation_mode=by_hash
+        ):
             raise PackagingError(f"the Python in {folder} does not compile")
 
 

@@ -28,6 +28,8 @@ JAR_LICENCES = {
     "slf4j": "MIT",
     "zstd-jni": "BSD-2-Clause",
 }
+# SQLite is in the public domain. Only a sanitized build has libsanitizer, which is GCC's.
+WITHOUT_TEXT = ("sqlite", "libsqlite", "libsanitizer")
 WHEEL_LICENCES = {"osrm": "BSD-2-Clause", "supervisor": "BSD-derived"}
 # A Go module does not name its licence, so each is known by words of its text.
 MODULE_LICENCES = {
@@ -54,8 +56,7 @@ def _conda_packages(tree: Tree, part: str) -> Iterator[Component]:
         # GCC's libraries install their licence. The others leave it in conda's cache of packages.
         installed = [tree.build / prefix / path for path in record["files"] if "share/licenses/" in path]
         cached = Path(record["extracted_package_dir"], "info/licenses")
-        # Only a sanitized build has libsanitizer, which is GCC's but comes without the text.
-        if not installed and not cached.is_dir() and record["name"] != "libsanitizer":
+        if not installed and not cached.is_dir() and record["name"] not in WITHOUT_TEXT:
             raise PackagingError(
                 f"the licence of {record['name']} is no longer in {cached}. "
                 f"Delete {(tree.build / prefix).resolve()}, and it will be installed again"
