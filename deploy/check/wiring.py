@@ -52,6 +52,9 @@ def _pod_problems(objects: Objects, pod: Pod, targets: Collection[str]) -> Itera
         yield f"its image {image} is not a target of the Dockerfile"
     elif not command:
         yield "it has no command"
+    elif command[:2] == ["flagfall", "import-map"]:
+        if environment.get("FLAGFALL_POSTGRES_URL_FILE") not in files:
+            yield "its FLAGFALL_POSTGRES_URL_FILE names no file that it has"
     elif not travel_times.is_job(command):
         service = ServiceRun(command, environment, files)
         yield from service.problems() or _behaviour_problems(objects, pod, service.behaviour())

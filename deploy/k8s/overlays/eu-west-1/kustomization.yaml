@@ -6,6 +6,7 @@ namespace: flagfall-eu-west-1
 
 resources:
   - ../../base
+  - import-map.yaml
   - load-balancers.yaml
   - network.yaml
   - travel-times.yaml
@@ -13,6 +14,7 @@ resources:
 images:
   - {name: flagfall, newName: registry.example.com/flagfall, newTag: 0.1.0}
   - {name: flagfall-http, newName: registry.example.com/flagfall-http, newTag: 0.1.0}
+  - {name: flagfall-importer, newName: registry.example.com/flagfall-importer, newTag: 0.1.0}
   - {name: flagfall-osrm, newName: registry.example.com/flagfall-osrm, newTag: 0.1.0}
 
 configMapGenerator:

@@ -8,7 +8,7 @@ spec:
     matchExpressions:
       - key: app.kubernetes.io/component
         operator: In
-        values: [migrate, ride]
+        values: [import-map, migrate, ride]
   policyTypes: [Egress]
   egress:
     - to:
