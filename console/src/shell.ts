@@ -7,14 +7,16 @@ import { FleetMap } from "./map/fleet-map";
 import { adminPage } from "./pages/admin";
 import { alarmBar } from "./pages/alarms";
 import { bookingsPage, withBookingTabs } from "./pages/bookings";
+import { openCasesCount } from "./pages/cases/count";
+import { casesPage } from "./pages/cases/page";
 import { Desk } from "./pages/desk/page";
-import { driversPage } from "./pages/drivers";
+import { driversPage } from "./pages/drivers/page";
 import { moneyPage } from "./pages/money/page";
 import type { Page, PageContext } from "./pages/page";
 import { pricesPage } from "./pages/prices/page";
 import { changeRidePage } from "./pages/ride/change";
 import { ridePage } from "./pages/ride/page";
-import { ridersPage } from "./pages/riders/page";
+import { customersPage } from "./pages/riders/page";
 import { ridesPage } from "./pages/rides";
 import { changeSeriesPage } from "./pages/series/change";
 import { seriesListPage } from "./pages/series/list";
@@ -37,6 +39,7 @@ const TABS = {
   desk: ["desk.title"],
   rides: ["rides.title"],
   bookings: ["desk.bookings"],
+  cases: ["cases.title"],
   drivers: ["drivers.title"],
   ranks: ["desk.ranks", "dispatcher"],
   riders: ["customers.title", "operator"],
@@ -68,7 +71,7 @@ function pageAt(
   const change = parameters.get("change");
   const pricesTab = isOperator(context.fleet) ? "prices" : "ranks";
   if (isOperator(context.fleet)) {
-    if (name === "riders") return [name, ridersPage(context, parameters.get("id"))];
+    if (name === "riders") return [name, customersPage(context, id, parameters)];
     if (name === "money") return [name, moneyPage(context, id, parameters)];
     if (name === "admin") return [name, adminPage(context, id, parameters)];
     if (name === "prices") return [name, pricesPage(context)];
@@ -83,7 +86,9 @@ function pageAt(
       if (!id) return ["bookings", withBookingTabs(name, seriesListPage(context))];
       return ["bookings", change === null ? seriesPage(context, id) : changeSeriesPage(context, id, change)];
     case "drivers":
-      return [name, driversPage(context, parameters.get("q") ?? "")];
+      return [name, driversPage(context, id, parameters)];
+    case "cases":
+      return [name, casesPage(context, parameters)];
     case "zones":
       return [pricesTab, zonesPage(context, parameters)];
     case "prices":
@@ -151,6 +156,7 @@ export function showShell({ api, fleet, operator, signal, signOut }: Session) {
     tabs[0]?.toggleAttribute("data-trouble", inTrouble > 0);
   });
   bar.after(alarms);
+  tabs.find(({ hash }) => hash === "#/cases")?.append(openCasesCount(session));
   const desk = new Desk(session);
 
   let visit = new AbortController();

@@ -49,7 +49,7 @@
     \
     METHOD(BOOKS,    PutAccount,        put_account,        RECORDS,  OPERATOR) \
     METHOD(BOOKS,    GetAccount,        get_account,        RECORDS,  OPERATOR) \
-    METHOD(BOOKS,    ListAccounts,      list_accounts,      RECORDS,  RIDER | STAFF) \
+    METHOD(BOOKS,    ListAccounts,      list_accounts,      RECORDS,  RIDER | STAFF, ONLY(OPERATOR, "booker_id")) \
     METHOD(BOOKS,    PutLetterhead,     put_letterhead,     RECORDS,  OPERATOR) \
     METHOD(BOOKS,    GetLetterhead,     get_letterhead,     RECORDS,  OPERATOR) \
     METHOD(BOOKS,    IssueInvoice,      issue_invoice,      TRAILS,   OPERATOR) \

@@ -191,6 +191,14 @@ def test_customers_are_listed_by_name_and_found_by_phone(world):
         assert list(operator.ListRiders(query=query).riders) == [rest.riders[1]]
 
 
+def test_a_customers_bans_are_those_on_their_id_and_on_their_number(world):
+    operator, rider, digits = world.operator(), world.rider(), f"{uuid.uuid4().int:040}"[-9:]
+    rider.PutRider(phone=f"+33 {digits}")
+    operator.PutBan(ban=pb.Ban(rider_id=world.rider().id))
+    theirs = [operator.PutBan(ban=pb.Ban(phone=f"0{digits}")), operator.PutBan(ban=pb.Ban(rider_id=rider.id))]
+    assert list(operator.ListBans(rider_id=rider.id).bans) == theirs[::-1]
+
+
 def test_a_note_is_added_once_with_its_author_and_only_staff_see_it(world, here):
     rider, desk = world.rider(), world.user("dispatcher")
     ride = rider.book(here)

@@ -60,6 +60,7 @@ export function apiOver(http: Http) {
     removeStaffMember: http.method("post", "/v1/fleet/staff/{staffId}:remove"),
 
     getDriver: http.method("get", "/v1/fleet/drivers/{driverId}"),
+    putDriver: http.method("put", "/v1/fleet/drivers/{driverId}"),
     getTrackerKey: http.method("get", "/v1/drivers/tracker-key"),
     makeTrackerKey: http.method("post", "/v1/drivers/tracker-key"),
     revokeTrackerKey: http.method("delete", "/v1/drivers/tracker-key"),
@@ -107,6 +108,13 @@ export function apiOver(http: Http) {
     cancelSeries: http.method("post", "/v1/series/{seriesId}:cancel"),
     skipOccurrences: http.method("post", "/v1/series/{seriesId}:skip"),
 
+    addRideNote: http.method("post", "/v1/fleet/rides/{rideId}/notes"),
+    listRideNotes: http.method("get", "/v1/fleet/rides/{rideId}/notes"),
+    openCase: http.method("post", "/v1/fleet/rides/{rideId}/cases"),
+    closeCase: http.method("post", "/v1/fleet/cases/{caseId}:close"),
+    listCases: http.method("get", "/v1/fleet/cases"),
+    exportBookings: http.method("get", "/v1/fleet/bookings:export"),
+
     getTariff: http.method("get", "/v1/fleet/tariff"),
     listTariffs: http.method("get", "/v1/fleet/tariffs"),
     previewTariff: http.method("post", "/v1/fleet/tariff:preview"),
@@ -139,6 +147,9 @@ export function apiOver(http: Http) {
     exportReport: http.method("get", "/v1/fleet/report/csv"),
 
     getRider: http.method("get", "/v1/riders/profile"),
+    putRider: http.method("put", "/v1/riders/profile"),
+    listRiders: http.method("get", "/v1/fleet/riders"),
+    erasePerson: http.method("post", "/v1/fleet/people:erase"),
     getBalance: http.method("get", "/v1/balance"),
     setRiderAccount: http.method("put", "/v1/fleet/riders/{riderId}/account"),
     putBan: http.method("post", "/v1/fleet/bans"),

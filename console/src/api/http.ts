@@ -76,7 +76,7 @@ export class Http {
     route: Path,
     read = (response: Response) => response.json() as Promise<ReplyOf<paths[Path][V]>>,
   ) {
-    return (request: RequestOf<paths[Path][V]>) => {
+    return (request: RequestOf<paths[Path][V]>, besideBody: Query = {}) => {
       const fields = { ...(request as Query) };
       const path = route.replace(/\{(\w+)\}/g, (_, name: string) => {
         const value = String(fields[name]);
@@ -86,7 +86,7 @@ export class Http {
       const method = verb.toUpperCase();
       return verb === "get" || verb === "delete"
         ? this.call(path + queryString(fields), { method }, read)
-        : this.call(path, { method, body: JSON.stringify(fields) }, read);
+        : this.call(path + queryString(besideBody), { method, body: JSON.stringify(fields) }, read);
     };
   }
 

@@ -5,6 +5,7 @@ import { funnelPage } from "./funnel";
 import type { Page, PageContext } from "./page";
 import { signInsPage } from "./sign-ins/page";
 import { placesPage } from "./places/page";
+import { recordPage } from "./record";
 import { serverPage } from "./server";
 
 type AdminPage = [label: WordKey, open: (context: PageContext, parameters: URLSearchParams) => Page];
@@ -13,6 +14,7 @@ type AdminPage = [label: WordKey, open: (context: PageContext, parameters: URLSe
 const ADMIN_PAGES: Record<string, AdminPage> = {
   "sign-ins": ["signIn.title", signInsPage],
   places: ["places.title", placesPage],
+  record: ["admin.record", recordPage],
   figures: ["desk.figures", funnelPage],
   server: ["server.title", serverPage],
 };

@@ -88,17 +88,17 @@ enum err handle_list_accounts(struct rpc_call *call) {
     const Flagfall__V1__ListAccountsRequest *request = call->request;
     int size = 0;
     TRY(page_read_size(request->page_size, USUAL_PAGE_SIZE, MAX_PAGE_SIZE, &size));
-    const char *sql = LIST_ACCOUNTS("", "NOT closed AND booker_ids ? @caller");
+    const char *booker_id = call->caller.role == ROLE_RIDER ? call->caller.subject : request->booker_id;
+    const char *sql = LIST_ACCOUNTS("", "NOT closed AND booker_ids ? @booker");
     if (call->caller.role == ROLE_OPERATOR) {
-        sql = LIST_ACCOUNTS(", address_lines, tax_id, currency, credit_limit, payment_days, closed", "true");
+        sql = LIST_ACCOUNTS(", address_lines, tax_id, currency, credit_limit, payment_days, closed",
+                            "(@booker = '' OR booker_ids ? @booker)");
     } else if (call->caller.role == ROLE_DISPATCHER) {
-        sql = LIST_ACCOUNTS("", "NOT closed");
+        sql = LIST_ACCOUNTS("", "NOT closed AND @booker = ''");
     }
     return reply_with_list(call, sql,
                            PARAMETERS(sql_text("after", request->page_token), sql_integer("limit", size + 1),
-                                      call->caller.role == ROLE_RIDER
-                                          ? sql_text("caller", call->caller.subject)
-                                          : (struct parameter){0}),
+                                      sql_text("booker", booker_id)),
                            size);
 }
 

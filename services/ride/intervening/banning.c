@@ -42,8 +42,11 @@ enum err handle_put_ban(struct rpc_call *call) {
 }
 
 enum err handle_list_bans(struct rpc_call *call) {
-    static const char sql[] = "SELECT *, ban_id::text AS page_token FROM bans"
-                              " WHERE ban_id < @before ORDER BY ban_id DESC LIMIT @limit";
+    static const char sql[] =
+        "SELECT *, ban_id::text AS page_token FROM bans"
+        " WHERE ban_id < @before AND (@rider_id = '' OR subject IN ('rider ' || @rider_id,"
+        "   'phone ' || (SELECT phone_key(phone) FROM riders WHERE rider_id = @rider_id)))"
+        " ORDER BY ban_id DESC LIMIT @limit";
     const Flagfall__V1__ListBansRequest *request = call->request;
     int page_size = 0;
     int64_t before = 0;
@@ -51,6 +54,7 @@ enum err handle_list_bans(struct rpc_call *call) {
     TRY(page_read_number(request->page_token, &before));
     return reply_with_list(call, sql,
                            PARAMETERS(sql_integer("before", before != 0 ? before : INT64_MAX),
+                                      sql_text("rider_id", request->rider_id),
                                       sql_integer("limit", page_size + 1)),
                            page_size);
 }

@@ -56,7 +56,7 @@ def test_a_dispatcher_moves_rides_and_meets_nothing_of_money_or_records(open_con
     page.on("response", lambda answer: answer.status == 403 and refusals.append(answer.url))
     expect(page.get_by_role("banner")).to_contain_text(f"{console.operator.id} · Dispatcher")
     tabs = page.get_by_role("navigation", name="Main").get_by_role("link")
-    expect(tabs).to_have_text(["Desk", "Rides", "Bookings", "Drivers", "Ranks"])
+    expect(tabs).to_have_text(["Desk", "Rides", "Bookings", re.compile(r"^Cases\d*$"), "Drivers", "Ranks"])
     console.visit("/riders")
     expect(console.region("Active")).not_to_contain_text("Loading")
     console.open_ride(paid)
@@ -132,7 +132,7 @@ def test_users_text_stays_text(open_console, world, here):
     shows(console.region("Payment"), "refunded", "operator")
     shows(page.get_by_role("banner"), "operator")
     console.link(markup("name")).first.click()
-    shows(page.locator("tbody tr"), f"car {tag}", "name", "plate")
+    shows(page.locator("tbody tr"), "name", "plate")
 
 
 def test_the_console_gives_each_currency_the_decimals_that_the_ledger_does():

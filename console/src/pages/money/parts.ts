@@ -96,13 +96,10 @@ export class MoneyPage implements Page {
   downloads(name: string, load: (pageToken: string) => Promise<ExportStatementResponse>) {
     return this.acts("Download CSV", async () => {
       const pages = await allPages(load);
-      const file = new Blob(
+      download(
+        name,
         pages.map(({ csv = "" }) => csv),
-        { type: "text/csv" },
       );
-      const link = el("a", { href: URL.createObjectURL(file), download: `${name}.csv` });
-      link.click();
-      URL.revokeObjectURL(link.href);
     });
   }
 
@@ -110,6 +107,13 @@ export class MoneyPage implements Page {
     const control = button(label, () => void attempt(control, this.problem, action));
     return control;
   }
+}
+
+export function download(name: string, csvParts: string[]) {
+  const file = new Blob(csvParts, { type: "text/csv" });
+  const link = el("a", { href: URL.createObjectURL(file), download: `${name}.csv` });
+  link.click();
+  URL.revokeObjectURL(link.href);
 }
 
 const MAX_PAGES = 200;

@@ -9,6 +9,7 @@ import { rideBadges, shortId } from "../../ui/names";
 import { describeProblem } from "../../ui/problems";
 import { emptyNote, problemLine, section } from "../../ui/widgets";
 import { t } from "../../ui/words";
+import { rideCases } from "../cases/ride";
 import type { Page, PageContext } from "../page";
 import { RideActions } from "./actions";
 import { etaBanner, etasOf } from "./eta";
@@ -52,6 +53,7 @@ export function ridePage(context: PageContext, rideId: string): Page {
   function showRide(ride: Ride, events: RideHistoryEvent[], bill: Payment | undefined, eta?: RideEta) {
     if (!trail.element.isConnected) {
       panel.append(
+        rideCases(context, rideId),
         section(t("rides.timeline"), timeline),
         trail.element,
         section(t("rides.payment"), payment),

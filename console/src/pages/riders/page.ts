@@ -1,87 +1,93 @@
-// For operators: one rider's record and account, and the fleet's bans.
-import type { Ban, Money, Rider } from "../../api/types";
-import { type Dialog, openDialog } from "../../ui/dialog";
-import { el, joined, show, userText } from "../../ui/dom";
-import { formatDateAndTime } from "../../ui/format";
-import { formatMoney, negate, unitsOf } from "../../ui/money";
-import { driverLink, riderAddress, riderLink } from "../../ui/names";
-import { PagedTable } from "../../ui/pager";
-import { describeProblem } from "../../ui/problems";
-import { button, emptyNote, facts, openByIdForm, problemLine, section } from "../../ui/widgets";
+// The Customers tab, for operators: the list, one customer, and the fleet's bans.
+import "../../styles/office.css";
+
+import { queryString } from "../../api/http";
+import { openDialog } from "../../ui/dialog";
+import { el, userText } from "../../ui/dom";
+import { riderAddress } from "../../ui/names";
+import { listing, PagedTable } from "../../ui/pager";
+import { formatPhone } from "../../ui/phone";
+import { button, textInput } from "../../ui/widgets";
+import { t } from "../../ui/words";
+import { filters } from "../money/parts";
 import type { Page, PageContext } from "../page";
-import { accountDialog, banDialog, liftDialog } from "./dialogs";
+import { banList } from "./bans";
+import { customerPage, describeLimit } from "./customer";
+import { banDialog, profileDialog } from "./dialogs";
+import { formatRating } from "./parts";
 
-const HEADINGS = ["Rider or phone", "Kept from", "Note", "By", "Since", "Lifting"];
-
-function describeBalance(amount: Money): string {
-  if (unitsOf(amount) >= 0n) return `${formatMoney(amount)} in credit`;
-  return `Owes ${formatMoney(negate(amount))}`;
-}
-
-function recordOf({ riderId, displayName, phone, creditLimit }: Rider, amounts: Money[]) {
-  return facts([
-    ["Id", userText(riderId)],
-    ["Name", userText(displayName)],
-    ["Phone", userText(phone)],
-    ["Account", creditLimit ? `May owe up to ${formatMoney(creditLimit)}` : "None"],
-    ["Balance", amounts.length > 0 ? joined(amounts.map(describeBalance)) : "Owes nothing"],
+const views = (showsBans: boolean) =>
+  filters(t("customers.title"), [
+    [t("drivers.all"), "#/riders", !showsBans],
+    [t("customers.bans"), "#/riders/bans", showsBans],
+    [t("customers.companies"), "#/money/accounts", false],
   ]);
+
+function listPage(context: PageContext, value: string): Page {
+  const { api } = context;
+  const label = t("customers.search");
+  const search = textInput({ type: "search", "aria-label": label, placeholder: label, value });
+  const headings = [t("customers.name"), t("customers.phone"), t("customers.account"), t("drivers.rating")];
+  const list = new PagedTable(context, headings, async (pageToken) => {
+    const query = search.value.trim();
+    const { riders = [], nextPageToken } = await api.listRiders({ query, pageToken });
+    const rows = riders.map((rider) => ({
+      key: rider.riderId,
+      cells: [
+        el("a", { href: riderAddress(rider.riderId) }, userText(rider.displayName ?? rider.riderId)),
+        userText(formatPhone(rider.phone ?? "")),
+        describeLimit(rider),
+        formatRating(rider.rating),
+      ],
+    }));
+    byId.href = riderAddress(query);
+    byId.hidden = !query || rows.length > 0;
+    return { rows, nextPageToken, whenEmpty: t(query ? "customers.noMatch" : "customers.none") };
+  });
+  // Someone who books by an app has an id, and may have no record yet.
+  const byId = el("a", { class: "links", hidden: true }, t("customers.openAsId"));
+  search.addEventListener("input", () => {
+    history.replaceState(null, "", `#/riders${queryString({ q: search.value || undefined })}`);
+    list.restart();
+  });
+  const add = button(
+    t("customers.add"),
+    () =>
+      openDialog(
+        panel,
+        profileDialog(api, undefined, () => {}),
+      ),
+    "primary",
+  );
+  const panel = listing(
+    t("customers.title"),
+    list,
+    views(false),
+    el("div", { class: "search" }, search, add),
+  );
+  panel.append(byId);
+  return { title: t("customers.title"), layout: "full", panel, focus: search };
 }
 
-export function ridersPage(context: PageContext, riderId: string | null): Page {
-  const { api, fleet } = context;
+function bansPage(context: PageContext): Page {
   const outcome = el("p", { class: "outcome", role: "status" });
-  const open = (dialog: Dialog) => openDialog(panel, dialog);
   const done = (text: string) => {
     outcome.textContent = text;
     list.poll.now();
   };
+  const list = banList(context, undefined, done);
+  const ban = button(`${t("customers.ban")}…`, () => openDialog(panel, banDialog(context.api, {}, done)));
+  const panel = listing(t("customers.title"), list, views(true), ban);
+  list.element.before(outcome);
+  return { title: t("customers.bans"), layout: "full", panel };
+}
 
-  let rider: Rider | undefined;
-  const record = el("div", {}, emptyNote("Loading…"));
-  const setAccount = button(
-    "Set the account…",
-    () => rider && open(accountDialog(api, rider, fleet.currencyCode, done)),
-  );
-  async function loadRider(id: string) {
-    try {
-      const [found, { amounts = [] }] = await Promise.all([
-        api.getRider({ riderId: id }),
-        api.getBalance({ account: "LEDGER_ACCOUNT_RIDER", holderId: id }),
-      ]);
-      rider = found;
-      show(record, recordOf(found, amounts));
-    } catch (error) {
-      show(record, problemLine(describeProblem(error)));
-    }
-  }
-
-  // A row is keyed by its ban, so the listener that it keeps through refreshes stays right.
-  const cellsOf = (ban: Ban) => [
-    ban.riderId ? riderLink(ban.riderId) : userText(ban.phone),
-    ban.driverId ? driverLink(ban.driverId) : "All bookings",
-    userText(ban.note),
-    userText(ban.operatorId),
-    formatDateAndTime(ban.createTime),
-    button("Lift…", () => open(liftDialog(api, ban, done))),
-  ];
-  const list = new PagedTable(context, HEADINGS, async (pageToken) => {
-    if (riderId) await loadRider(riderId);
-    const { bans = [], nextPageToken } = await api.listBans({ pageToken });
-    const rows = bans.map((ban) => ({ key: ban.banId, cells: cellsOf(ban) }));
-    return { rows, nextPageToken, whenEmpty: "Nobody is banned." };
-  });
-
-  const ban = button("Ban…", () =>
-    open(banDialog(api, { riderId: rider?.riderId, phone: rider?.phone }, done)),
-  );
-  const panel = el(
-    "div",
-    { class: "listing" },
-    el("header", {}, el("h1", {}, "Riders"), openByIdForm("A rider's id", riderAddress)),
-    outcome,
-    riderId && section("Rider", [record, el("p", { class: "below" }, setAccount)]),
-    section("Bans", list.element, ban, list.pager),
-  );
-  return { title: "Riders", layout: "full", panel };
+export function customersPage(
+  context: PageContext,
+  view: string | undefined,
+  parameters: URLSearchParams,
+): Page {
+  if (view === "bans") return bansPage(context);
+  const riderId = parameters.get("id");
+  return riderId ? customerPage(context, riderId) : listPage(context, parameters.get("q") ?? "");
 }
