@@ -6,7 +6,7 @@ import { zoned } from "./zone";
 
 /** The countries whose roads are in miles, each with its unit for a short way and that unit's metres. */
 const SHORT_UNITS: Record<string, [string, number]> = { US: ["foot", 0.3048], GB: ["yard", 0.9144] };
-const MILE_M = 1609.344;
+export const MILE_M = 1609.344;
 
 export const usesMiles = () => (locale.region ?? "") in SHORT_UNITS;
 
@@ -22,6 +22,15 @@ export const formatDay = zoned({ weekday: "short", day: "numeric", month: "short
 /** With the zone's short name, which tells apart the two passes of an hour that is repeated. */
 export const formatMinute = zoned({ hour: "2-digit", minute: "2-digit", timeZoneName: "short" });
 const formatDate = zoned({ day: "numeric", month: "short" });
+
+/** A date that has no time, such as "2027-01-31". With the month's name, so that nobody takes it for another. */
+export const formatCalendarDate = (date: string) =>
+  new Date(date).toLocaleDateString(locale, {
+    day: "numeric",
+    month: "short",
+    year: "numeric",
+    timeZone: "UTC",
+  });
 
 export const formatDateAndTime = (time: string) => `${formatDate(time)}, ${formatTime(time)}`;
 

@@ -26,7 +26,8 @@ export function driverLink(driverId: string, label: Child = nameOfDriver(driverI
   return el("a", { href: `#/drivers${queryString({ q: driverId })}` }, label);
 }
 
-export const riderLink = (riderId: string) => el("a", { href: riderAddress(riderId) }, userText(riderId));
+export const riderLink = (riderId: string, name = riderId) =>
+  el("a", { href: riderAddress(riderId) }, userText(name));
 
 export { driverName };
 

@@ -91,8 +91,9 @@ def test_a_drivers_week_is_kept_and_settled(open_console, world, here):
     console, owed = open_console(world), -balance(driver) / 100
     page = console.page
     console.visit("/money/drivers")
-    console.field("A driver's id").fill(driver.id)
-    console.button("Open").click()
+    page.get_by_role("searchbox").fill(driver.id)
+    expect(page.locator("tbody tr")).to_have_count(1)
+    console.link(markup("Bo")).click()
     console.button("Set the rent…").click()
     fill(console, "Save", {"Each week, in USD": "9000"})
     console.button("Fine or bonus…").click()

@@ -1,5 +1,5 @@
 // The Cases tab: complaints, lost property and low ratings.
-import { staffNames } from "../../api/staff";
+import { type NameOf, staffNames } from "../../api/staff";
 import type { Case } from "../../api/types";
 import { openDialog } from "../../ui/dialog";
 import { el, joined, userText } from "../../ui/dom";
@@ -10,7 +10,7 @@ import { t } from "../../ui/words";
 import { filters } from "../money/parts";
 import type { Page, PageContext } from "../page";
 import { phoneLink } from "../riders/parts";
-import { closeDialog, kindBadge, type NameOf, outcomeOf, signatureOf, textOf } from "./parts";
+import { closeDialog, kindBadge, outcomeOf, signatureOf, textOf } from "./parts";
 
 export function casesPage(context: PageContext, parameters: URLSearchParams): Page {
   const { api } = context;

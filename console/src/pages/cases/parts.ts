@@ -3,6 +3,7 @@ import "../../styles/office.css";
 
 import type { Api } from "../../api/api";
 import { reasonOf } from "../../api/http";
+import type { NameOf } from "../../api/staff";
 import type { Case, RideNote } from "../../api/types";
 import type { Dialog } from "../../ui/dialog";
 import { type Child, el, joined, userText } from "../../ui/dom";
@@ -14,8 +15,6 @@ const MAX_TEXT_BYTES = 1024;
 
 /** Tells the count on the tab that a case was opened or closed here. */
 export const casesChanged = new EventTarget();
-
-export type NameOf = (staffId: string) => string;
 
 export function textBox(attributes: Record<string, string | number> = {}) {
   const box = el("textarea", { class: "writing", rows: 3, required: true, ...attributes });

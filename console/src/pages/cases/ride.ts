@@ -1,7 +1,7 @@
 // A ride's notes and cases, for its page.
 import type { Api } from "../../api/api";
 import { newIdempotencyKey } from "../../api/http";
-import { staffNames } from "../../api/staff";
+import { type NameOf, staffNames } from "../../api/staff";
 import type { Case, CaseKind } from "../../api/types";
 import { type Dialog, openDialog } from "../../ui/dialog";
 import { el, show } from "../../ui/dom";
@@ -9,16 +9,7 @@ import { attempt } from "../../ui/problems";
 import { button, field, form, options, problemLine, section } from "../../ui/widgets";
 import { t, wordsFor } from "../../ui/words";
 import type { PageContext } from "../page";
-import {
-  casesChanged,
-  closeDialog,
-  kindBadge,
-  type NameOf,
-  outcomeOf,
-  signatureOf,
-  textBox,
-  textOf,
-} from "./parts";
+import { casesChanged, closeDialog, kindBadge, outcomeOf, signatureOf, textBox, textOf } from "./parts";
 
 const REFRESH_MS = 5000;
 const KINDS: CaseKind[] = ["CASE_KIND_COMPLAINT", "CASE_KIND_LOST_PROPERTY"];

@@ -4,7 +4,7 @@ import "../../styles/office.css";
 import { LARGEST_PAGE } from "../../api/api";
 import type { Driver } from "../../api/types";
 import { type Child, el, joined, show, userText } from "../../ui/dom";
-import { locale } from "../../ui/site";
+import { formatCalendarDate } from "../../ui/format";
 import { badge } from "../../ui/widgets";
 import { rich, t } from "../../ui/words";
 import { wallClockAt } from "../../ui/zone";
@@ -17,21 +17,12 @@ const DAY_MS = 86_400_000;
 /** 0 on its last good day. */
 const daysLeft = (date: string) => (Date.parse(date) - Date.parse(wallClockAt(Date.now()).date)) / DAY_MS;
 
-/** With the month's name, so that nobody takes it for another. */
-export const formatExpiry = (date: string) =>
-  new Date(date).toLocaleDateString(locale, {
-    day: "numeric",
-    month: "short",
-    year: "numeric",
-    timeZone: "UTC",
-  });
-
 export function expiryOf(date: string | undefined): Child {
   if (!date) return undefined;
   const days = daysLeft(date);
   const warning =
     days < 0 ? badge(t("drivers.expired"), "bad") : badge(t("drivers.daysLeft", { days }), "waiting");
-  return [formatExpiry(date), " ", days <= WARNING_DAYS && warning];
+  return [formatCalendarDate(date), " ", days <= WARNING_DAYS && warning];
 }
 
 function firstToEnd(driver: Driver) {

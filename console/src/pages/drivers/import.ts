@@ -2,7 +2,7 @@
 import { type Api, LARGEST_PAGE } from "../../api/api";
 import { ApiError } from "../../api/http";
 import { type Child, el, joined, userText } from "../../ui/dom";
-import { formatCount } from "../../ui/format";
+import { formatCalendarDate, formatCount } from "../../ui/format";
 import { formatPhone } from "../../ui/phone";
 import { describeProblem } from "../../ui/problems";
 import { badge, button, field, muted, problemLine, select, table, type Tone } from "../../ui/widgets";
@@ -10,7 +10,6 @@ import { t } from "../../ui/words";
 import { allPages, download } from "../money/parts";
 import type { Page, PageContext } from "../page";
 import { actionButton } from "../riders/parts";
-import { formatExpiry } from "./expiry";
 import { type Changes, type Field, labelOf, newId, saveDriver, usualType } from "./fields";
 import { planImport, type PlannedRow } from "./plan";
 import { type DateOrder, MAX_BYTES, MAX_ROWS, readSheet } from "./sheet";
@@ -57,7 +56,7 @@ function describeValue(field: Field, value: Changes[Field]): Child {
   if (field === "suspended") return t(value ? "drivers.yes" : "drivers.no");
   const text = [value ?? []].flat().join(", ");
   return userText(
-    text && field.endsWith("Date") ? formatExpiry(text) : field === "phone" ? formatPhone(text) : text,
+    text && field.endsWith("Date") ? formatCalendarDate(text) : field === "phone" ? formatPhone(text) : text,
   );
 }
 

@@ -1,23 +1,24 @@
 // Companies' accounts.
 import type { Account } from "../../api/types";
 import { el, joined, show, userText } from "../../ui/dom";
-import { counted } from "../../ui/format";
 import { formatMoney } from "../../ui/money";
 import { riderLink } from "../../ui/names";
 import { PagedTable } from "../../ui/pager";
 import { describeProblem } from "../../ui/problems";
 import { badge, emptyNote, facts, problemLine, section } from "../../ui/widgets";
+import { t } from "../../ui/words";
 import type { PageContext } from "../page";
 import { accountDialog, issueDialog, settleDialog } from "./dialogs";
 import { invoiceList } from "./invoices";
 import { accountLink, amountCell, MoneyPage } from "./parts";
 
-const closedBadge = ({ closed }: Account) => closed && [" ", badge("Closed", "plain")];
+const closedBadge = ({ closed }: Account) => closed && [" ", badge(t("money.closed"), "plain")];
 
 export function accountsPage(context: PageContext) {
   const { api, fleet } = context;
   const page = new MoneyPage("accounts");
-  const list = new PagedTable(context, ["Company", "Short code", "Limit"], async (pageToken) => {
+  const headings = [t("money.company"), t("money.shortCode"), t("money.limit")];
+  const list = new PagedTable(context, headings, async (pageToken) => {
     const { accounts = [], nextPageToken } = await api.listAccounts({ pageToken });
     const rows = accounts.map((account) => ({
       key: account.accountId,
@@ -27,11 +28,13 @@ export function accountsPage(context: PageContext) {
         amountCell(account.creditLimit),
       ],
     }));
-    return { rows, nextPageToken, whenEmpty: "No company has an account yet." };
+    return { rows, nextPageToken, whenEmpty: t("money.noAccounts") };
   });
   list.element.className = "sums from-3";
-  const add = page.opens("New account…", () => accountDialog(api, undefined, fleet.currencyCode, page.done));
-  return page.showing(section("Accounts", list.element, add, list.pager));
+  const add = page.opens(t("money.newAccountAsk"), () =>
+    accountDialog(api, undefined, fleet.currencyCode, page.done),
+  );
+  return page.showing(section(t("money.accountsView"), list.element, add, list.pager));
 }
 
 function recordOf(account: Account) {
@@ -45,39 +48,57 @@ function recordOf(account: Account) {
     paymentDays = 0,
   } = account;
   return facts([
-    ["Company", [el("strong", {}, userText(name)), closedBadge(account)]],
-    ["Address", addressLines.length > 0 && joined(addressLines.map(userText), ", ")],
-    ["Tax number", userText(taxId)],
-    ["Credit", creditLimit && creditUsed && `${formatMoney(creditUsed)} used of ${formatMoney(creditLimit)}`],
+    [t("money.company"), [el("strong", {}, userText(name)), closedBadge(account)]],
+    [t("money.address"), addressLines.length > 0 && joined(addressLines.map(userText), ", ")],
+    [t("money.taxNumber"), userText(taxId)],
     [
-      "Terms",
-      `${counted(paymentDays, "day")} to pay${account.needsReference ? " · each ride needs a reference" : ""}`,
+      t("money.credit"),
+      creditLimit &&
+        creditUsed &&
+        t("money.creditUsed", { used: formatMoney(creditUsed), limit: formatMoney(creditLimit) }),
     ],
-    ["Bookers", bookerIds.length > 0 ? joined(bookerIds.map(riderLink), ", ") : "Only the desk"],
+    [
+      t("money.terms"),
+      t("money.termsAre", { days: paymentDays, needsReference: account.needsReference ?? false }),
+    ],
+    [
+      t("money.bookers"),
+      bookerIds.length > 0
+        ? joined(
+            bookerIds.map((id) => riderLink(id)),
+            ", ",
+          )
+        : t("money.onlyDesk"),
+    ],
   ]);
 }
 
 export function accountPage(context: PageContext, accountId: string) {
   const { api, fleet } = context;
-  const page = new MoneyPage("accounts", "Account");
+  const page = new MoneyPage("accounts", t("money.account"));
   const load = () => api.getAccount({ accountId });
-  const record = el("div", {}, emptyNote("Loading…"));
+  const record = el("div", {}, emptyNote(t("common.loading")));
   const invoices = invoiceList(context, accountId, async () =>
     show(record, await load().then(recordOf, (error: unknown) => problemLine(describeProblem(error)))),
   );
   const actions = el(
     "div",
     { class: "actions" },
-    page.opens("Change…", async () => accountDialog(api, await load(), fleet.currencyCode, page.done)),
-    page.opens("Invoice now…", async () => issueDialog(api, await load())),
-    page.opens("Record a payment…", async () => {
+    page.opens(t("money.changeAsk"), async () =>
+      accountDialog(api, await load(), fleet.currencyCode, page.done),
+    ),
+    page.opens(t("money.invoiceNowAsk"), async () => issueDialog(api, await load())),
+    page.opens(t("money.recordPaymentAsk"), async () => {
       const holder = { account: "LEDGER_ACCOUNT_COMPANY", holderId: accountId } as const;
       const { amounts: [balance = { currencyCode: fleet.currencyCode }] = [] } = await api.getBalance(holder);
-      return settleDialog(api, { ...holder, balance }, page.done);
+      return settleDialog(api, { ...holder, name: (await load()).name, balance }, page.done);
     }),
   );
   return page.showing(
-    [section("Account", record, actions), section("Invoices", invoices.element, invoices.pager)],
+    [
+      section(t("money.account"), record, actions),
+      section(t("money.invoicesView"), invoices.element, invoices.pager),
+    ],
     () => invoices.poll.now(),
   );
 }

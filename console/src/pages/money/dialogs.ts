@@ -14,6 +14,7 @@ import type { Dialog, Done } from "../../ui/dialog";
 import { el, userText } from "../../ui/dom";
 import { formatMoney, negate, parseMoney, parseOptionalMoney, plainAmount, unitsOf } from "../../ui/money";
 import { choice, field, options, pair, textInput } from "../../ui/widgets";
+import { rich, t, wordsFor } from "../../ui/words";
 import { moneyAddress } from "./parts";
 
 const linesInput = (lines: string[] = []) =>
@@ -37,26 +38,26 @@ export function accountDialog(api: Api, account: Account | undefined, currency: 
   const [address, bookers] = [linesInput(account?.addressLines), linesInput(account?.bookerIds)];
   const [needsReference, closed] = [checkbox(account?.needsReference), checkbox(account?.closed)];
   return {
-    title: account ? "Change the account" : "New account",
+    title: account ? t("money.changeAccount") : t("money.newAccount"),
     body: [
-      pair(field("Short code", id), field("Tax number", taxId)),
-      field("Company's name", name),
-      field("Address", address),
-      pair(field(`Limit, in ${currency}`, limit), field("Days to pay an invoice", days)),
-      field("Riders who may book on it, one id to a line", bookers),
+      pair(field(t("money.shortCode"), id), field(t("money.taxNumber"), taxId)),
+      field(t("money.companyName"), name),
+      field(t("money.address"), address),
+      pair(field(t("money.limitIn", { currency }), limit), field(t("money.daysToPay"), days)),
+      field(t("money.bookerIds"), bookers),
       el(
         "div",
         {},
-        choice(needsReference, "Each ride needs a reference"),
-        account && choice(closed, "Closed to new bookings"),
+        choice(needsReference, t("money.needsReference")),
+        account && choice(closed, t("money.closedToBookings")),
       ),
     ],
-    confirm: "Save",
+    confirm: t("money.save"),
     action: async () => {
       const accountId = id.value.trim();
       // Saving replaces an account, so a new one must not take another's code.
       if (!account && (await api.getAccount({ accountId }).catch(unlessMissing)))
-        throw new Error("Another account has this short code");
+        throw new Error(t("money.codeTaken"));
       await api.putAccount({
         accountId,
         name: name.value.trim(),
@@ -68,7 +69,7 @@ export function accountDialog(api: Api, account: Account | undefined, currency: 
         needsReference: needsReference.checked,
         closed: closed.checked,
       });
-      if (account) done("The account is saved.");
+      if (account) done(t("money.accountSaved"));
       else location.hash = moneyAddress("accounts", { id: accountId });
     },
   };
@@ -85,14 +86,14 @@ export function letterheadDialog(api: Api, head: Letterhead, done: Done): Dialog
   ) as [HTMLInputElement, HTMLInputElement, HTMLInputElement];
   const address = linesInput(head.fleetAddressLines);
   return {
-    title: "Letterhead",
+    title: t("money.letterhead"),
     body: [
-      field("Fleet's name", name),
-      field("Address", address),
-      field("Tax number", taxId),
-      field("How to pay", howToPay),
+      field(t("money.fleetName"), name),
+      field(t("money.address"), address),
+      field(t("money.taxNumber"), taxId),
+      field(t("money.howToPay"), howToPay),
     ],
-    confirm: "Save",
+    confirm: t("money.save"),
     action: async () => {
       await api.putLetterhead({
         fleetName: name.value.trim(),
@@ -100,18 +101,17 @@ export function letterheadDialog(api: Api, head: Letterhead, done: Done): Dialog
         fleetTaxId: taxId.value.trim(),
         howToPay: howToPay.value.trim(),
       });
-      done("New invoices will have this letterhead.");
+      done(t("money.letterheadSaved"));
     },
   };
 }
 
 export function issueDialog(api: Api, { accountId }: Account): Dialog {
-  const terms =
-    "Each month's invoice is issued by itself. This issues one now, for all that has not been invoiced. It cannot be changed afterwards.";
+  const terms = t("money.issueTerms");
   return {
-    title: "Invoice now",
+    title: t("money.invoiceNow"),
     body: el("p", {}, terms),
-    confirm: "Issue",
+    confirm: t("money.issue"),
     action: async () => {
       const { number } = await api.issueInvoice({ accountId });
       location.hash = moneyAddress("invoices", { number });
@@ -122,25 +122,26 @@ export function issueDialog(api: Api, { accountId }: Account): Dialog {
 interface Debt {
   account: LedgerAccount;
   holderId: string;
+  name?: string;
   /** Below 0 the holder owes the fleet. */
   balance: Money;
   invoiceNumber?: string;
 }
 
-export function settleDialog(api: Api, { balance, ...holder }: Debt, done: Done): Dialog {
+export function settleDialog(api: Api, { balance, name, ...holder }: Debt, done: Done): Dialog {
   const isOwedToFleet = unitsOf(balance) <= 0n;
   const [input, note] = [amountInput(isOwedToFleet ? negate(balance) : balance), textInput()];
   const [advance, idempotencyKey] = [checkbox(), newIdempotencyKey()];
-  const who = userText(holder.holderId);
+  const who = userText(name ?? holder.holderId);
   return {
-    title: "Record a payment",
+    title: t("money.recordPayment"),
     body: [
-      el("p", {}, isOwedToFleet ? [who, " has paid the fleet."] : ["The fleet has paid ", who, "."]),
-      field(`Amount, in ${balance.currencyCode}`, input),
-      field("Note", note),
-      !holder.invoiceNumber && choice(advance, "It may be more than is owed"),
+      el("p", {}, rich(isOwedToFleet ? "money.paidFleet" : "money.fleetPaid", { who })),
+      field(t("money.amountIn", { currency: balance.currencyCode }), input),
+      field(t("money.note"), note),
+      !holder.invoiceNumber && choice(advance, t("money.advance")),
     ],
-    confirm: "Record",
+    confirm: t("money.record"),
     action: async () => {
       const paid = parseMoney(input.value, balance.currencyCode);
       const amount = isOwedToFleet ? paid : negate(paid);
@@ -151,7 +152,7 @@ export function settleDialog(api: Api, { balance, ...holder }: Debt, done: Done)
         note: note.value,
         advance: advance.checked,
       });
-      done(`A payment of ${formatMoney(paid)} is recorded.`);
+      done(t("money.recorded", { amount: formatMoney(paid) }));
     },
   };
 }
@@ -160,19 +161,16 @@ export function chargeDialog(api: Api, { rideId, fare, driver, paymentMethod }: 
   const { currencyCode } = fare.price;
   const [input, note, idempotencyKey] = [amountInput(), textInput({ required: true }), newIdempotencyKey()];
   const forFleet = checkbox(!driver);
-  const terms =
-    paymentMethod === "PAYMENT_METHOD_CASH"
-      ? "The rider will owe it to the fleet."
-      : "It is collected as the ride was.";
+  const terms = paymentMethod === "PAYMENT_METHOD_CASH" ? t("money.chargeOwed") : t("money.chargeCollected");
   return {
-    title: "Add a charge",
+    title: t("money.addCharge"),
     body: [
       el("p", {}, terms),
-      field(`Amount, in ${currencyCode}`, input),
-      field("What it is for", note),
-      driver && choice(forFleet, "The fleet keeps it, and not the driver"),
+      field(t("money.amountIn", { currency: currencyCode }), input),
+      field(t("money.chargeFor"), note),
+      driver && choice(forFleet, t("money.fleetKeeps")),
     ],
-    confirm: "Charge",
+    confirm: t("money.charge"),
     action: async () => {
       const amount = parseMoney(input.value, currencyCode);
       await api.chargeRide({
@@ -182,7 +180,7 @@ export function chargeDialog(api: Api, { rideId, fare, driver, paymentMethod }: 
         note: note.value.trim(),
         forFleet: forFleet.checked,
       });
-      done(`A charge of ${formatMoney(amount)} is added.`);
+      done(t("money.charged", { amount: formatMoney(amount) }));
     },
   };
 }
@@ -191,22 +189,22 @@ export function adjustDialog(api: Api, driverId: string, currency: string, done:
   const [input, note, idempotencyKey] = [amountInput(), textInput(), newIdempotencyKey()];
   let kind: AdjustmentKind | undefined;
   const kinds = options(
-    "Kind",
+    t("money.kind"),
     [
-      ["FINE", "Fine"],
-      ["BONUS", "Bonus"],
-      ["RENT", "Rent, for once"],
+      ["FINE", wordsFor("FINE")],
+      ["BONUS", wordsFor("BONUS")],
+      ["RENT", t("money.rentOnce")],
     ],
     (value) => (kind = `ADJUSTMENT_KIND_${value}`),
   );
   return {
-    title: "Fine or bonus",
-    body: [kinds, field(`Amount, in ${currency}`, input), field("Note, which the driver sees", note)],
-    confirm: "Add",
+    title: t("money.adjust"),
+    body: [kinds, field(t("money.amountIn", { currency }), input), field(t("money.noteForDriver"), note)],
+    confirm: t("money.add"),
     action: async () => {
       const amount = parseMoney(input.value, currency);
       await api.adjustDriver({ driverId, kind, amount, idempotencyKey, note: note.value });
-      done(`${formatMoney(amount)} is on this week's statement.`);
+      done(t("money.adjusted", { amount: formatMoney(amount) }));
     },
   };
 }
@@ -219,22 +217,21 @@ export function rentDialog(
 ): Dialog {
   const weekly = amountInput(rent?.weekly, false);
   const start = textInput({ type: "date", value: rent?.nextDate ?? "" });
-  const terms =
-    "Rent is charged each Monday, and at once for this week unless it starts later. Leave it empty for no rent.";
+  const terms = t("money.rentTerms");
   return {
-    title: "Set the rent",
+    title: t("money.setRent"),
     body: [
       el("p", {}, terms),
-      pair(field(`Each week, in ${currency}`, weekly), field("From the week of", start)),
+      pair(field(t("money.weeklyIn", { currency }), weekly), field(t("money.fromWeek"), start)),
     ],
-    confirm: "Save",
+    confirm: t("money.save"),
     action: async () => {
       const saved = await api.setRent({
         driverId,
         weekly: parseOptionalMoney(weekly.value, currency),
         startDate: start.value,
       });
-      done(saved.weekly ? "The rent is set." : "The driver pays no rent now.");
+      done(saved.weekly ? t("money.rentSet") : t("money.noRent"));
     },
   };
 }
@@ -242,12 +239,12 @@ export function rentDialog(
 export function reverseDialog(api: Api, holderId: string, entry: string, what: string, done: Done): Dialog {
   const note = textInput();
   return {
-    title: "Undo",
-    body: [el("p", {}, `${what} stays in the books, and a new entry cancels it.`), field("Note", note)],
-    confirm: "Undo",
+    title: t("money.undo"),
+    body: [el("p", {}, t("money.undoTerms", { what })), field(t("money.note"), note)],
+    confirm: t("money.undo"),
     action: async () => {
       await api.reverseSettlement({ account: "LEDGER_ACCOUNT_DRIVER", holderId, entry, note: note.value });
-      done("It is undone, on this week's statement.");
+      done(t("money.undone"));
     },
   };
 }

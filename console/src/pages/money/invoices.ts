@@ -1,29 +1,32 @@
 // The list of invoices, and one invoice as a page to print.
 import type { Invoice, InvoiceLine } from "../../api/types";
 import { el, joined, userText } from "../../ui/dom";
+import { formatCalendarDate } from "../../ui/format";
 import { formatMoney, negate, unitsOf } from "../../ui/money";
 import { rideLink } from "../../ui/names";
 import { PagedTable } from "../../ui/pager";
 import { badge, button, facts, section, table } from "../../ui/widgets";
-import { wordsFor } from "../../ui/words";
+import { rich, t, wordsFor } from "../../ui/words";
 import { wallClockAt } from "../../ui/zone";
 import type { PageContext } from "../page";
 import { letterheadDialog, settleDialog } from "./dialogs";
-import { accountLink, allPages, amountCell, moneyAddress, MoneyPage } from "./parts";
+import { accountLink, allPages, amountCell, datesOf, moneyAddress, MoneyPage } from "./parts";
 
-const HEADINGS = ["Number", "Company", "Covers", "Due", "State", "Total", "Outstanding"];
+const HEADINGS = ["number", "company", "covers", "due", "state", "total", "outstanding"] as const;
 
 const isCreditNote = ({ total }: Invoice) => unitsOf(total) < 0n;
-const nameOf = (invoice: Invoice) => `${isCreditNote(invoice) ? "Credit note" : "Invoice"} ${invoice.number}`;
+const nameOf = (invoice: Invoice) =>
+  t(isCreditNote(invoice) ? "money.creditNoteNumber" : "money.invoiceNumber", { number: invoice.number });
 
 function stateOf(invoice: Invoice) {
-  if (isCreditNote(invoice)) return badge("Credit note", "plain");
-  if (unitsOf(invoice.outstanding) === 0n) return badge("Paid", "good");
-  return invoice.overdue ? badge("Overdue", "bad") : badge("Unpaid", "waiting");
+  if (isCreditNote(invoice)) return badge(t("money.creditNote"), "plain");
+  if (unitsOf(invoice.outstanding) === 0n) return badge(t("money.paid"), "good");
+  return invoice.overdue ? badge(t("money.overdue"), "bad") : badge(t("money.unpaid"), "waiting");
 }
 
 export function invoiceList(context: PageContext, accountId?: string, alsoLoad?: () => Promise<void>) {
-  const list = new PagedTable(context, HEADINGS, async (pageToken) => {
+  const headings = HEADINGS.map((name) => t(`money.${name}`));
+  const list = new PagedTable(context, headings, async (pageToken) => {
     await alsoLoad?.();
     const { invoices = [], nextPageToken } = await context.api.listInvoices({ accountId, pageToken });
     const rows = invoices.map((invoice) => ({
@@ -31,14 +34,14 @@ export function invoiceList(context: PageContext, accountId?: string, alsoLoad?:
       cells: [
         el("a", { href: moneyAddress("invoices", { number: invoice.number }) }, nameOf(invoice)),
         accountLink(invoice.accountId, invoice.name),
-        `${invoice.firstDate} to ${invoice.lastDate}`,
-        invoice.dueDate,
+        t("money.period", datesOf(invoice)),
+        formatCalendarDate(invoice.dueDate),
         stateOf(invoice),
         amountCell(invoice.total),
         amountCell(invoice.outstanding),
       ],
     }));
-    return { rows, nextPageToken, whenEmpty: "No invoice has been issued yet." };
+    return { rows, nextPageToken, whenEmpty: t("money.noInvoices") };
   });
   list.element.className = "sums from-6";
   return list;
@@ -47,14 +50,14 @@ export function invoiceList(context: PageContext, accountId?: string, alsoLoad?:
 export function invoicesPage(context: PageContext) {
   const { api } = context;
   const [page, list] = [new MoneyPage("invoices"), invoiceList(context)];
-  const head = page.opens("Letterhead…", async () =>
+  const head = page.opens(t("money.letterheadAsk"), async () =>
     letterheadDialog(api, await api.getLetterhead({}), page.done),
   );
-  return page.showing(section("Invoices", list.element, head, list.pager));
+  return page.showing(section(t("money.invoicesView"), list.element, head, list.pager));
 }
 
 function party(name: string | undefined, address: string[] = [], taxId?: string) {
-  const lines = [...address.map(userText), taxId && ["Tax number ", userText(taxId)]];
+  const lines = [...address.map(userText), taxId && rich("money.taxNumberIs", { number: userText(taxId) })];
   return el(
     "div",
     {},
@@ -64,11 +67,10 @@ function party(name: string | undefined, address: string[] = [], taxId?: string)
 }
 
 function rowOf(line: InvoiceLine) {
-  const kind = line.kind === "FURTHER_REFUND" ? "REFUND" : line.kind;
-  const what = kind === "CHARGE" ? userText(line.passengerName) || "Ride" : wordsFor(kind);
+  const what = (line.kind === "CHARGE" && userText(line.passengerName)) || wordsFor(line.kind);
   const route = joined([userText(line.pickupAddress), userText(line.destinationAddress)], " → ");
   const cells = [
-    wallClockAt(line.time).date,
+    formatCalendarDate(wallClockAt(line.time).date),
     rideLink(line.rideId),
     userText(line.reference),
     [joined([what, userText(line.note)]), el("small", {}, route)],
@@ -81,15 +83,15 @@ function rowOf(line: InvoiceLine) {
 function paper(invoice: Invoice, lines: InvoiceLine[]) {
   const { fleetName, fleetAddressLines, fleetTaxId, howToPay } = invoice.letterhead ?? {};
   const dates = facts([
-    ["Issued", invoice.issueDate],
-    ["Covers", `${invoice.firstDate} to ${invoice.lastDate}`],
-    ["Due", !isCreditNote(invoice) && invoice.dueDate],
-    ["Account", userText(invoice.accountId)],
+    [t("money.issued"), formatCalendarDate(invoice.issueDate)],
+    [t("money.covers"), t("money.period", datesOf(invoice))],
+    [t("money.due"), !isCreditNote(invoice) && formatCalendarDate(invoice.dueDate)],
+    [t("money.account"), userText(invoice.accountId)],
   ]);
   const sums = facts([
-    ["Net", formatMoney(invoice.net)],
-    ["Tax", formatMoney(invoice.tax)],
-    ["Total", el("strong", {}, formatMoney(invoice.total))],
+    [t("money.net"), formatMoney(invoice.net)],
+    [t("money.tax"), formatMoney(invoice.tax)],
+    [t("money.total"), el("strong", {}, formatMoney(invoice.total))],
   ]);
   return el(
     "article",
@@ -99,14 +101,25 @@ function paper(invoice: Invoice, lines: InvoiceLine[]) {
     el(
       "div",
       { class: "sums from-5" },
-      table(["Date", "Ride", "Reference", "Details", "Net", "Tax", "Total"], lines.map(rowOf)),
+      table(
+        [
+          t("money.date"),
+          t("money.ride"),
+          t("money.reference"),
+          t("money.details"),
+          t("money.net"),
+          t("money.tax"),
+          t("money.total"),
+        ],
+        lines.map(rowOf),
+      ),
     ),
     el("footer", {}, el("p", {}, userText(howToPay)), sums),
   );
 }
 
 export function invoicePage({ api }: PageContext, number: string) {
-  const page = new MoneyPage("invoices", `Invoice ${number}`);
+  const page = new MoneyPage("invoices", t("money.invoiceNumber", { number }));
   return page.loading(async () => {
     const invoice = await api.getInvoice({ number });
     const pages = await allPages((pageToken) => api.listInvoiceLines({ number, pageToken }));
@@ -114,17 +127,19 @@ export function invoicePage({ api }: PageContext, number: string) {
     const debt = {
       account: "LEDGER_ACCOUNT_COMPANY",
       holderId,
+      name: invoice.name,
       invoiceNumber: number,
       balance: negate(outstanding),
     } as const;
     const actions = el(
       "div",
       { class: "actions" },
-      unitsOf(outstanding) > 0n && page.opens("Record a payment…", () => settleDialog(api, debt, page.done)),
+      unitsOf(outstanding) > 0n &&
+        page.opens(t("money.recordPaymentAsk"), () => settleDialog(api, debt, page.done)),
       page.downloads(`invoice-${number}`, (pageToken) => api.exportInvoice({ number, pageToken })),
-      button("Print", () => print(), "primary"),
+      button(t("money.print"), () => print(), "primary"),
     );
-    const standing = `${formatMoney(paid)} paid against it · ${formatMoney(outstanding)} outstanding`;
+    const standing = t("money.standing", { paid: formatMoney(paid), outstanding: formatMoney(outstanding) });
     return [
       el("div", { class: "title" }, stateOf(invoice), !isCreditNote(invoice) && standing, actions),
       paper(

@@ -3,19 +3,15 @@ import { queryString } from "../../api/http";
 import type { ExportStatementResponse, Money } from "../../api/types";
 import { type Dialog, openDialog } from "../../ui/dialog";
 import { type Child, el, userText } from "../../ui/dom";
+import { formatCalendarDate } from "../../ui/format";
 import { formatMoney } from "../../ui/money";
 import { attempt, describeProblem } from "../../ui/problems";
 import { button, problemLine } from "../../ui/widgets";
+import { t } from "../../ui/words";
 import type { Page } from "../page";
 
-const VIEWS = {
-  balances: "Who owes what",
-  accounts: "Accounts",
-  invoices: "Invoices",
-  drivers: "Statements",
-  report: "Report",
-};
-type View = keyof typeof VIEWS;
+const VIEWS = ["balances", "accounts", "invoices", "drivers", "report"] as const;
+type View = (typeof VIEWS)[number];
 
 export const moneyAddress = (view: View, query: Record<string, string | undefined> = {}) =>
   `#/money/${view}${queryString(query)}`;
@@ -37,6 +33,11 @@ export const figures = (rows: [string, string][]) =>
     rows.map(([name, value]) => el("div", { class: "figure" }, el("h3", {}, name), el("strong", {}, value))),
   );
 
+export const datesOf = ({ firstDate, lastDate }: { firstDate: string; lastDate: string }) => ({
+  first: formatCalendarDate(firstDate),
+  last: formatCalendarDate(lastDate),
+});
+
 export const daysLater = (date: string, days: number) =>
   new Date(Date.parse(date) + days * 86_400_000).toISOString().slice(0, 10);
 
@@ -51,19 +52,23 @@ export class MoneyPage implements Page {
   /** Says what the last dialog did. */
   private readonly outcome = el("p", { class: "outcome", role: "status" });
   private readonly problem = problemLine();
-  private readonly body = el("div", {}, el("p", { class: "title muted" }, "Loading…"));
+  private readonly body = el("div", {}, el("p", { class: "title muted" }, t("common.loading")));
   private refresh = () => {};
 
   constructor(
     view: View,
-    readonly title: string = VIEWS[view],
+    readonly title = t(`money.${view}View`),
   ) {
-    const views = Object.entries(VIEWS) as [View, string][];
     const links = filters(
-      "Money",
-      views.map(([name, label]) => [label, moneyAddress(name), name === view]),
+      t("money.title"),
+      VIEWS.map((name) => [t(`money.${name}View`), moneyAddress(name), name === view]),
     );
-    this.panel.append(el("header", {}, el("h1", {}, "Money"), links), this.outcome, this.problem, this.body);
+    this.panel.append(
+      el("header", {}, el("h1", {}, t("money.title")), links),
+      this.outcome,
+      this.problem,
+      this.body,
+    );
   }
 
   /** For what keeps itself fresh. `refresh` is called after each dialog. */
@@ -94,7 +99,7 @@ export class MoneyPage implements Page {
   }
 
   downloads(name: string, load: (pageToken: string) => Promise<ExportStatementResponse>) {
-    return this.acts("Download CSV", async () => {
+    return this.acts(t("money.download"), async () => {
       const pages = await allPages(load);
       download(
         name,
@@ -123,10 +128,8 @@ export async function allPages<Reply extends { nextPageToken?: string }>(
 ): Promise<Reply[]> {
   const pages = [await load("")];
   for (let token; (token = pages.at(-1)?.nextPageToken);) {
-    if (pages.length === MAX_PAGES) throw new Error("This is too long for the console. Use the API");
+    if (pages.length === MAX_PAGES) throw new Error(t("money.tooLong"));
     pages.push(await load(token));
   }
   return pages;
 }
-
-export const CATCHING_UP = "The newest entries are still being counted, so these figures are not whole yet.";

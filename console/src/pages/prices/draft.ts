@@ -2,16 +2,19 @@
 import { el, userText } from "../../ui/dom";
 import { parseMoney, plainAmount } from "../../ui/money";
 import { emptyNote, table, textInput } from "../../ui/widgets";
+import { t } from "../../ui/words";
 
-const AMOUNTS = {
-  base: "Base",
-  per_km: "Per km",
-  per_minute: "Per minute",
-  minimum: "Minimum",
-  waiting_per_minute: "Wait, a min",
-  cancellation_fee: "Cancelling",
-  no_show_fee: "No-show",
-};
+const AMOUNTS = [
+  "base",
+  "per_km",
+  "per_minute",
+  "minimum",
+  "waiting_per_minute",
+  "cancellation_fee",
+  "no_show_fee",
+] as const;
+const labelOf = (key: (typeof AMOUNTS)[number]) => t(`prices.${key}`);
+
 const LINE_LENGTH = 90;
 
 type Json = Record<string, unknown>;
@@ -31,7 +34,7 @@ function layOut(value: unknown, indent = ""): string {
 
 export class Draft {
   readonly amounts = el("div", { class: "amounts" });
-  readonly json = el("textarea", { "aria-label": "The tariff, in JSON", spellcheck: "false", wrap: "off" });
+  readonly json = el("textarea", { "aria-label": t("prices.json"), spellcheck: "false", wrap: "off" });
   vehicleTypes: string[] = [];
 
   constructor(private readonly onEdit: () => void) {
@@ -46,15 +49,15 @@ export class Draft {
     const { currency } = tariff;
     const rows = types.map(([name, rate]) => {
       const canShow = isObject(rate) && typeof currency === "string";
-      const inputs = Object.entries(AMOUNTS).map(
-        ([key, label]) => canShow && this.input(`${label}, ${name}`, { tariff, rate, key, currency }),
+      const inputs = AMOUNTS.map(
+        (key) => canShow && this.input(`${labelOf(key)}, ${name}`, { tariff, rate, key, currency }),
       );
       return { key: name, cells: [userText(name), ...inputs] };
     });
     this.amounts.replaceChildren(
       rows.length > 0
-        ? table(["Vehicle type", ...Object.values(AMOUNTS)], rows)
-        : emptyNote("The JSON has a mistake. Preview says where."),
+        ? table([t("prices.vehicleType"), ...AMOUNTS.map(labelOf)], rows)
+        : emptyNote(t("prices.badJson")),
     );
     this.onEdit();
   }

@@ -1,10 +1,12 @@
 // For operators: the tariff in force, a new version with its preview, and the earlier ones.
 import { reasonOf } from "../../api/http";
+import { type NameOf, staffNames } from "../../api/staff";
 import type { Tariff } from "../../api/types";
 import { el, show, userText } from "../../ui/dom";
 import { formatDateAndTime } from "../../ui/format";
 import { attempt } from "../../ui/problems";
 import { badge, button, emptyNote, form, problemLine, section, table } from "../../ui/widgets";
+import { t } from "../../ui/words";
 import type { Page, PageContext } from "../page";
 import { Draft } from "./draft";
 import { comparisonOf, SampleFields } from "./samples";
@@ -12,16 +14,24 @@ import { pricesTabs } from "./tabs";
 
 const REFRESH_MS = 5000;
 
-const authorOf = ({ source, authorId }: Tariff) =>
-  userText(authorId) ?? (source === "TARIFF_SOURCE_FILE" ? "The tariff file" : "Built in");
+const authorOf = ({ source, authorId }: Tariff, nameOf: NameOf) =>
+  userText(authorId && nameOf(authorId)) ??
+  (source === "TARIFF_SOURCE_FILE" ? t("prices.fromFile") : t("prices.builtIn"));
 
 export function pricesPage({ api, fleet, map, polls, signal }: PageContext): Page {
   const outcome = el("p", { class: "outcome", role: "status" });
   const problem = problemLine();
-  const [comparison, versions] = [el("div", { class: "comparison" }), el("div", {}, emptyNote("Loading…"))];
+  const [comparison, versions] = [
+    el("div", { class: "comparison" }),
+    el("div", {}, emptyNote(t("common.loading"))),
+  ];
   const samples = new SampleFields(map.serverNowMs());
-  const previewButton = el("button", {}, "Preview");
-  const publishButton = button("Publish", () => void attempt(publishButton, problem, publish), "primary");
+  const previewButton = el("button", {}, t("prices.preview"));
+  const publishButton = button(
+    t("prices.publish"),
+    () => void attempt(publishButton, problem, publish),
+    "primary",
+  );
   /** The version that was in force when the draft was begun. */
   let base: string | undefined;
   let edits = 0;
@@ -30,7 +40,7 @@ export function pricesPage({ api, fleet, map, polls, signal }: PageContext): Pag
   function edited() {
     edits += 1;
     publishButton.disabled = true;
-    show(comparison, emptyNote("Preview to see what trips would cost."));
+    show(comparison, emptyNote(t("prices.previewFirst")));
   }
   const draft = new Draft(edited);
   samples.element.addEventListener("input", edited);
@@ -50,11 +60,11 @@ export function pricesPage({ api, fleet, map, polls, signal }: PageContext): Pag
       .putTariff({ json: draft.json.value, expectedVersion: base })
       .catch((error: unknown) => {
         if (reasonOf(error) !== "TARIFF_CHANGED") throw error;
-        throw new Error("Someone else has changed the tariff, so nothing was done. Open the newest version");
+        throw new Error(t("prices.changedMeanwhile"));
       });
     base = version;
     edited();
-    outcome.textContent = `Version ${version} is in force. Rides that are booked keep their prices.`;
+    outcome.textContent = t("prices.published", { version });
     poll.now();
     Object.assign(fleet, await api.getFleet({})); // Its currency and vehicle types.
   }
@@ -67,42 +77,53 @@ export function pricesPage({ api, fleet, map, polls, signal }: PageContext): Pag
   }
 
   // A row is keyed by its version, so the listener that it keeps through refreshes stays right.
-  function rowOf(tariff: Tariff) {
-    const opener = button("Open", () => void attempt(opener, problem, () => open(tariff.version)));
-    const number = [`${tariff.version} `, tariff.version === newest && badge("In force", "good")];
+  function rowOf(tariff: Tariff, nameOf: NameOf) {
+    const opener = button(t("prices.open"), () => void attempt(opener, problem, () => open(tariff.version)));
+    const number = [`${tariff.version} `, tariff.version === newest && badge(t("prices.inForce"), "good")];
     return {
       key: tariff.version,
-      cells: [number, formatDateAndTime(tariff.createTime), authorOf(tariff), opener],
+      cells: [number, formatDateAndTime(tariff.createTime), authorOf(tariff, nameOf), opener],
     };
   }
 
   const poll = polls.every(REFRESH_MS, signal, async () => {
-    const { tariffs = [] } = await api.listTariffs({});
+    const [{ tariffs = [] }, nameOf] = await Promise.all([api.listTariffs({}), staffNames(api)]);
     newest = tariffs[0]?.version;
-    show(versions, table(["Version", "Since", "By", "Start from it"], tariffs.map(rowOf)));
+    show(
+      versions,
+      table(
+        [t("prices.version"), t("prices.since"), t("prices.by"), t("prices.startFrom")],
+        tariffs.map((each) => rowOf(each, nameOf)),
+      ),
+    );
     if (base === undefined) await open(newest);
   });
 
-  const note = el(
-    "small",
-    {},
-    "Times of day, bands, zone prices, extras and tax are here. Amounts are in minor units.",
-  );
+  const note = el("small", {}, t("prices.wholeTerms"));
   const editor = form(
     { class: "tariff" },
     () => attempt(previewButton, problem, preview),
-    el("div", {}, section("Usual rates", draft.amounts), section("The whole tariff", [note, draft.json])),
+    el(
+      "div",
+      {},
+      section(t("prices.usualRates"), draft.amounts),
+      section(t("prices.whole"), [note, draft.json]),
+    ),
     el(
       "div",
       {},
       section(
-        "Preview",
+        t("prices.preview"),
         [samples.element, problem, comparison],
         el("div", { class: "actions" }, previewButton, publishButton),
       ),
-      section("Versions", versions),
+      section(t("prices.versions"), versions),
     ),
   );
-  const header = el("header", {}, el("h1", {}, "Prices"), pricesTabs("prices", fleet));
-  return { title: "Tariff", layout: "full", panel: el("div", { class: "listing" }, header, outcome, editor) };
+  const header = el("header", {}, el("h1", {}, t("prices.title")), pricesTabs("prices", fleet));
+  return {
+    title: t("prices.tariff"),
+    layout: "full",
+    panel: el("div", { class: "listing" }, header, outcome, editor),
+  };
 }

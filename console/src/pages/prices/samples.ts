@@ -1,10 +1,12 @@
 // The trips by which a new tariff is compared with the one in force.
 import type { PreviewTariffResponse, SamplePrice, SampleTrip } from "../../api/types";
 import { el, joined, userText } from "../../ui/dom";
-import { formatDistance, formatDuration } from "../../ui/format";
+import { formatDistance, formatDuration, MILE_M, usesMiles } from "../../ui/format";
 import { linesInARow } from "../../ui/lines";
 import { formatMoney, unitsOf } from "../../ui/money";
+import { locale } from "../../ui/site";
 import { badge, choice, field, muted, table, textInput } from "../../ui/widgets";
+import { t } from "../../ui/words";
 import { instantsAt, wallClockAt, zoneName } from "../../ui/zone";
 
 const USUAL_TRIPS = [
@@ -21,10 +23,10 @@ const idsIn = (input: HTMLInputElement) =>
     .filter(Boolean);
 
 export class SampleFields {
-  private readonly km = textInput({
+  private readonly distance = textInput({
     type: "number",
     min: 0,
-    max: 20_000,
+    max: 10_000,
     step: "any",
     value: 8,
     required: true,
@@ -32,19 +34,19 @@ export class SampleFields {
   private readonly minutes = textInput({ type: "number", min: 0, max: 10_000, value: 20, required: true });
   private readonly date = textInput({ type: "date", required: true, max: "9999-12-31" });
   private readonly time = textInput({ type: "time", required: true });
-  private readonly from = textInput({ placeholder: "None" });
-  private readonly to = textInput({ placeholder: "None" });
+  private readonly from = textInput({ placeholder: t("prices.none") });
+  private readonly to = textInput({ placeholder: t("prices.none") });
   private readonly shared = el("input", { type: "checkbox" });
   readonly element = el(
     "div",
     { class: "sample" },
-    field("Date", this.date),
-    field("Time", this.time),
-    field("Kilometres", this.km),
-    field("Minutes", this.minutes),
-    field("From the zones", this.from),
-    field("To the zones", this.to),
-    choice(this.shared, "Shared"),
+    field(t("prices.date"), this.date),
+    field(t("prices.time"), this.time),
+    field(t(usesMiles() ? "prices.miles" : "prices.kilometres"), this.distance),
+    field(t("prices.minutes"), this.minutes),
+    field(t("prices.fromZones"), this.from),
+    field(t("prices.toZones"), this.to),
+    choice(this.shared, t("prices.shared")),
   );
 
   constructor(nowMs: number) {
@@ -54,9 +56,9 @@ export class SampleFields {
   /** The operator's own trip for each type, and then a short and a long one. */
   read(vehicleTypes: string[]): SampleTrip[] {
     const [pickupTime] = instantsAt(this.date.value, this.time.value);
-    if (!pickupTime) throw new Error(`The clocks in ${zoneName()} skip that time`);
+    if (!pickupTime) throw new Error(t("prices.skippedTime", { zone: zoneName() }));
     const own = {
-      distanceMeters: this.km.valueAsNumber * 1000,
+      distanceMeters: this.distance.valueAsNumber * (usesMiles() ? MILE_M : 1000),
       duration: `${this.minutes.valueAsNumber * 60}s`,
       pickupZoneIds: idsIn(this.from),
       destinationZoneIds: idsIn(this.to),
@@ -71,9 +73,14 @@ export class SampleFields {
 function change(current: SamplePrice | undefined, proposed: SamplePrice | undefined) {
   if (!current || !proposed || current.price.currencyCode !== proposed.price.currencyCode) return "";
   const [was, next] = [Number(unitsOf(current.price)), Number(unitsOf(proposed.price))];
-  if (was === next) return muted("None");
-  const percent = was === 0 ? "" : ` ${Math.abs((next / was - 1) * 100).toFixed(1)}%`;
-  return next > was ? badge(`Up${percent}`, "waiting") : badge(`Down${percent}`, "active");
+  if (was === next) return muted(t("prices.none"));
+  const percent =
+    was === 0
+      ? ""
+      : Math.abs(next / was - 1).toLocaleString(locale, { style: "percent", minimumFractionDigits: 1 });
+  return next > was
+    ? badge(t("prices.up", { percent }), "waiting")
+    : badge(t("prices.down", { percent }), "active");
 }
 
 export function comparisonOf(
@@ -84,8 +91,11 @@ export function comparisonOf(
     const { vehicleType, distanceMeters, duration } = trips[index] ?? {};
     const trip = joined([userText(vehicleType), formatDistance(distanceMeters), formatDuration(duration)]);
     const cells = [
-      [trip, el("small", {}, joined([proposed?.metered && "Metered", linesInARow(proposed?.lines)]))],
-      current ? formatMoney(current.price) : muted("None"),
+      [
+        trip,
+        el("small", {}, joined([proposed?.metered && t("prices.metered"), linesInARow(proposed?.lines)])),
+      ],
+      current ? formatMoney(current.price) : muted(t("prices.none")),
       proposed && el("strong", {}, formatMoney(proposed.price)),
       change(current, proposed),
     ];
@@ -93,6 +103,6 @@ export function comparisonOf(
   });
   return [
     warnings.map((warning) => el("p", { class: "caution" }, userText(warning))),
-    table(["Trip", "Now", "New", "Change"], rows),
+    table([t("prices.trip"), t("prices.now"), t("prices.new"), t("prices.change")], rows),
   ];
 }

@@ -2,14 +2,15 @@
 import { isOperator } from "../../api/api";
 import type { Fleet } from "../../api/types";
 import { el } from "../../ui/dom";
+import { t } from "../../ui/words";
 
-const PAGES = { prices: "Tariff", zones: "Zones", ranks: "Ranks" };
+const PAGES = { prices: "prices.tariff", zones: "zones.title", ranks: "zones.ranks" } as const;
 
 export function pricesTabs(current: keyof typeof PAGES, fleet: Fleet) {
   const links = Object.entries(PAGES)
     .filter(([page]) => page !== "prices" || isOperator(fleet))
     .map(([page, label]) =>
-      el("a", { href: `#/${page}`, "aria-current": page === current && "page" }, label),
+      el("a", { href: `#/${page}`, "aria-current": page === current && "page" }, t(label)),
     );
-  return el("nav", { class: "filters", "aria-label": "Prices" }, links);
+  return el("nav", { class: "filters", "aria-label": t("prices.title") }, links);
 }

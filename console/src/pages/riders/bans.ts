@@ -1,5 +1,5 @@
 // A table of bans, each of which can be lifted.
-import { staffNames } from "../../api/staff";
+import { type NameOf, staffNames } from "../../api/staff";
 import type { Ban } from "../../api/types";
 import { type Done, openDialog } from "../../ui/dialog";
 import { userText } from "../../ui/dom";
@@ -15,7 +15,7 @@ import { liftDialog } from "./dialogs";
 export function banList(context: PageContext, riderId: string | undefined, done: Done): PagedTable {
   const { api } = context;
   // A row is keyed by its ban, so the listener that it keeps through refreshes stays right.
-  const cellsOf = (ban: Ban, nameOf: (staffId: string) => string) => [
+  const cellsOf = (ban: Ban, nameOf: NameOf) => [
     ban.riderId ? riderLink(ban.riderId) : userText(ban.phone),
     ban.driverId ? driverLink(ban.driverId) : t("customers.allBookings"),
     userText(ban.note),

@@ -52,9 +52,9 @@ export function customerPage(context: PageContext, riderId: string): Page {
   leave.hidden = true;
   const accountActions = [
     opens(`${t("customers.accountTitle")}…`, (rider) => accountDialog(api, rider, fleet.currencyCode, done)),
-    opens(t("customers.recordPayment"), async () => {
+    opens(t("customers.recordPayment"), async ({ displayName: name }) => {
       const { amounts: [balance = { currencyCode: fleet.currencyCode }] = [] } = await api.getBalance(holder);
-      return settleDialog(api, { ...holder, balance }, done);
+      return settleDialog(api, { ...holder, name, balance }, done);
     }),
     join,
     leave,

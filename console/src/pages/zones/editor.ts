@@ -6,6 +6,7 @@ import { openDialog } from "../../ui/dialog";
 import { el, userText } from "../../ui/dom";
 import { attempt } from "../../ui/problems";
 import { button, choice, field, form, problemLine, textInput } from "../../ui/widgets";
+import { t } from "../../ui/words";
 import { formPage, type Page, type PageContext } from "../page";
 import { allZones, drawZones, styleOf } from "./shapes";
 import { Sketch } from "./sketch";
@@ -15,7 +16,7 @@ function markFault(context: PageContext, layer: L.LayerGroup, error: unknown) {
   const [, latitude, longitude] = /latitude (-?[\d.]+), longitude (-?[\d.]+)/.exec(String(error)) ?? [];
   if (!latitude || !longitude) return;
   const icon = L.divIcon({ className: "pin", html: mark("Alarm"), iconSize: [30, 30] });
-  L.marker([Number(latitude), Number(longitude)], { icon, title: "The fault", interactive: false }).addTo(
+  L.marker([Number(latitude), Number(longitude)], { icon, title: t("zones.fault"), interactive: false }).addTo(
     layer,
   );
   context.map.reveal([L.latLng(Number(latitude), Number(longitude))]);
@@ -35,11 +36,7 @@ function zoneForm(context: PageContext, zone: Zone | undefined, others: Zone[]) 
   const [served, noPickup, rank] = [box(zone?.served), box(zone?.noPickup), box(zone?.rank)];
   const roles = () => ({ served: served.checked, noPickup: noPickup.checked, rank: rank.checked });
   const sketch = new Sketch(context);
-  const caution = el(
-    "p",
-    { class: "caution" },
-    "This is the only served zone: every pickup outside it will be refused.",
-  );
+  const caution = el("p", { class: "caution" }, t("zones.onlyServed"));
   const showRoles = () => {
     sketch.setStyle({ ...styleOf(roles()), fillOpacity: 0.15 });
     caution.hidden = !served.checked || zone?.served === true || others.some((other) => other.served);
@@ -53,7 +50,7 @@ function zoneForm(context: PageContext, zone: Zone | undefined, others: Zone[]) 
   };
   async function save() {
     const zoneId = zone?.zoneId ?? name.value.trim();
-    if (others.some((other) => other.zoneId === zoneId)) throw new Error("Another zone has this name");
+    if (others.some((other) => other.zoneId === zoneId)) throw new Error(t("zones.nameTaken"));
     faults.clearLayers();
     await api.putZone({ zoneId, geojson: sketch.read(), ...roles() }).catch((error: unknown) => {
       markFault(context, faults, error);
@@ -61,39 +58,39 @@ function zoneForm(context: PageContext, zone: Zone | undefined, others: Zone[]) 
     });
     close();
   }
-  const askToDelete = ({ zoneId = "", rank: isRank }: Zone) =>
+  const askToDelete = ({ zoneId = "", rank: isRank = false }: Zone) =>
     openDialog(panel, {
-      title: "Delete this zone?",
-      body: el("p", {}, "Prices that name it stop applying.", isRank && " Its queue is lost."),
-      confirm: "Delete the zone",
+      title: t("zones.deleteTitle"),
+      body: el("p", {}, t("zones.deleteTerms", { isRank })),
+      confirm: t("zones.deleteConfirm"),
       action: () => api.deleteZone({ zoneId }).then(close),
     });
 
-  const [problem, submit] = [problemLine(), el("button", { class: "primary" }, "Save")];
+  const [problem, submit] = [problemLine(), el("button", { class: "primary" }, t("zones.save"))];
   const content = form(
     { class: "zone-form" },
     () => attempt(submit, problem, save),
-    !zone && field("Name, which riders and drivers may see", name),
+    !zone && field(t("zones.nameTerms"), name),
     el(
       "fieldset",
       {},
-      el("legend", {}, "Roles"),
-      choice(served, "Served", "Once any zone is served, pickups outside those are refused"),
-      choice(noPickup, "No pickup", "Pickups inside are refused"),
-      choice(rank, "Rank", "Free cars inside queue by arrival, for the pickups inside"),
+      el("legend", {}, t("zones.roles")),
+      choice(served, t("zones.served"), t("zones.servedTerms")),
+      choice(noPickup, t("zones.noPickup"), t("zones.noPickupTerms")),
+      choice(rank, t("zones.rank"), t("zones.rankTerms")),
     ),
     caution,
     sketch.element,
     problem,
-    el("div", { class: "actions" }, zone && button("Delete", () => askToDelete(zone)), submit),
+    el("div", { class: "actions" }, zone && button(t("zones.delete"), () => askToDelete(zone)), submit),
   );
   content.addEventListener("change", showRoles);
-  const heading = el("h1", {}, zone ? userText(zone.zoneId) : "New zone");
+  const heading = el("h1", {}, zone ? userText(zone.zoneId) : t("zones.new"));
   const title = el(
     "header",
     { class: "title" },
     heading,
-    el("a", { href: "#/zones", class: "actions" }, "Close"),
+    el("a", { href: "#/zones", class: "actions" }, t("zones.close")),
   );
   const panel: HTMLElement = el("div", {}, title, content);
   return panel;
@@ -101,11 +98,11 @@ function zoneForm(context: PageContext, zone: Zone | undefined, others: Zone[]) 
 
 /** A new zone has no id. */
 export function zonePage(context: PageContext, zoneId: string | null): Page {
-  return formPage(zoneId ?? "New zone", async () => {
+  return formPage(zoneId ?? t("zones.new"), async () => {
     const zones = await allZones(context.api);
     context.signal.throwIfAborted();
     const zone = zones.find((each) => each.zoneId === zoneId);
-    if (zoneId !== null && !zone) throw new Error("There is no zone of this name");
+    if (zoneId !== null && !zone) throw new Error(t("zones.notFound"));
     return zoneForm(
       context,
       zone,

@@ -3,8 +3,8 @@ import L from "leaflet";
 import type { LatLng } from "../../api/types";
 import { toLeaflet } from "../../map/points";
 import { el } from "../../ui/dom";
-import { counted } from "../../ui/format";
 import { button } from "../../ui/widgets";
+import { t } from "../../ui/words";
 import type { PageContext } from "../page";
 import { geojsonOf, type Part, partsOf } from "./shapes";
 
@@ -20,8 +20,8 @@ export class Sketch {
   readonly element: HTMLElement;
   private readonly layer: L.LayerGroup;
   private readonly summary = el("p", { class: "muted", role: "status" });
-  private readonly finishButton = button("Finish", () => this.draw(undefined));
-  private readonly holeButton = button("Cut a hole", () => this.draw("hole"));
+  private readonly finishButton = button(t("zones.finish"), () => this.draw(undefined));
+  private readonly holeButton = button(t("zones.cutHole"), () => this.draw("hole"));
   private parts: Part[] = [];
   private shapes: L.Polygon[] = [];
   private style: L.PolylineOptions = {};
@@ -36,31 +36,30 @@ export class Sketch {
       type: "file",
       accept: ".geojson,.json",
       hidden: true,
-      "aria-label": "GeoJSON file",
+      "aria-label": t("zones.file"),
     });
     file.addEventListener("change", () => {
       void file.files?.[0]?.text().then((text) => this.load(text));
       file.value = "";
     });
     const tools = [
-      button("Draw a part", () => this.draw("part")),
+      button(t("zones.drawPart"), () => this.draw("part")),
       this.holeButton,
       this.finishButton,
-      button("Import GeoJSON", () => file.click()),
-      button("Clear", () => this.clear()),
+      button(t("zones.import"), () => file.click()),
+      button(t("zones.clear"), () => this.clear()),
     ];
     this.element = el(
       "fieldset",
       { class: "sketch" },
-      el("legend", {}, "Outline"),
+      el("legend", {}, t("zones.outline")),
       el("div", {}, tools, file),
       this.summary,
     );
   }
 
   read(): string {
-    if (this.given === undefined && this.parts.length === 0)
-      throw new Error("Draw the zone, or import a file");
+    if (this.given === undefined && this.parts.length === 0) throw new Error(t("zones.drawFirst"));
     return this.given ?? geojsonOf(this.parts);
   }
 
@@ -83,7 +82,7 @@ export class Sketch {
   private draw(kind: "part" | "hole" | undefined) {
     this.pen = kind && { kind, ring: [] };
     const clickTarget = kind && {
-      prompt: `Click the corners of the ${kind === "hole" ? "hole" : "zone"} in turn`,
+      prompt: t("zones.clickCorners", { kind }),
       onClick: (point: LatLng) => this.addCorner(point),
     };
     this.context.map.update(this.context.signal, { clickTarget });
@@ -121,13 +120,13 @@ export class Sketch {
     const isOpen = ring === this.pen?.ring;
     ring.forEach((at, index) => {
       const closes = isOpen && ring.length >= 3 && (index === 0 || index === ring.length - 1);
-      follow(handle(at, "corner", closes ? "Click to finish" : "Drag to move, or click to remove"), index).on(
+      follow(handle(at, "corner", closes ? t("zones.clickToFinish") : t("zones.cornerHandle")), index).on(
         "click",
         () => (closes ? this.draw(undefined) : this.edit(() => ring.splice(index, 1))),
       );
       if (isOpen) return;
       const middle = L.latLngBounds(at, ring[(index + 1) % ring.length] ?? at).getCenter();
-      follow(handle(middle, "midpoint", "Drag to add a corner"), index + 1).on("dragstart", () =>
+      follow(handle(middle, "midpoint", t("zones.midpointHandle")), index + 1).on("dragstart", () =>
         ring.splice(index + 1, 0, middle),
       );
     });
@@ -147,13 +146,9 @@ export class Sketch {
   }
 
   private describe(count: number): string {
-    if (count === 0)
-      return this.given === undefined
-        ? "Click on the map, or import a file. All of a file's polygons make one zone."
-        : "Nothing in this file can be drawn. Saving it will say why.";
-    const advice =
-      count > MAX_HANDLES ? "That is too many to drag here." : "Drag a corner, or click it to remove it.";
-    return `${counted(this.parts.length, "part")}, ${counted(count, "corner")}. ${advice}`;
+    if (count === 0) return this.given === undefined ? t("zones.howToBegin") : t("zones.nothingToDraw");
+    const advice = count > MAX_HANDLES ? t("zones.tooManyCorners") : t("zones.howToEdit");
+    return t("zones.size", { parts: this.parts.length, corners: count, advice });
   }
 }
 
