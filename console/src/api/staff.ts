@@ -13,10 +13,8 @@ export async function allStaff(api: Api, includeRemoved: boolean): Promise<Staff
   return members;
 }
 
-export type NameOf = (staffId: string) => string;
-
 /** Someone who has no name is called by their id. */
-export async function staffNames(api: Api): Promise<NameOf> {
+export async function staffNames(api: Api): Promise<(staffId: string) => string> {
   const names = new Map((await allStaff(api, true)).map((member) => [member.staffId, member.displayName]));
   return (staffId) => names.get(staffId) ?? staffId;
 }

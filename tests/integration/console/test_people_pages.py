@@ -109,7 +109,11 @@ def test_an_operator_adds_edits_suspends_and_erases_a_driver(open_console, world
     expect(console.region("Licence and insurance")).to_contain_text("3 days left")
     assert_accessible(page)
     driver_id = page.url.rpartition("=")[2]
-    assert operator.GetDriver(driver_id=driver_id).phone == "+12125550123"
+    added = operator.GetDriver(driver_id=driver_id)
+    assert (added.phone, added.availability) == ("+12125550123", pb.AVAILABILITY_OFF_DUTY)
+    console.button("Sign-in link…").click()
+    expect(page.get_by_role("dialog").get_by_role("textbox")).to_have_value(re.compile("/driver/#"))
+    console.button("Close").click()
 
     console.button("Edit…").click()
     console.field("Plate").fill("MINE")

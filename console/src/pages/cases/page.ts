@@ -1,5 +1,4 @@
 // The Cases tab: complaints, lost property and low ratings.
-import { type NameOf, staffNames } from "../../api/staff";
 import type { Case } from "../../api/types";
 import { openDialog } from "../../ui/dialog";
 import { el, joined, userText } from "../../ui/dom";
@@ -16,13 +15,13 @@ export function casesPage(context: PageContext, parameters: URLSearchParams): Pa
   const { api } = context;
   const isClosed = parameters.has("closed");
   // A row is keyed by its case, so the listener that it keeps through refreshes stays right.
-  const cellsOf = (each: Case, nameOf: NameOf) => [
+  const cellsOf = (each: Case) => [
     kindBadge(each),
-    [textOf(each), signatureOf(each, nameOf)],
+    [textOf(each), signatureOf(each)],
     [userText(each.passengerName), el("small", {}, phoneLink(each.passengerPhone))],
     joined([userText(each.driverCallSign), userText(each.driverName)]),
     rideLink(each.rideId),
-    outcomeOf(each, nameOf) ??
+    outcomeOf(each) ??
       button(t("cases.close"), () =>
         openDialog(
           panel,
@@ -35,11 +34,8 @@ export function casesPage(context: PageContext, parameters: URLSearchParams): Pa
   );
   const list = new PagedTable(context, headings, async (pageToken) => {
     const state = isClosed ? "CASE_STATE_CLOSED" : "CASE_STATE_OPEN";
-    const [{ cases = [], nextPageToken }, nameOf] = await Promise.all([
-      api.listCases({ state, pageToken }),
-      staffNames(api),
-    ]);
-    const rows = cases.map((each) => ({ key: each.caseId, cells: cellsOf(each, nameOf) }));
+    const { cases = [], nextPageToken } = await api.listCases({ state, pageToken });
+    const rows = cases.map((each) => ({ key: each.caseId, cells: cellsOf(each) }));
     return { rows, nextPageToken, whenEmpty: t(isClosed ? "cases.noneClosed" : "cases.noneOpen") };
   });
   const views = filters(t("cases.title"), [

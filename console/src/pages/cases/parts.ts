@@ -3,9 +3,9 @@ import "../../styles/office.css";
 
 import type { Api } from "../../api/api";
 import { reasonOf } from "../../api/http";
-import type { NameOf } from "../../api/staff";
 import type { Case, RideNote } from "../../api/types";
 import type { Dialog } from "../../ui/dialog";
+import { nameOfStaff } from "../../ui/directory";
 import { type Child, el, joined, userText } from "../../ui/dom";
 import { formatDateAndMinute } from "../../ui/format";
 import { badge, field } from "../../ui/widgets";
@@ -31,14 +31,14 @@ export function textOf({ text, stars }: Case | RideNote): Child {
   return el("p", { class: "written" }, joined([rating, userText(text)]));
 }
 
-export function signatureOf({ authorRole = "", authorId = "", createTime }: Case | RideNote, nameOf: NameOf) {
-  const name = ["rider", "driver"].includes(authorRole) ? wordsFor(authorRole) : userText(nameOf(authorId));
+export function signatureOf({ authorRole = "", authorId = "", createTime }: Case | RideNote) {
+  const name = ["rider", "driver"].includes(authorRole) ? wordsFor(authorRole) : nameOfStaff(authorId);
   return el("small", {}, joined([name, formatDateAndMinute(createTime)]));
 }
 
-export function outcomeOf({ outcome, closerId = "", closeTime }: Case, nameOf: NameOf): Child {
+export function outcomeOf({ outcome, closerId = "", closeTime }: Case): Child {
   if (!closeTime) return undefined;
-  const values = { name: userText(nameOf(closerId)), time: formatDateAndMinute(closeTime) };
+  const values = { name: nameOfStaff(closerId), time: formatDateAndMinute(closeTime) };
   return [el("p", { class: "written" }, userText(outcome)), el("small", {}, rich("cases.closedBy", values))];
 }
 

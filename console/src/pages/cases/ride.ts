@@ -1,7 +1,6 @@
 // A ride's notes and cases, for its page.
 import type { Api } from "../../api/api";
 import { newIdempotencyKey } from "../../api/http";
-import { type NameOf, staffNames } from "../../api/staff";
 import type { Case, CaseKind } from "../../api/types";
 import { type Dialog, openDialog } from "../../ui/dialog";
 import { el, show } from "../../ui/dom";
@@ -47,28 +46,27 @@ export function rideCases(
   rideId: string,
 ) {
   const refresh = () => poll.now();
-  const itemOf = (each: Case, nameOf: NameOf) => {
+  const itemOf = (each: Case) => {
     const close = button(t("cases.close"), () => openDialog(element, closeDialog(api, each, refresh)));
     return el(
       "li",
       { "data-key": `case ${each.caseId}`, class: each.closeTime ? "case" : "case open" },
       el("header", {}, kindBadge(each), !each.closeTime && close),
       textOf(each),
-      signatureOf(each, nameOf),
-      outcomeOf(each, nameOf),
+      signatureOf(each),
+      outcomeOf(each),
     );
   };
   const list = el("ul", { class: "notes" });
   const poll = polls.every(REFRESH_MS, signal, async () => {
-    const [{ cases = [] }, { notes = [] }, nameOf] = await Promise.all([
+    const [{ cases = [] }, { notes = [] }] = await Promise.all([
       api.listCases({ rideId }),
       api.listRideNotes({ rideId }),
-      staffNames(api),
     ]);
     show(
       list,
-      cases.map((each) => itemOf(each, nameOf)),
-      notes.map((note) => el("li", { "data-key": note.noteId }, textOf(note), signatureOf(note, nameOf))),
+      cases.map(itemOf),
+      notes.map((note) => el("li", { "data-key": note.noteId }, textOf(note), signatureOf(note))),
     );
   });
 

@@ -42,7 +42,9 @@ export async function saveDriver(api: Api, driverId: string, seen: Driver | unde
   if (seen && !updateMask) return;
   try {
     const guard = seen ? { updateMask, expectedRevision: seen.revision } : { createOnly: true };
-    await api.putDriver({ ...changes, driverId }, guard);
+    // A new driver goes on duty from their own page.
+    const availability = seen ? undefined : "AVAILABILITY_OFF_DUTY";
+    await api.putDriver({ ...changes, driverId, availability }, guard);
   } catch (error) {
     const reason = reasonOf(error);
     if (reason !== "DRIVER_CHANGED" && reason !== "DRIVER_EXISTS") throw error;

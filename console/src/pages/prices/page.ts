@@ -1,8 +1,8 @@
 // For operators: the tariff in force, a new version with its preview, and the earlier ones.
 import { reasonOf } from "../../api/http";
-import { type NameOf, staffNames } from "../../api/staff";
 import type { Tariff } from "../../api/types";
-import { el, show, userText } from "../../ui/dom";
+import { nameOfStaff } from "../../ui/directory";
+import { el, show } from "../../ui/dom";
 import { formatDateAndTime } from "../../ui/format";
 import { attempt } from "../../ui/problems";
 import { badge, button, emptyNote, form, problemLine, section, table } from "../../ui/widgets";
@@ -14,9 +14,12 @@ import { pricesTabs } from "./tabs";
 
 const REFRESH_MS = 5000;
 
-const authorOf = ({ source, authorId }: Tariff, nameOf: NameOf) =>
-  userText(authorId && nameOf(authorId)) ??
-  (source === "TARIFF_SOURCE_FILE" ? t("prices.fromFile") : t("prices.builtIn"));
+const authorOf = ({ source, authorId }: Tariff) =>
+  authorId
+    ? nameOfStaff(authorId)
+    : source === "TARIFF_SOURCE_FILE"
+      ? t("prices.fromFile")
+      : t("prices.builtIn");
 
 export function pricesPage({ api, fleet, map, polls, signal }: PageContext): Page {
   const outcome = el("p", { class: "outcome", role: "status" });
@@ -77,23 +80,23 @@ export function pricesPage({ api, fleet, map, polls, signal }: PageContext): Pag
   }
 
   // A row is keyed by its version, so the listener that it keeps through refreshes stays right.
-  function rowOf(tariff: Tariff, nameOf: NameOf) {
+  function rowOf(tariff: Tariff) {
     const opener = button(t("prices.open"), () => void attempt(opener, problem, () => open(tariff.version)));
     const number = [`${tariff.version} `, tariff.version === newest && badge(t("prices.inForce"), "good")];
     return {
       key: tariff.version,
-      cells: [number, formatDateAndTime(tariff.createTime), authorOf(tariff, nameOf), opener],
+      cells: [number, formatDateAndTime(tariff.createTime), authorOf(tariff), opener],
     };
   }
 
   const poll = polls.every(REFRESH_MS, signal, async () => {
-    const [{ tariffs = [] }, nameOf] = await Promise.all([api.listTariffs({}), staffNames(api)]);
+    const { tariffs = [] } = await api.listTariffs({});
     newest = tariffs[0]?.version;
     show(
       versions,
       table(
         [t("prices.version"), t("prices.since"), t("prices.by"), t("prices.startFrom")],
-        tariffs.map((each) => rowOf(each, nameOf)),
+        tariffs.map(rowOf),
       ),
     );
     if (base === undefined) await open(newest);

@@ -1,7 +1,7 @@
 // A table of bans, each of which can be lifted.
-import { type NameOf, staffNames } from "../../api/staff";
 import type { Ban } from "../../api/types";
 import { type Done, openDialog } from "../../ui/dialog";
+import { nameOfStaff } from "../../ui/directory";
 import { userText } from "../../ui/dom";
 import { formatDateAndMinute } from "../../ui/format";
 import { driverLink, riderLink } from "../../ui/names";
@@ -15,11 +15,11 @@ import { liftDialog } from "./dialogs";
 export function banList(context: PageContext, riderId: string | undefined, done: Done): PagedTable {
   const { api } = context;
   // A row is keyed by its ban, so the listener that it keeps through refreshes stays right.
-  const cellsOf = (ban: Ban, nameOf: NameOf) => [
+  const cellsOf = (ban: Ban) => [
     ban.riderId ? riderLink(ban.riderId) : userText(ban.phone),
     ban.driverId ? driverLink(ban.driverId) : t("customers.allBookings"),
     userText(ban.note),
-    userText(nameOf(ban.operatorId ?? "")),
+    nameOfStaff(ban.operatorId),
     formatDateAndMinute(ban.createTime),
     button(`${t("customers.lift")}…`, () =>
       openDialog(list.element.parentElement ?? document.body, liftDialog(api, ban, done)),
@@ -30,8 +30,7 @@ export function banList(context: PageContext, riderId: string | undefined, done:
   );
   const list = new PagedTable(context, headings, async (pageToken) => {
     const { bans = [], nextPageToken } = await api.listBans({ pageToken, riderId });
-    const nameOf = await staffNames(api);
-    const rows = bans.map((ban) => ({ key: ban.banId, cells: cellsOf(ban, nameOf) }));
+    const rows = bans.map((ban) => ({ key: ban.banId, cells: cellsOf(ban) }));
     return { rows, nextPageToken, whenEmpty: t(riderId ? "customers.notBanned" : "customers.nobodyBanned") };
   });
   return list;

@@ -16,9 +16,11 @@ function markFault(context: PageContext, layer: L.LayerGroup, error: unknown) {
   const [, latitude, longitude] = /latitude (-?[\d.]+), longitude (-?[\d.]+)/.exec(String(error)) ?? [];
   if (!latitude || !longitude) return;
   const icon = L.divIcon({ className: "pin", html: mark("Alarm"), iconSize: [30, 30] });
-  L.marker([Number(latitude), Number(longitude)], { icon, title: t("zones.fault"), interactive: false }).addTo(
-    layer,
-  );
+  L.marker([Number(latitude), Number(longitude)], {
+    icon,
+    title: t("zones.fault"),
+    interactive: false,
+  }).addTo(layer);
   context.map.reveal([L.latLng(Number(latitude), Number(longitude))]);
 }
 
