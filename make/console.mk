@@ -25,7 +25,7 @@ $(CONSOLE_TYPES): console/generate-types.js $(wildcard proto/flagfall/v1/*.proto
 	@$(in_console) node generate-types.js "$(abspath $(BUILD))/share/openapi.json"
 
 lint-console: $(CONSOLE_TYPES)
-	@$(in_console) tsc && eslint && prettier --log-level warn --check .
+	@$(in_console) tsc && eslint && node check-words.js && prettier --log-level warn --check .
 
 format-console: $(CONSOLE_PACKAGES)
 	@$(in_console) prettier --log-level warn --write .

@@ -1,7 +1,7 @@
 // How dispatch is doing, over a window that the operator chooses.
 import type { Funnel, Percentiles } from "../api/types";
 import { type Child, el, show } from "../ui/dom";
-import { formatCount, formatDuration, formatTime } from "../ui/format";
+import { formatCount, formatDuration, formatPercent, formatTime } from "../ui/format";
 import { emptyNote, muted, section, select } from "../ui/widgets";
 import { t, wordsFor } from "../ui/words";
 import type { Page, PageContext } from "./page";
@@ -25,7 +25,7 @@ function spread(title: string, percentiles: Percentiles | undefined, detail?: st
 }
 
 function share(part = 0, whole = 0): string {
-  return whole === 0 ? NOTHING : `${Number(((100 * part) / whole).toFixed(1))}%`;
+  return whole === 0 ? NOTHING : formatPercent(part / whole);
 }
 
 function bars(title: string, rows: [string, number | undefined][], most: number) {

@@ -3,7 +3,7 @@ import { storedSignIn } from "../api/token";
 import type { Place, Ride, WatchRideResponse } from "../api/types";
 import { openDialog } from "../ui/dialog";
 import { type Child, el, joined, show, userText } from "../ui/dom";
-import { formatClock, formatDateAndMinute, formatPoint } from "../ui/format";
+import { formatClock, formatDateAndMinute, formatDecimal, formatPoint } from "../ui/format";
 import { formatMoney, unitsOf } from "../ui/money";
 import { site } from "../ui/site";
 import { button, problemLine } from "../ui/widgets";
@@ -49,7 +49,10 @@ function headlineOf(ride: Ride, seen: Sighting): [string, string?] {
 
 function carCard({ driver }: Ride): Child {
   if (!driver) return undefined;
-  const about = joined([userText(driver.displayName), driver.rating ? `★ ${driver.rating.toFixed(1)}` : ""]);
+  const about = joined([
+    userText(driver.displayName),
+    driver.rating ? `★ ${formatDecimal(driver.rating, 1)}` : "",
+  ]);
   const plate = driver.plate && el("b", { class: "plate" }, userText(driver.plate));
   const words = el("div", {}, el("b", {}, userText(driver.vehicleDescription)), el("p", {}, about));
   return el("div", { class: "card", "data-key": "car" }, words, plate);

@@ -12,9 +12,11 @@ export const usesMiles = () => (locale.region ?? "") in SHORT_UNITS;
 
 export const formatCount = (count = 0) => count.toLocaleString(locale);
 
-export function counted(count: number, noun: string): string {
-  return `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;
-}
+export const formatDecimal = (value: number, digits: number) =>
+  value.toLocaleString(locale, { minimumFractionDigits: digits, maximumFractionDigits: digits });
+
+export const formatPercent = (share: number) =>
+  share.toLocaleString(locale, { style: "percent", maximumFractionDigits: 1 });
 
 export const formatTime = zoned({ timeStyle: "medium" });
 export const formatClock = zoned({ timeStyle: "short" });

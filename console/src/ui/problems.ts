@@ -1,22 +1,6 @@
 // Failures, as an operator reads them.
 import { ApiError } from "../api/http";
-import { t, type WordKey } from "./words";
-
-// For other reasons the server's own message is clear enough.
-const ADVICE: Record<string, WordKey> = {
-  RIDE_CHANGED: "rides.rideChanged",
-  SERIES_CHANGED: "rides.seriesChanged",
-  PAYMENT_CHANGED: "rides.paymentChanged",
-  RIDE_NOT_FOUND: "rides.rideNotFound",
-  SERIES_NOT_FOUND: "rides.seriesNotFound",
-  NOT_IN_QUEUE: "rides.notInQueue",
-  DESTINATION_OFF_MAP: "rides.offMap",
-  FARE_EXPIRED: "rides.fareExpired",
-  PICKUP_UNKNOWN: "rides.pickupUnknown",
-  RIDER_BANNED: "rides.riderBanned",
-  PAYMENT_METHOD_UNAVAILABLE: "rides.cannotPaySo",
-  IDEMPOTENCY_KEY_REUSED: "rides.keyReused",
-};
+import { reasonKey, t } from "./words";
 
 /** The API counts stops from 0, and the console from 1. */
 const inDeskTerms = (message: string) =>
@@ -31,16 +15,15 @@ const inDeskTerms = (message: string) =>
     .replace(/^pickup_time/, "the pickup time")
     .replace(": leave it out for a ride now", "");
 
+const asSentence = (text: string) => text.charAt(0).toUpperCase() + text.slice(1).replace(/\.?$/, ".");
+
+/** The server's message is in English. A reason's words quote it where it has a name or a figure to add. */
+export const describeRefusal = (reason: string, message: string) =>
+  t(reasonKey(reason), { detail: asSentence(inDeskTerms(message)) });
+
 export function describeProblem(error: unknown): string {
-  if (error instanceof ApiError && error.isUnanswered) return t("rides.unanswered");
-  const advice = error instanceof ApiError ? ADVICE[error.reason] : undefined;
-  const message =
-    error instanceof ApiError
-      ? inDeskTerms(error.message)
-      : error instanceof Error
-        ? error.message
-        : String(error);
-  return advice ? t(advice) : message.charAt(0).toUpperCase() + message.slice(1).replace(/\.?$/, ".");
+  if (!(error instanceof ApiError)) return asSentence(error instanceof Error ? error.message : String(error));
+  return error.isUnanswered ? t("rides.unanswered") : describeRefusal(error.reason, error.message);
 }
 
 /** Runs what a button does, one press at a time, and shows any failure in the problem line. */

@@ -1,6 +1,5 @@
 // The small parts that pages are made of.
 import { type Child, el } from "./dom";
-import { t } from "./words";
 
 export type Tone = "plain" | "waiting" | "active" | "good" | "bad" | "alarm";
 
@@ -64,13 +63,6 @@ export function options<Value extends string>(
     return choice(input, label, detail);
   });
   return el("fieldset", {}, el("legend", { class: "unseen" }, legend), choices);
-}
-
-/** A form of one field, which leads to the page of what is typed. */
-export function openByIdForm(label: string, addressOf: (id: string) => string) {
-  const id = textInput({ "aria-label": label, placeholder: label, required: true });
-  const open = () => (location.hash = addressOf(id.value.trim()));
-  return form({ class: "search" }, open, id, el("button", {}, t("rides.open")));
 }
 
 /** A titled part of a page. The extras sit beside its heading. */

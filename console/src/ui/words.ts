@@ -92,6 +92,9 @@ export function wordsFor(code: string): string {
   return textOf("codes", code) ?? plain.charAt(0).toUpperCase() + plain.slice(1).toLowerCase();
 }
 
+export const reasonKey = (reason: string) =>
+  `reasons.${textOf("reasons", reason) ? reason : "other"}` as WordKey;
+
 export function toneOf(code: string): Tone {
   return TONES[code] ?? "plain";
 }

@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 import pytest
 
 from console.steps import ZONE, assert_accessible, markup
-from support import pb, refused
+from support import pb, refused, wait_until
 from support.browser import expect
 from support.money import finished_ride
 
@@ -113,6 +113,10 @@ def test_an_operator_adds_edits_suspends_and_erases_a_driver(open_console, world
     assert (added.phone, added.availability) == ("+12125550123", pb.AVAILABILITY_OFF_DUTY)
     console.button("Sign-in link…").click()
     expect(page.get_by_role("dialog").get_by_role("textbox")).to_have_value(re.compile("/driver/#"))
+    console.button("Close").click()
+    console.button("Tracker…").click()
+    page.get_by_role("dialog").get_by_role("button", name="Make").click()
+    wait_until(lambda: operator.GetTrackerKey(driver_id=driver_id).HasField("create_time"), "a key")
     console.button("Close").click()
 
     console.button("Edit…").click()
@@ -261,7 +265,7 @@ def test_an_operator_keeps_a_customer_who_books_for_a_company(open_console, worl
     assert operator.GetRider(rider_id=rider_id).phone == "555"
 
     console.button("Add to a company…").click()
-    page.get_by_role("combobox").select_option(mark)
+    page.get_by_role("dialog").get_by_role("combobox").select_option(mark)
     console.button("Save").click()
     expect(console.region("Account")).to_contain_text(f"Books forHotel {mark}")
     assert [each.account_id for each in world.rider(rider_id).ListAccounts().accounts] == [mark]

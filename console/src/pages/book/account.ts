@@ -7,7 +7,7 @@ import { t } from "../../ui/words";
 import { allPages } from "../money/parts";
 import type { PageContext } from "../page";
 
-const RETRY_MS = 4000;
+const REFRESH_MS = 60_000;
 
 type Terms = Pick<SeriesTerms, "accountId" | "reference">;
 
@@ -22,7 +22,7 @@ export class AccountFields {
 
   /** A company pays on account, so choosing one fixes `payment`. */
   constructor(
-    { api, polls, signal }: PageContext,
+    private readonly context: PageContext,
     private readonly payment: HTMLSelectElement,
   ) {
     this.offer("");
@@ -30,14 +30,20 @@ export class AccountFields {
       if (!this.company.value) payment.value = "PAYMENT_METHOD_CASH";
       this.follow();
     });
-    const loaded = new AbortController();
-    polls.every(RETRY_MS, AbortSignal.any([signal, loaded.signal]), async () => {
+  }
+
+  /** A blank form can wait all day, and a company can be added meanwhile. */
+  refreshUntil(signal: AbortSignal) {
+    const { api, polls } = this.context;
+    polls.every(REFRESH_MS, signal, async () => {
       const pages = await allPages((pageToken) => api.listAccounts({ pageSize: LARGEST_PAGE, pageToken }));
-      this.accounts = pages
+      const accounts = pages
         .flatMap(({ accounts = [] }) => accounts)
         .sort((a, b) => a.name.localeCompare(b.name));
+      // Filling it again would close the list under the dispatcher's hand.
+      if (JSON.stringify(accounts) === JSON.stringify(this.accounts)) return;
+      this.accounts = accounts;
       this.offer(this.company.value);
-      loaded.abort();
     });
   }
 

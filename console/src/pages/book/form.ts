@@ -66,6 +66,7 @@ export class BookingForm {
     });
     this.trip.route.showOnMap(signal);
     this.drivers.refreshUntil(signal);
+    this.account.refreshUntil(signal);
   }
 
   element({

@@ -4,7 +4,7 @@ import { isOperator } from "../../api/api";
 import type { Market, MarketArea } from "../../api/types";
 import { toLeaflet } from "../../map/points";
 import { el, joined, show } from "../../ui/dom";
-import { formatMinute } from "../../ui/format";
+import { formatDecimal, formatMinute } from "../../ui/format";
 import { attempt } from "../../ui/problems";
 import { button, problemLine, select } from "../../ui/widgets";
 import { t } from "../../ui/words";
@@ -15,7 +15,7 @@ const HOURS_AHEAD = 1 / 6;
 const DARKEST = 0.42;
 const [SHORT, SPARE, SURGE] = ["#d9480f", "#1f5bcc", "#8a2bb8"];
 
-const times = (multiplier: number) => `×${multiplier.toFixed(2)}`;
+const times = (multiplier: number) => `×${formatDecimal(multiplier, 2)}`;
 const surgeOf = ({ surgeMultiplier = 1 }: MarketArea) => surgeMultiplier;
 const highestSurge = (areas: MarketArea[]) => areas.reduce((most, area) => Math.max(most, surgeOf(area)), 1);
 const swatch = (color: string, label: string) => {

@@ -5,6 +5,8 @@ import type { Driver } from "../../api/types";
 import { type Dialog, openDialog } from "../../ui/dialog";
 import { el, joined, show, userText } from "../../ui/dom";
 import { driverName, listOf } from "../../ui/names";
+import { describeProblem } from "../../ui/problems";
+import { showTrackerKey } from "../../ui/tracker-key";
 import { button, emptyNote, facts, muted, problemLine, section } from "../../ui/widgets";
 import { t } from "../../ui/words";
 import { statementLink } from "../money/parts";
@@ -66,6 +68,10 @@ export function driverPage(context: PageContext, driverId: string): Page {
     { class: "actions", hidden: true },
     opens(t("drivers.edit"), (seen) => editDialog(context, seen, done)),
     button(t("drivers.invite"), () => showInvitation(api, "driver", driverId)),
+    actionButton(t("drivers.trackerKey"), problem, async () => {
+      const { displayName = driverId } = await api.getDriver({ driverId });
+      showTrackerKey(api, describeProblem, driverId, displayName);
+    }),
     suspend,
     opens(t("customers.eraseButton"), (seen) => eraseDialog(api, { driverId }, driverName(seen), done)),
   );

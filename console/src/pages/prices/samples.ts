@@ -1,10 +1,9 @@
 // The trips by which a new tariff is compared with the one in force.
 import type { PreviewTariffResponse, SamplePrice, SampleTrip } from "../../api/types";
 import { el, joined, userText } from "../../ui/dom";
-import { formatDistance, formatDuration, MILE_M, usesMiles } from "../../ui/format";
+import { formatDistance, formatDuration, formatPercent, MILE_M, usesMiles } from "../../ui/format";
 import { linesInARow } from "../../ui/lines";
 import { formatMoney, unitsOf } from "../../ui/money";
-import { locale } from "../../ui/site";
 import { badge, choice, field, muted, table, textInput } from "../../ui/widgets";
 import { t } from "../../ui/words";
 import { instantsAt, wallClockAt, zoneName } from "../../ui/zone";
@@ -74,10 +73,7 @@ function change(current: SamplePrice | undefined, proposed: SamplePrice | undefi
   if (!current || !proposed || current.price.currencyCode !== proposed.price.currencyCode) return "";
   const [was, next] = [Number(unitsOf(current.price)), Number(unitsOf(proposed.price))];
   if (was === next) return muted(t("prices.none"));
-  const percent =
-    was === 0
-      ? ""
-      : Math.abs(next / was - 1).toLocaleString(locale, { style: "percent", minimumFractionDigits: 1 });
+  const percent = was === 0 ? "" : formatPercent(Math.abs(next / was - 1));
   return next > was
     ? badge(t("prices.up", { percent }), "waiting")
     : badge(t("prices.down", { percent }), "active");

@@ -1,9 +1,9 @@
 // What the pages about people share.
 import { queryString } from "../../api/http";
 import { el, userText } from "../../ui/dom";
+import { formatDecimal } from "../../ui/format";
 import { formatPhone, phoneAddress } from "../../ui/phone";
 import { attempt } from "../../ui/problems";
-import { locale } from "../../ui/site";
 import { button } from "../../ui/widgets";
 import { t } from "../../ui/words";
 
@@ -14,7 +14,7 @@ export const signInsLink = (subject: string) =>
   el("a", { href: `#/admin/sign-ins${queryString({ q: subject })}` }, t("drivers.signIns"));
 
 export const formatRating = (stars: number | undefined) =>
-  stars?.toLocaleString(locale, { minimumFractionDigits: 1, maximumFractionDigits: 1 });
+  stars === undefined ? undefined : formatDecimal(stars, 1);
 
 /** A button whose work takes time, and can fail. */
 export function actionButton(

@@ -17,7 +17,7 @@ import {
   seriesAddress,
   shortId,
 } from "../../ui/names";
-import { describeProblem } from "../../ui/problems";
+import { describeProblem, describeRefusal } from "../../ui/problems";
 import { describeDates, describeDays, formatPlainDate } from "../../ui/schedule";
 import {
   button,
@@ -65,8 +65,8 @@ function termsOf(terms: SeriesTerms, series: Series) {
   );
 }
 
-function rowOf({ date, pickupTime, state, ride, problemMessage }: Occurrence) {
-  const problem = problemMessage && describeProblem(new Error(problemMessage));
+function rowOf({ date, pickupTime, state, ride, problemReason = "", problemMessage }: Occurrence) {
+  const problem = problemMessage && describeRefusal(problemReason, problemMessage);
   const isMoved = ride && pickupTime && wallClockAt(pickupTime).date !== date;
   const cells = [
     formatPlainDate(date),
