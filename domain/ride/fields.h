@@ -219,7 +219,7 @@ struct ride {
     size_t visits_before_pickup;      /* Of the other rides that its driver has accepted. */
     size_t visits_before_drop_off;    /* Likewise. */
     enum payment_state payment_state; /* None until its payment is first saved. */
-    char *profile_name;               /* The rider's, if the ride has a driver and no passenger_name. */
+    char *profile_name;               /* The rider's, if the ride has no passenger_name. */
     char *driver_name, *driver_plate; /* An ended ride has those that it ended with. */
     char *driver_call_sign, *driver_vehicle; /* Likewise. */
     float driver_rating;

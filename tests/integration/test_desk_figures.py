@@ -85,3 +85,15 @@ def test_a_list_can_be_of_bookings_ahead_alone(world, here):
         assert len(staff.ListRides(query=passenger.name, **dates).rides) == 2
         found = staff.ListRides(query=passenger.name, booked_ahead=True, **dates).rides
         assert [ride.ride_id for ride in found] == [ahead.ride_id]
+
+
+def test_only_staff_are_given_the_profiles_name_with_a_ride_that_names_nobody(world, here):
+    staff, rider = world.user("dispatcher"), world.rider()
+    rider.PutRider(display_name="Lee Chan")
+    ride = rider.book(here)
+    assert [each.rider_name for each in staff.ListRides(rider_id=rider.id).rides] == ["Lee Chan"]
+    assert rider.get(ride).rider_name == ""
+    named = staff.request(
+        staff.quote(here, here.moved(900)), rider_id=rider.id, passenger=pb.Passenger(name="Pat")
+    )
+    assert staff.get(named).rider_name == ""

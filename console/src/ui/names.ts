@@ -8,7 +8,7 @@ import { badge } from "./widgets";
 import { t, toneOf, wordsFor } from "./words";
 
 /** A ride, or a series with its passenger. */
-type Booked = Pick<Ride, "riderId" | "passenger">;
+type Booked = Pick<Ride, "riderId" | "passenger" | "riderName">;
 
 export const rideAddress = (rideId: string) => `#/rides/${encodeURIComponent(rideId)}`;
 export const seriesAddress = (seriesId: string) => `#/series/${encodeURIComponent(seriesId)}`;
@@ -37,7 +37,7 @@ export const driverAndPlate = (driver: DriverName) => joined([driverName(driver)
 export const isGuest = ({ riderId }: Booked) => riderId.startsWith("guest-");
 
 export const riderName = (ride: Booked) =>
-  userText(ride.passenger?.name ?? (isGuest(ride) ? t("rides.guest") : ride.riderId));
+  userText(ride.passenger?.name ?? ride.riderName ?? (isGuest(ride) ? t("rides.guest") : ride.riderId));
 
 /** A ride that was hailed in the street may have no destination. */
 export const placeName = (place?: Place) =>

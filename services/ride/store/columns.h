@@ -113,7 +113,7 @@
     " CASE WHEN driver_plate IS NULL THEN vehicle_description ELSE driver_vehicle END AS driver_vehicle," \
     " rating AS driver_rating, booker_role = 'driver' AS is_hailed," \
     " (SELECT display_name FROM riders" \
-    "  WHERE rider_id = rides.rider_id AND driver_id IS NOT NULL AND passenger_name = '') AS profile_name," \
+    "  WHERE rider_id = rides.rider_id AND passenger_name = '') AS profile_name," \
     " (SELECT state FROM payments WHERE ride_id = rides.ride_id AND final_price > 0) AS payment_state," \
     " CASE WHEN " HAS_COMPANY " THEN visits_before(driver_id, ride_id, pickup_turn) END AS visits_before_pickup," \
     " CASE WHEN " HAS_COMPANY " THEN visits_before(driver_id, ride_id, drop_off_turn) END AS visits_before_drop_off" \

@@ -283,6 +283,9 @@ void view_fit(struct arena *arena, Flagfall__V1__Ride *ride, struct viewing view
 Flagfall__V1__Ride *view_ride_as(struct arena *arena, const struct ride *ride, enum role role, bool is_past) {
     Flagfall__V1__Ride *view = view_whole_ride(arena, ride);
     view_fit(arena, view, (struct viewing){role, is_past, ride->profile_name});
+    if (role_is_staff(role)) {
+        view->rider_name = ride->profile_name;
+    }
     return view;
 }
 

@@ -101,6 +101,8 @@ def test_a_ride_goes_from_list_to_list_with_its_eta_and_its_cars_call_sign(open_
 
     _, ride = accepted_ride(world, here, car)
     row = listed_in(console, "Active", ride)
+    world.rider(ride.rider_id).PutRider(display_name="Lee Chan")
+    expect(row).to_contain_text("Lee Chan")
 
     def minutes(field):
         [eta] = operator.ListEtas(ride_ids=[ride.ride_id]).etas
@@ -152,6 +154,7 @@ def test_two_dispatchers_cannot_both_give_a_ride_away(open_console, world, here)
         for name, meters in {"Abe": 2500, "Cy": 500, "Bo": 1500}.items()
     }
     one, other = (open_console(world, role="dispatcher") for _ in range(2))
+    world.operator().PutStaffMember(staff_id=one.operator.id, display_name="Dee", role="dispatcher")
     for console, name in ((one, "Bo"), (other, "Abe")):
         listed_in(console, "Active", ride).get_by_role("button", name="Give to…").click()
         dialog = console.page.get_by_role("dialog")
@@ -163,7 +166,7 @@ def test_two_dispatchers_cannot_both_give_a_ride_away(open_console, world, here)
     assert_accessible(one.page)
     click_while_accepting(one.button("Send the offer"), cars["Bo"])
     other.button("Send the offer").click()
-    expect(other.alert("nothing was done")).to_contain_text(f"by {one.operator.id}")
+    expect(other.alert("nothing was done")).to_contain_text("by Dee")
     assert (one.operator.get(ride).driver.driver_id, cars["Abe"].offers) == (cars["Bo"].id, [])
 
 

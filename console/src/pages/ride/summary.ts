@@ -79,9 +79,10 @@ export function summaryOf(ride: Ride, events: RideHistoryEvent[], fleet: Fleet, 
     ? rich("rides.agreedBy", { who: nameOfStaff(fare.agreedBy) })
     : fare.tariffVersion && t("rides.tariffVersion", { version: fare.tariffVersion });
   const riderId = isOperator(fleet) ? riderLink(ride.riderId) : userText(ride.riderId);
+  const isNamed = Boolean(passenger?.name ?? ride.riderName);
   const rider = [
-    joined([isGuest(ride) || passenger?.name ? riderName(ride) : riderId, phoneLink(passenger?.phone)]),
-    passenger?.name && el("small", {}, isGuest(ride) ? t("rides.guest") : riderId),
+    joined([isGuest(ride) || isNamed ? riderName(ride) : riderId, phoneLink(passenger?.phone)]),
+    isNamed && el("small", {}, isGuest(ride) ? t("rides.guest") : riderId),
   ];
   const { accountId } = ride;
   const ending = [
