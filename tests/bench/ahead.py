@@ -21,7 +21,7 @@ HAPPENING = [f"RIDE_STATE_{name}" for name in ("REQUESTED", "OFFERED", "ACCEPTED
 
 
 def console_cpu_ms(stack):
-    """Of PostgreSQL, for what the console's Live page asks it."""
+    """Of PostgreSQL, for what the desk asks it."""
     operator, before_s = stack.operator(), postgres_cpu_s(stack)
     for _ in range(LOOKS):
         operator.ListRides(states=map(pb.RideState.Value, HAPPENING), page_size=500)

@@ -1,4 +1,4 @@
-"""How smooth the console's Live page is with a small fleet and with a large one, in headless Chromium.
+"""How smooth the desk is with a small fleet and with a large one, in headless Chromium.
 
 Every car is in view and moving, and a tenth of them have a ride. docs/fleet/performance.md has the method.
 """
