@@ -215,12 +215,12 @@ struct ride {
     struct fare fare;
 
     /* The rest is read from other rows. */
-    bool is_hailed;                   /* Its driver booked it. */
-    size_t visits_before_pickup;      /* Of the other rides that its driver has accepted. */
-    size_t visits_before_drop_off;    /* Likewise. */
-    enum payment_state payment_state; /* None until its payment is first saved. */
-    char *profile_name;               /* The rider's, if the ride has no passenger_name. */
-    char *driver_name, *driver_plate; /* An ended ride has those that it ended with. */
+    bool is_hailed;                          /* Its driver booked it. */
+    size_t visits_before_pickup;             /* Of the other rides that its driver has accepted. */
+    size_t visits_before_drop_off;           /* Likewise. */
+    enum payment_state payment_state;        /* None until its payment is first saved. */
+    char *profile_name;                      /* The rider's, if the ride has no passenger_name. */
+    char *driver_name, *driver_plate;        /* An ended ride has those that it ended with. */
     char *driver_call_sign, *driver_vehicle; /* Likewise. */
     float driver_rating;
 };

@@ -91,7 +91,7 @@ def test_only_staff_are_given_the_profiles_name_with_a_ride_that_names_nobody(wo
     staff, rider = world.user("dispatcher"), world.rider()
     rider.PutRider(display_name="Lee Chan")
     ride = rider.book(here)
-    assert [each.rider_name for each in staff.ListRides(rider_id=rider.id).rides] == ["Lee Chan"]
+    assert staff.get(ride).rider_name == "Lee Chan"
     assert rider.get(ride).rider_name == ""
     named = staff.request(
         staff.quote(here, here.moved(900)), rider_id=rider.id, passenger=pb.Passenger(name="Pat")

@@ -23,11 +23,13 @@ export class Sounds {
     };
     audio.addEventListener("statechange", render, { signal });
     setTimeout(render, START_MS);
+    // It fails if the click was on Sign out, which closes the sound.
+    const resume = () => audio.resume().catch(() => undefined);
     // A browser allows sound once the page has been clicked or typed in.
     for (const gesture of ["click", "keydown"]) {
-      addEventListener(gesture, () => void audio.resume(), { signal, capture: true });
+      addEventListener(gesture, () => void resume(), { signal, capture: true });
     }
-    control.addEventListener("click", () => void audio.resume().then(() => this.play("attention")));
+    control.addEventListener("click", () => void resume().then(() => this.play("attention")));
     signal.addEventListener("abort", () => void audio.close());
   }
 

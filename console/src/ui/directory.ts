@@ -92,17 +92,26 @@ const staff = new Directory<string>(
   (_, name) => userText(name ?? "…"),
 );
 
+/** "Grand Hotel" for "Grand Hotel, 14 King Street". A house number alone would say nothing. */
+export const firstPartOf = (address = "") => /^[^,]*\p{L}{3}[^,]*(?=, )/u.exec(address)?.[0];
+
 /** Empty if the map has nothing near. */
 async function nearestAddress(api: Api, { latitude, longitude }: LatLng): Promise<string> {
   const { places } = await api.searchPlaces({ "near.latitude": latitude, "near.longitude": longitude });
   return places?.[0]?.address ?? "";
 }
 
+/** A narrow list hides what follows the street. */
+function inParts(address: string): Child {
+  const street = firstPartOf(address) ?? address;
+  return [userText(street), el("span", { class: "district" }, userText(address.slice(street.length)))];
+}
+
 const addresses = new Directory<string>(
   "data-point",
   { batchSize: 2, freshMs: 3_600_000 },
   (api, points) => Promise.all(points.map((point) => nearestAddress(api, parsePoint(point) ?? {}))),
-  (point, address) => (address ? rich("rides.near", { address: userText(address) }) : point),
+  (point, address) => (address ? rich("rides.near", { address: inParts(address) }) : point),
 );
 
 export const nameOfDriver = (driverId: string) => drivers.element(driverId);

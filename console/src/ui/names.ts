@@ -1,7 +1,7 @@
 // How rides, drivers and places are named and linked to, on every page.
 import { queryString } from "../api/http";
 import type { Alarm, DriverName, Place, Ride } from "../api/types";
-import { addressNear, driverName, nameOfDriver } from "./directory";
+import { addressNear, driverName, firstPartOf, nameOfDriver } from "./directory";
 import { type Child, el, joined, userText } from "./dom";
 import { formatPoint } from "./format";
 import { badge } from "./widgets";
@@ -43,9 +43,8 @@ export const riderName = (ride: Booked) =>
 export const placeName = (place?: Place) =>
   place ? userText(place.address) || addressNear(place.location) : t("rides.notGiven");
 
-/** For a narrow list: "Grand Hotel" for "Grand Hotel, 14 King Street". A house number alone would say nothing. */
-export const shortPlaceName = (place?: Place) =>
-  userText(/^[^,]*\p{L}{3}[^,]*(?=, )/u.exec(place?.address ?? "")?.[0]) || placeName(place);
+/** For a narrow list. */
+export const shortPlaceName = (place?: Place) => userText(firstPartOf(place?.address)) || placeName(place);
 
 export const describePlace = (place?: Place) => [
   placeName(place),

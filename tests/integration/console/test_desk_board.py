@@ -18,6 +18,7 @@ from support import Point, pb, wait_until
 from support.browser import expect
 from support.money import at_rest, finished_ride, steps_of
 
+LISTS = ("Needs attention", "Waiting", "Due within the hour", "Active")
 RECORD_DRAWING = """() => {
     const pen = document.querySelector("canvas.dots").getContext("2d");
     window.drawnAt = new Set();
@@ -90,11 +91,12 @@ def test_a_ride_goes_from_list_to_list_with_its_eta_and_its_cars_call_sign(open_
     page, operator = console.page, console.operator
     page.add_init_script(RECORD_TAGS)
     console.sign_in(operator.token)
-    soon, later = (
+    # More than a screen holds, and yet the list below them must stay in sight.
+    *crowd, soon, later = (
         operator.request(
             operator.quote(here.moved(north_m=30_000), here, pickup_time=datetime.now(UTC) + ahead)
         )
-        for ahead in (timedelta(minutes=50), timedelta(minutes=90))
+        for ahead in (timedelta(minutes=minutes) for minutes in [55] * 12 + [50, 90])
     )
     expect(listed_in(console, "Due within the hour", soon)).to_contain_text(re.compile(r"in (49|50) min"))
     expect(listed_in(console, "Due within the hour", later)).to_have_count(0)
@@ -120,11 +122,13 @@ def test_a_ride_goes_from_list_to_list_with_its_eta_and_its_cars_call_sign(open_
             console.field("Phone"),
             console.button("Book"),
             console.region("Map"),
-            console.region("Needs attention").get_by_role("heading"),
+            *(console.region(name).get_by_role("heading") for name in LISTS),
         ):
             expect(part).to_be_in_viewport(ratio=0.99)
         assert page.evaluate("document.documentElement.scrollWidth") == width
     assert_accessible(page)
+    for each in crowd:
+        operator.CancelRide(ride_id=each.ride_id)
 
     row.get_by_role("link").click()
     car.drive_to(halfway := here.moved(east_m=800))

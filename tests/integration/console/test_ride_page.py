@@ -133,7 +133,7 @@ def test_refunds_are_exact_and_made_once_and_an_outage_is_shown(open_console, of
     expect(console.alert("The connection to Flagfall is lost")).to_be_visible()
     latecomer = open_console(stack, signed_in=False)
     latecomer.visit(f"token={latecomer.operator.token}")
-    expect(latecomer.page.get_by_role("heading")).to_have_text("Cannot reach Flagfall")
+    expect(latecomer.page.get_by_role("heading")).to_have_text("No connection")
     # Stripe cannot take every amount of a currency that has three decimals.
     write_tariff(office.tariff, "KWD")
     stack.settings["STRIPE_SECRET_KEY"] = ""

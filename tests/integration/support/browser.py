@@ -61,7 +61,7 @@ class Console:
         self._context.set_default_timeout(PATIENCE_S * 1000)
         self._context.on("request", lambda request: self.requests.append(request.url))
         self.page = self._context.new_page()
-        self.page.on("pageerror", lambda error: self.faults.append(error.stack))
+        self.page.on("pageerror", lambda error: self.faults.append(error.stack or error.message))
         self.page.on("console", self._on_message)
 
     def _on_message(self, message):

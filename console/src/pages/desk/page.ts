@@ -15,6 +15,8 @@ import { LiveRides } from "./rows";
 
 const MOST_HELD = 5;
 const MOST_CONFIRMED = 3;
+/** Long enough to tell the caller which car is coming. After that it could be taken for another call's. */
+const CONFIRMED_MS = 120_000;
 
 export class Desk {
   private current: NewBooking;
@@ -22,6 +24,7 @@ export class Desk {
   /** The number of a call that came while another booking was being typed. */
   private ringing: string | undefined;
   private visit = { signal: AbortSignal.abort(), onBooked: (): void => undefined };
+  private confirmationTimer = 0;
   private showing = new AbortController();
 
   private readonly calls = el("div", { class: "calls" });
@@ -57,7 +60,7 @@ export class Desk {
     const title = t("desk.title");
     const heading = el("h1", { class: "unseen" }, title);
     const panel = el("div", { class: "desk-form" }, heading, this.calls, this.problem, this.slot);
-    const dock = el("div", {}, this.confirmation, rides.element);
+    const dock = el("div", { class: "desk-rides" }, this.confirmation, rides.element);
     return { title, layout: "desk", panel, dock, onQuery: (query) => this.obey(query) };
   }
 
@@ -168,6 +171,11 @@ export class Desk {
     );
     this.booked.follow(rides.slice(0, MOST_CONFIRMED));
     this.confirmation.hidden = false;
+    clearTimeout(this.confirmationTimer);
+    this.confirmationTimer = setTimeout(() => {
+      this.confirmation.hidden = true;
+      this.booked.follow([]);
+    }, CONFIRMED_MS);
     this.visit.onBooked();
   }
 }
