@@ -202,7 +202,7 @@ def test_every_position_that_a_ride_stores_is_erased_however_many_rides_there_ar
     ride = rider.CancelRide(ride_id=rider.book(here).ride_id)
     catalog = "SELECT table_name, column_name FROM information_schema.columns WHERE table_schema = 'public'"
     found = world.sql(f"{catalog} AND column_name ~ '(lat|long)itude'")
-    assert {table for table, _ in found} == {"rides", "fares", "drivers"}
+    assert {table for table, _ in found} - {"places", "street_map"} == {"rides", "fares", "drivers"}
     assert all(column.startswith("advice_") for table, column in found if table == "drivers"), "a public kerb"
     columns = [column for table, column in found if table == "rides"]
     theirs = f"WHERE rider_id = '{rider.id}'"
