@@ -115,7 +115,7 @@ func beginCall(x *exchange, m *method) (metadata.MD, *refusal) {
 	if !m.isPublic && bearerToken(x.request) == "" {
 		return nil, tokenMissing
 	}
-	if refused := x.pass.beginCall(); refused != nil {
+	if refused := x.pass.beginCall(m.isPublic); refused != nil {
 		return nil, refused
 	}
 	return metadataOf(x.request)

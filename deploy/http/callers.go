@@ -26,6 +26,9 @@ const (
 	maxHeldBytes = 256 << 20
 	// Calls that end with no token accepted, for each address.
 	failuresPerSecond, failuresAtOnce = 20, 500
+	// Calls that need no token, such as for a map's tiles. They are counted apart, so that neither kind can have the
+	// other refused.
+	publicPerSecond, publicAtOnce = 100, 1000
 	// A token is remembered for this long after it was last accepted.
 	tokenMemory      = time.Hour
 	maxRemembered    = 500_000
@@ -43,6 +46,7 @@ var (
 	tooManyOpen     = tooMany("too many requests are open. Try again shortly")
 	tooManyBytes    = tooMany("too many large requests are open. Try again shortly")
 	tooManyFailures = tooMany("too many calls from this address had no valid token. Try again shortly")
+	tooManyPublic   = tooMany("this address makes too many calls that need no token. Try again shortly")
 )
 
 // An account is of one address, one user, all strangers, or everyone. Its use counts in its parent's too.
@@ -51,6 +55,7 @@ type account struct {
 	used, limit amount
 	connections list.List     // Of *connection, the oldest first.
 	failures    *rate.Limiter // Of an address.
+	publicCalls *rate.Limiter // Likewise.
 	accepted    time.Time     // Of a user: when any of their tokens last was.
 }
 
@@ -118,6 +123,7 @@ func (c *callers) accountAt(address netip.Addr) *account {
 	if c.addresses[key] == nil {
 		c.addresses[key] = within(&c.strangers, addressLimit)
 		c.addresses[key].failures = rate.NewLimiter(failuresPerSecond, failuresAtOnce)
+		c.addresses[key].publicCalls = rate.NewLimiter(publicPerSecond, publicAtOnce)
 	}
 	return c.addresses[key]
 }
@@ -126,7 +132,7 @@ func (c *callers) forgetIdle(now time.Time) {
 	c.Lock()
 	defer c.Unlock()
 	for key, a := range c.addresses {
-		if a.used == (amount{}) && a.failures.TokensAt(now) >= failuresAtOnce {
+		if a.used == (amount{}) && a.failures.TokensAt(now) >= failuresAtOnce && a.publicCalls.TokensAt(now) >= publicAtOnce {
 			delete(c.addresses, key)
 		}
 	}
@@ -169,7 +175,8 @@ type pass struct {
 	digest     digest // Of the token.
 	headBytes  int    // Held until the request ends.
 	held       int    // Bytes, with the head's and the free ones.
-	isCall     bool   // As opposed to a request for a file.
+
+	allowance *rate.Limiter // What a stranger's call is charged to. Nil for a file.
 }
 
 func headBytes(r *http.Request) int {
@@ -200,11 +207,15 @@ func (c *callers) admit(r *http.Request) (*pass, *refusal) {
 
 func (p *pass) isStranger() bool { return p.account.failures != nil }
 
-func (p *pass) beginCall() *refusal {
-	if p.isStranger() && p.account.failures.Tokens() < 1 {
-		return tooManyFailures
+func (p *pass) beginCall(isPublic bool) *refusal {
+	allowance, usedUp := p.account.failures, tooManyFailures
+	if isPublic {
+		allowance, usedUp = p.account.publicCalls, tooManyPublic
 	}
-	p.isCall = true
+	if p.isStranger() && allowance.Tokens() < 1 {
+		return usedUp
+	}
+	p.allowance = allowance
 	return nil
 }
 
@@ -249,8 +260,8 @@ func (p *pass) tokenRefused() {
 func (p *pass) end() {
 	p.callers.Lock()
 	defer p.callers.Unlock()
-	if p.isCall && p.isStranger() {
-		p.account.failures.Reserve()
+	if p.allowance != nil && p.isStranger() {
+		p.allowance.Reserve()
 	}
 	p.account.add(amount{requests: -1, bytes: -counted(p.held)})
 }

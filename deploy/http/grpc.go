@@ -74,6 +74,9 @@ func (g nativeGRPC) request(body []byte) ([]byte, *refusal) {
 	if refused == nil && (message == nil || rest.Len() > 0) {
 		return nil, malformed("the body is not one gRPC message")
 	}
+	if refused == nil && len(message) > len(body) { // It was compressed, so its body was counted as less.
+		refused = g.x.pass.hold(len(message) - len(body))
+	}
 	return message, refused
 }
 

@@ -32,6 +32,7 @@ SILENCE_S = 70  # Past every time limit that it has.
 NOW = {"seconds": 1_773_126_000, "nanos": 123_000_000}
 PLACE = {"latitude": 40.123456789012, "longitude": -73.123456789012}
 DRIVER = "/v1/fleet/drivers/1"
+TILE = "/v1/public/map/tiles/0/0/0"
 PROXY = "127.0.0.9"
 # With these, an address has 50 connections and 100 requests.
 SMALL = ("--max-connections=400", f"--trusted-proxies={PROXY},10.0.0.0/8")
@@ -87,6 +88,9 @@ def ride():
             "GetRide": grpc.unary_unary_rpc_method_handler(stay_silent),
             "ListRides": grpc.unary_unary_rpc_method_handler(lambda *_: open("/srv/private")),  # noqa: SIM115
         },
+    )
+    server.add_registered_method_handlers(
+        "flagfall.v1.MapService", {"GetMapTile": grpc.unary_unary_rpc_method_handler(lambda *_: b"")}
     )
     port = server.add_insecure_port("127.0.0.1:0")
     server.start()
@@ -264,6 +268,22 @@ def test_made_up_tokens_have_only_their_own_address_refused(small, ride):
 
 def test_many_honest_users_can_share_an_address(small):
     assert {Rest(small.address, f"good-{user}").get(DRIVER).status for user in range(800)} == {200}
+
+
+def test_a_maps_tiles_and_made_up_tokens_are_counted_apart(small):
+    office = Rest(small.address, source="127.0.0.2")
+    flood_until_refused(office)
+    assert {office.get(TILE).status for _ in range(600)} == {200}
+
+
+def test_a_compressed_request_counts_as_what_it_unpacks_to(small):
+    with grpc.insecure_channel(small.address, compression=grpc.Compression.Gzip) as channel:
+        unanswered = channel.unary_unary("/flagfall.v1.RideService/GetRide")
+        calls = [
+            unanswered.future(bytes(1 << 20), metadata=[("authorization", "Bearer a")]) for _ in range(40)
+        ]
+        wait_until(lambda: refusals(small) >= 5, "the requests past 32 MiB to be refused")
+        assert not all(call.done() for call in calls)
 
 
 def test_idle_connections_give_way_to_new_ones_but_a_users_does_not(small):
