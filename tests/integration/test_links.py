@@ -7,6 +7,7 @@ import pytest
 from support import pb, refused, wait_until
 from support.apps import Inbox, User
 from support.carrier import UNREACHABLE, Carrier
+from support.money import at_rest, finished_ride
 
 PUBLIC_URL = "https://taxi.example"
 
@@ -89,6 +90,38 @@ def test_a_link_expires(texting, here):
     for call in (lambda **fields: next(anyone.WatchLinkedRide(**fields)), anyone.GetLinkedReceipt):
         with refused("NOT_FOUND", "LINK_NOT_FOUND"):
             call(code=code)
+
+
+def test_a_link_shows_no_address_once_the_desk_has_cancelled(world, here):
+    desk, anyone = world.user("dispatcher"), stranger(world)
+    home = pb.Place(location=here.lat_lng, address="7 rue Basse", note="Key under the mat")
+    ride = desk.request(desk.QuoteFare(pickup=home, destination=here.moved(north_m=900).place))
+    code = code_of(world, ride)
+    assert next(anyone.WatchLinkedRide(code=code)).ride.pickup == home
+    desk.CancelRide(ride_id=ride.ride_id)
+    for seen in (next(anyone.WatchLinkedRide(code=code)).ride, anyone.CancelLinkedRide(code=code)):
+        assert seen.state == pb.RIDE_STATE_CANCELLED
+        assert home.address not in str(seen) and home.note not in str(seen)
+    assert desk.get(ride).pickup == home
+
+
+def test_a_link_goes_with_its_rider_and_not_with_its_driver(world, here):
+    rider, driver, ride = finished_ride(world, here)
+    at_rest(world, ride)
+    code, anyone, operator = code_of(world, ride), stranger(world), world.operator()
+    operator.ErasePerson(driver_id=driver.id)
+    assert next(anyone.WatchLinkedRide(code=code)).ride.ended and anyone.GetLinkedReceipt(code=code).total
+
+    operator.ErasePerson(rider_id=rider.id)
+    for call in (
+        lambda: next(anyone.WatchLinkedRide(code=code)),
+        lambda: anyone.GetLinkedReceipt(code=code),
+        lambda: anyone.RateLinkedRide(code=code, stars=1, comment="Mme Blanc here"),
+        lambda: operator.GetRideLink(ride_id=ride.ride_id),
+    ):
+        with refused("NOT_FOUND", "LINK_NOT_FOUND"):
+            call()
+    assert next(operator.WatchRide(ride_id=ride.ride_id)).ride.ended
 
 
 def test_the_desks_passenger_is_told_of_their_car(texting, carrier, here):

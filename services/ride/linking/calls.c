@@ -13,7 +13,7 @@ enum err handle_get_ride_link(struct rpc_call *call) {
     Flagfall__V1__RideLink *link = call->reply;
     struct ride ride;
     TRY(store_load_for(context->db, &call->caller, request->ride_id, call->arena, &ride));
-    TRY(link_check_age(context, ride.end_ms));
+    TRY(link_check(context, &ride));
     link->code = link_code(context, ride.ride_id, call->arena);
     link->url = link_url(context, ride.ride_id, call->arena);
     link->can_text = role_is_staff(call->caller.role) && texts_check(context->texts, ride.ride_id) == ERR_OK;
@@ -37,7 +37,7 @@ static enum err call_as_rider(struct rpc_call *call, const char *code,
     *ride_id = arena_alloc(call->arena, UUID_SIZE);
     TRY(link_read(context, code, *ride_id));
     TRY(store_load(context->db, *ride_id, call->arena, &ride));
-    TRY(link_check_age(context, ride.end_ms));
+    TRY(link_check(context, &ride));
 
     struct rpc_call riders = *call;
     riders.request = request;

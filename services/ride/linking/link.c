@@ -2,6 +2,7 @@
 
 #include "common/auth/auth.h"
 #include "common/base/clock.h"
+#include "services/ride/store/views.h"
 
 #include <openssl/crypto.h>
 
@@ -43,7 +44,25 @@ enum err link_check_age(const struct context *context, int64_t end_ms) {
                                                                                     : link_not_found();
 }
 
+enum err link_check(const struct context *context, const struct ride *ride) {
+    g_autoptr(Rows) erased = NULL;
+    TRY(link_check_age(context, ride->end_ms));
+    TRY(db_run(context->db, "SELECT WHERE " RIDER_IS_ERASED("@ride_id"),
+               PARAMETERS(sql_uuid("ride_id", ride->ride_id)), &erased));
+    return rows_count(erased) == 0 ? ERR_OK : link_not_found();
+}
+
+/* A desk that has mistyped a number cancels and books again, and a stranger still has the first link. */
+static bool is_withdrawn(const Flagfall__V1__Ride *ride) {
+    return ride->state == FLAGFALL__V1__RIDE_STATE__RIDE_STATE_CANCELLED &&
+           ride->end_reason == FLAGFALL__V1__END_REASON__END_REASON_OPERATOR && ride->final_price != NULL &&
+           ride->final_price->minor_units == 0;
+}
+
 void link_trim(Flagfall__V1__Ride *ride) {
+    if (is_withdrawn(ride)) {
+        view_hide_passenger(ride);
+    }
     ride->rider_id = ride->account_id = ride->reference = ride->series_id = "";
     ride->passenger = NULL;
     if (ride->driver != NULL) {

@@ -236,7 +236,7 @@ view_blurred_position(struct arena *arena, const Flagfall__V1__DriverPosition *e
     return view;
 }
 
-static void hide_passenger(Flagfall__V1__Ride *ride) {
+void view_hide_passenger(Flagfall__V1__Ride *ride) {
     ride->passenger = NULL;
     ride->series_id = "";
     blur_place(ride->pickup);
@@ -274,7 +274,7 @@ void view_fit(struct arena *arena, Flagfall__V1__Ride *ride, struct viewing view
         ride->pickup_code = ride->account_id = ride->reference = "";
     }
     if (viewing.role == ROLE_DRIVER && viewing.is_past) {
-        hide_passenger(ride);
+        view_hide_passenger(ride);
     } else if (viewing.role == ROLE_DRIVER) {
         name_passenger(arena, ride, viewing.profile_name);
     }

@@ -24,6 +24,8 @@ struct viewing {
 /* With what only staff may see. view_fit makes it fit to show. */
 Flagfall__V1__Ride *view_whole_ride(struct arena *arena, const struct ride *from);
 void view_fit(struct arena *arena, Flagfall__V1__Ride *ride, struct viewing viewing);
+/* Leaves no name and no address, and only roughly where it went. */
+void view_hide_passenger(Flagfall__V1__Ride *ride);
 Flagfall__V1__Ride *view_ride_as(struct arena *arena, const struct ride *ride, enum role role, bool is_past);
 /* As its rider sees it. */
 Flagfall__V1__Ride *view_ride(struct arena *arena, const struct ride *ride);

@@ -43,6 +43,7 @@ struct watch {
 struct read {
     struct watch *watch;
     int64_t settled_ms;
+    bool is_new_link;
     Flagfall__V1__Ride *ride; /* NULL if there is nothing newer. */
     char *profile_name;
     ProtobufCBinaryData position; /* The car's latest, if it has one. */
@@ -236,10 +237,13 @@ static void finish_reading(void *context) {
 }
 
 static enum err read_newer_rides(struct watches *watches) {
+    /* clang-format off */
     static const char sql[] =
-        "SELECT place, ride.* FROM unnest(@ride_ids::uuid[], @versions::bigint[])"
+        "SELECT place, ride.*, end_time IS NOT NULL AND " RIDER_IS_ERASED("shown_id") " AS is_erased "
+        "FROM unnest(@ride_ids::uuid[], @versions::bigint[])"
         "  WITH ORDINALITY AS shown (shown_id, shown_version, place),"
         "LATERAL (" SELECT_RIDES "WHERE ride_id = shown_id AND version > shown_version LIMIT 1) AS ride";
+    /* clang-format on */
     struct arena *arena = &watches->arena;
     g_autoptr(Rows) rows = NULL;
     TRY(db_run(watches->context->db, sql,
@@ -248,6 +252,9 @@ static enum err read_newer_rides(struct watches *watches) {
                &rows));
     for (int i = 0; i < rows_count(rows); i++) {
         struct read *read = &watches->reads[row_integer(rows_at(rows, i), "place") - 1];
+        if (read->is_new_link && row_boolean(rows_at(rows, i), "is_erased")) {
+            continue;
+        }
         struct ride record = store_read_ride(rows_at(rows, i), arena);
         read->ride = record.update_ms <= read->settled_ms ? view_whole_ride(arena, &record) : NULL;
         read->profile_name = record.profile_name;
@@ -293,6 +300,7 @@ static void start_reading(struct watches *watches) {
         struct watch *watch = g_queue_peek_head(&watches->waiting);
         size_t at = watches->read_count++;
         watches->reads[at] = (struct read){watch, .settled_ms = watch->needs_read ? INT64_MAX : settled_ms};
+        watches->reads[at].is_new_link = watch->by_link && watch->shown_version == 0;
         watches->ride_ids[at] = watch->ride_id;
         watches->versions[at] = arena_printf(&watches->arena, "%" PRId64, watch->shown_version);
         watch->needs_read = false;
