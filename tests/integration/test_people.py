@@ -120,9 +120,11 @@ def test_erasing_people_leaves_nothing_of_them_but_balanced_books(world, here):
     balances = balance(rider), balance(driver)
     about = {"ride_id": ride.ride_id, "text": of_rider + of_driver, "idempotency_key": "1"}
     operator.AddRideNote(**about)
-    operator.CloseCase(
-        case_id=operator.OpenCase(kind="CASE_KIND_COMPLAINT", **about).case_id, outcome=of_rider
-    )
+    complaint = operator.OpenCase(kind="CASE_KIND_COMPLAINT", **about)
+    for person in ({"rider_id": rider.id}, {"driver_id": driver.id}):
+        with refused("FAILED_PRECONDITION", "PERSON_BUSY", naming="complaint"):
+            operator.ErasePerson(**person)
+    assert operator.CloseCase(case_id=complaint.case_id, outcome=of_rider).text == about["text"]
     rider.RateRide(ride_id=ride.ride_id, stars=1, comment=of_rider)
     driver.RateRide(ride_id=ride.ride_id, stars=5, comment=of_rider)
 

@@ -21,11 +21,13 @@
     "hindrance AS MATERIALIZED (SELECT EXISTS (SELECT FROM theirs WHERE end_time IS NULL) AS is_riding,"     \
     "  EXISTS (SELECT FROM series WHERE " repeats " AND end_time > now()) AS is_repeating,"                  \
     "  EXISTS (SELECT FROM theirs WHERE final_price IS NULL OR alarm_time IS NOT NULL) AS is_flagged,"       \
+    "  EXISTS (SELECT FROM cases WHERE ride_id = ANY (ARRAY (SELECT ride_id FROM theirs))"                   \
+    "    AND close_time IS NULL AND kind <> 'LOW_RATING') AS has_case,"                                      \
     "  EXISTS (SELECT FROM payment_timers WHERE ride_id = ANY (ARRAY (SELECT ride_id FROM bill))) OR"        \
     "  EXISTS (SELECT FROM payment_steps"                                                                    \
     "    WHERE ride_id = ANY (ARRAY (SELECT ride_id FROM bill)) AND state = 'IN_DOUBT') AS is_paying),"      \
     "person AS (SELECT @id::text AS id FROM hindrance"                                                       \
-    "  WHERE NOT (is_riding OR is_repeating OR is_flagged OR is_paying)),"                                   \
+    "  WHERE NOT (is_riding OR is_repeating OR is_flagged OR has_case OR is_paying)),"                       \
     "repeats AS (DELETE FROM series WHERE " repeats " AND EXISTS (SELECT FROM person)),"                     \
     "ride AS (SELECT theirs.* FROM theirs, person),"                                                         \
     "listed AS (INSERT INTO ride_erasures SELECT ride_id, '" role "', @id FROM ride ORDER BY ride_id"        \
@@ -95,6 +97,10 @@ enum err handle_erase_person(struct rpc_call *call) {
         return FAIL(
             ERR_WRONG_STATE, "PERSON_BUSY",
             "one of the person's rides has a held bill or an alarm, which an operator must deal with");
+    }
+    if (row_boolean(first, "has_case")) {
+        return FAIL(ERR_WRONG_STATE, "PERSON_BUSY",
+                    "one of the person's rides has an open complaint or lost property, whose text would go");
     }
     if (row_boolean(first, "is_paying")) {
         return FAIL(ERR_WRONG_STATE, "PERSON_BUSY",
