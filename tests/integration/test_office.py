@@ -331,3 +331,20 @@ def test_the_record_has_each_booking_as_it_was(world, here):
     for bad in ({"last_date": LONG_AGO}, {"first_date": ""}, {"page_token": "1"}):
         with refused("INVALID_ARGUMENT", naming=next(iter(bad))):
             operator.ExportBookings(**{"first_date": in_days(0), "last_date": in_days(0)} | bad)
+
+
+@pytest.mark.parametrize("is_moved", [False, True])
+def test_the_record_names_who_took_a_booking_and_who_reserved_its_driver(world, here, is_moved):
+    operator, day, night = world.operator(), world.user("dispatcher"), world.user("dispatcher")
+    for desk, name in ((day, "Day desk"), (night, "Night desk")):
+        operator.PutStaffMember(staff_id=desk.id, display_name=name, role="dispatcher")
+    driver = world.driver(here)
+    fare = day.quote(here, here.moved(north_m=900), pickup_time=from_now(days=1))
+    ride = day.request(fare, driver_id="" if is_moved else driver.id)
+    night.AssignRide(ride_id=ride.ride_id, driver_id=driver.id)
+    bring_forward(world, ride, 1)
+    driver.accept(driver.await_offer())
+    row = record(operator, in_days(-1), in_days(1))[ride.ride_id]
+    assert (row["taken_by"], row["taken_by_name"]) == (day.id, "Day desk")
+    chooser = (night.id, "Night desk") if is_moved else (day.id, "Day desk")
+    assert (row["dispatched_by"], row["dispatched_by_name"]) == chooser

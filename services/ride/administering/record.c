@@ -15,6 +15,7 @@ static const struct csv_column columns[] = {
     {"rider_id", .kind = CSV_TEXT},
     {"account_id", .kind = CSV_TEXT},
     {"booker_id", CSV_TEXT, "taken_by"},
+    {"taken_by_name", .kind = CSV_TEXT},
     {"booker_role", CSV_WORD, "taken_by_role"},
     {"pickup_time", CSV_TIME, "booked_for"},
     {"pickup", .kind = CSV_TEXT},
@@ -23,6 +24,7 @@ static const struct csv_column columns[] = {
     {"passengers", .kind = CSV_NUMBER},
     {"dispatched_at", .kind = CSV_TIME},
     {"dispatched_by", .kind = CSV_TEXT},
+    {"dispatched_by_name", .kind = CSV_TEXT},
     {"dispatched_by_role", .kind = CSV_WORD},
     {"driver_id", .kind = CSV_TEXT},
     {"driver", .kind = CSV_TEXT},
@@ -51,6 +53,9 @@ static const struct csv_column columns[] = {
 /* The offer has it once the driver's part has ended. */
 #define AT_THE_TIME(then, now) "CASE WHEN offers.end_time IS NULL THEN " now " ELSE " then " END"
 
+#define STAFF_NAME(role, id) \
+    "(SELECT display_name FROM staff WHERE staff_id = " id " AND " role " IN ('dispatcher', 'operator'))"
+
 static const char sql[] =
     /* An id is made just before or after its ride's create_time, hence the slack. */
     "WITH page AS (SELECT * FROM ("
@@ -65,6 +70,8 @@ static const char sql[] =
     "SELECT ride_id::text AS booking, ride_id::text AS page_token, ride.create_time, rider_id, account_id, booker_id,"
     "  booker_role, pickup_time, passengers, start_time, ride.end_time, state, end_reason, currency, price,"
     "  final_price, payment_method, who.*, driver.*, dispatch.*,"
+    "  " STAFF_NAME("booker_role", "booker_id") " AS taken_by_name,"
+    "  " STAFF_NAME("dispatched_by_role", "dispatched_by") " AS dispatched_by_name,"
     "  " PLACE("pickup_address", "pickup_latitude", "pickup_longitude") " AS pickup,"
     "  CASE WHEN (metered AND stops IS NULL"
     "      AND (pickup_latitude, pickup_longitude) = (destination_latitude, destination_longitude)) IS NOT TRUE"
@@ -90,12 +97,15 @@ static const char sql[] =
     "  WHERE offer_id = ride.offer_id AND accept_time IS NOT NULL LIMIT 1) AS driver ON true "
     /* A timer makes the offer of a reservation, but it was whoever reserved the driver who chose them. */
     "LEFT JOIN LATERAL ("
-    "  SELECT time AS dispatched_at, CASE WHEN is_person THEN actor_id WHEN is_reserved THEN booker_id END AS dispatched_by,"
-    "    CASE WHEN is_person THEN actor_role WHEN is_reserved THEN booker_role ELSE 'automatic' END AS dispatched_by_role"
-    "  FROM (SELECT *, actor_role IN ('dispatcher', 'operator', 'driver') AS is_person,"
-    "      previous_state = 'SCHEDULED' AS is_reserved FROM ride_events"
+    "  SELECT time AS dispatched_at, chooser.actor_id AS dispatched_by,"
+    "    coalesce(chooser.actor_role, 'automatic') AS dispatched_by_role"
+    "  FROM (SELECT * FROM ride_events"
     "    WHERE ride_id = ride.ride_id AND offer_id = ride.offer_id AND ride.accept_time IS NOT NULL"
-    "    ORDER BY version LIMIT 1) AS offered) AS dispatch ON true "
+    "    ORDER BY version LIMIT 1) AS offered"
+    "  LEFT JOIN LATERAL (SELECT actor_id, actor_role FROM ride_events WHERE ride_id = ride.ride_id"
+    "    AND (version = offered.version AND actor_role IN ('dispatcher', 'operator', 'driver')"
+    "      OR version < offered.version AND offered.previous_state = 'SCHEDULED' AND (kind = 'reserved' OR version = 1))"
+    "    ORDER BY version DESC LIMIT 1) AS chooser ON true) AS dispatch ON true "
     "ORDER BY ride_id";
 
 /* clang-format on */
