@@ -1,6 +1,7 @@
 /* Trackers' keys: making, showing and revoking one, and telling a gateway whose it is.
  *
  * A change of key raises the driver's version, which is how a gateway knows to ask about the key again. */
+#include "common/auth/secret.h"
 #include "services/ride/context.h"
 #include "services/ride/fields.h"
 #include "services/ride/methods.h"
@@ -8,7 +9,6 @@
 #include "services/ride/store/snapshots.h"
 
 #include <flagfall/v1/tracker_service.pb-c.h>
-#include <openssl/rand.h>
 
 #define CHANGE_DRIVER                                                                                        \
     "WITH changed AS (UPDATE drivers SET version = version + 1 WHERE driver_id = @id RETURNING driver_id)"
@@ -16,14 +16,6 @@
 static enum err choose_driver(const struct rpc_call *call, const char **out) {
     const Flagfall__V1__TrackerKeyRequest *request = call->request;
     return choose_subject(call, "driver_id", request->driver_id, out);
-}
-
-static char *make_key(struct arena *arena) {
-    uint64_t bits[2];
-    if (RAND_bytes((unsigned char *)bits, sizeof bits) != 1) {
-        abort();
-    }
-    return arena_printf(arena, "%016" G_GINT64_MODIFIER "x%016" G_GINT64_MODIFIER "x", bits[0], bits[1]);
 }
 
 enum err handle_make_tracker_key(struct rpc_call *call) {
@@ -34,8 +26,8 @@ enum err handle_make_tracker_key(struct rpc_call *call) {
     const struct context *context = call->context;
     const char *id = NULL;
     TRY(choose_driver(call, &id));
-    char *key = make_key(call->arena);
-    g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, key, -1);
+    char *key = secret_make(call->arena);
+    const char *hash = secret_hash(call->arena, key);
     TRY(reply_with_row(call, sql, PARAMETERS(sql_text("id", id), sql_text("hash", hash)), no_such_driver));
     ((Flagfall__V1__TrackerKey *)call->reply)->key = key;
     return snapshot_refresh(context->db, context->redis, id);
