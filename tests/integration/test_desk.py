@@ -2,10 +2,12 @@
 
 import random
 from datetime import UTC, datetime, timedelta
+from functools import partial
 
 import pytest
 
 from support import pb, refused
+from support.outcomes import at_once
 
 
 @pytest.fixture
@@ -56,12 +58,28 @@ def test_a_customer_is_known_by_their_record_and_not_by_who_booked_for_them(worl
     book(hotel, named(here, "Hotel"), named(here.moved(east_m=900), "Port"), digits)
     assert desk.LookUpCaller(phone=digits).rider_id == ""
 
-    customer.PutRider(display_name="Ada Okafor", phone=f"+377 {digits}")
+    world.operator().PutRider(rider_id=customer.id, display_name="Ada Okafor", phone=f"+377 {digits}")
     book(customer, named(here, "Home"), named(here.moved(east_m=900), "Port"))
     world.operator().PutBan(ban=pb.Ban(rider_id=customer.id))
     caller = desk.LookUpCaller(phone=digits)
     assert (caller.name, caller.rider_id, caller.banned) == ("Ada Okafor", customer.id, True)
     assert [place.address for place in caller.usual_places] == ["Port", "Home", "Hotel"]
+
+
+def test_a_caller_is_booked_under_a_customer_only_on_an_operators_word(world, desk, digits):
+    operator, customer, other = world.operator(), world.rider(), world.rider()
+    other.PutRider(display_name="Bo", phone=digits)
+    assert desk.LookUpCaller(phone=digits) == pb.Caller(name="Bo")
+
+    operator.PutRider(rider_id=customer.id, display_name="Ada", phone=digits)
+    customer.PutRider(display_name="Ada Okafor", phone=f"+377 {digits}")
+    assert desk.LookUpCaller(phone=digits) == pb.Caller(name="Ada Okafor", rider_id=customer.id)
+
+    operator.PutRider(rider_id=other.id, phone=digits)
+    assert desk.LookUpCaller(phone=digits).rider_id == ""
+    customer.PutRider(phone=digits[::-1])
+    assert desk.LookUpCaller(phone=digits[::-1]).rider_id == ""
+    assert desk.LookUpCaller(phone=digits).rider_id == other.id
 
 
 def test_a_stranger_has_nothing_and_a_fragment_is_refused(desk, digits):
@@ -145,3 +163,12 @@ def test_a_reservation_moves_between_drivers(world, desk, here):
     other = book(desk, here.place, here.moved(east_m=900).place)
     with refused("FAILED_PRECONDITION", "DRIVER_UNAVAILABLE", naming=ride.ride_id):
         desk.AssignRide(ride_id=other.ride_id, driver_id=second.id)
+
+
+def test_dispatchers_at_once_cannot_reserve_a_driver_twice(world, desk, here):
+    for _ in range(3):
+        driver = world.driver(here)
+        rides = [book(desk, here.place, here.moved(east_m=900).place) for _ in range(6)]
+        calls = [partial(desk.AssignRide, ride_id=ride.ride_id, driver_id=driver.id) for ride in rides]
+        assert at_once(*calls).count("DRIVER_UNAVAILABLE") == len(rides) - 1
+        assert [desk.get(ride).reserved_driver_id for ride in rides].count(driver.id) == 1

@@ -51,8 +51,10 @@ enum err handle_list_riders(struct rpc_call *call) {
 
 enum err handle_put_rider(struct rpc_call *call) {
     static const char sql[] =
-        "INSERT INTO riders (rider_id, display_name, phone) VALUES (@rider_id, @name, @phone)"
-        " ON CONFLICT (rider_id) DO UPDATE SET display_name = @name, phone = @phone";
+        "INSERT INTO riders (rider_id, display_name, phone, phone_is_vouched)"
+        " VALUES (@rider_id, @name, @phone, @by_operator)"
+        " ON CONFLICT (rider_id) DO UPDATE SET display_name = @name, phone = @phone, phone_is_vouched ="
+        "  @by_operator OR riders.phone_is_vouched AND phone_key(riders.phone) = phone_key(@phone)";
     const struct context *context = call->context;
     const Flagfall__V1__PutRiderRequest *request = call->request;
     const char *rider_id = NULL;
@@ -61,7 +63,8 @@ enum err handle_put_rider(struct rpc_call *call) {
     TRY(check_name("phone", request->phone));
     TRY(db_run(context->db, sql,
                PARAMETERS(sql_text("rider_id", rider_id), sql_text("name", request->display_name),
-                          sql_text("phone", request->phone)),
+                          sql_text("phone", request->phone),
+                          sql_boolean("by_operator", call->caller.role == ROLE_OPERATOR)),
                NULL));
     return reply_with_rider(call, rider_id);
 }

@@ -4,7 +4,6 @@
 #include "services/ride/context.h"
 #include "services/ride/fields.h"
 #include "services/ride/methods.h"
-#include "services/ride/replies.h"
 #include "services/ride/store/bans.h"
 #include "services/ride/store/rides.h"
 #include "services/ride/store/views.h"
@@ -100,11 +99,27 @@ static enum err check_phone(const char *phone) {
     return digits >= LEAST_DIGITS ? ERR_OK : INVALID_FIELD("phone needs at least %d digits", LEAST_DIGITS);
 }
 
+/* The desk books under the rider_id that it is given, and that rider sees the ride and can be charged for it.
+ * So it is given only on an operator's word, and never for a number that two share. */
+static enum err find_customer(struct rpc_call *call, const char *phone, Flagfall__V1__Caller *out,
+                              char **out_likeliest_id) {
+    static const char sql[] =
+        "SELECT rider_id, display_name, count(*) FILTER (WHERE phone_is_vouched) OVER () = 1 AS is_certain "
+        "FROM riders WHERE phone_key(phone) = phone_key(@phone) ORDER BY NOT phone_is_vouched, rider_id "
+        "LIMIT 1";
+    const struct context *context = call->context;
+    g_autoptr(Rows) rows = NULL;
+    TRY(db_run(context->db, sql, PARAMETERS(sql_text("phone", phone)), &rows));
+    if (rows_count(rows) > 0) {
+        struct row row = rows_at(rows, 0);
+        *out_likeliest_id = row_copy(row, "rider_id", call->arena);
+        out->rider_id = row_boolean(row, "is_certain") ? *out_likeliest_id : "";
+        out->name = row_copy(row, "display_name", call->arena);
+    }
+    return ERR_OK;
+}
+
 enum err handle_look_up_caller(struct rpc_call *call) {
-    static const char customer_sql[] =
-        "SELECT rider_id, display_name AS name FROM (VALUES (true)) AS always LEFT JOIN ("
-        "  SELECT * FROM riders WHERE phone_key(phone) = phone_key(@phone) ORDER BY rider_id LIMIT 1"
-        ") AS customer ON true";
     static const char rides_sql[] =
         THEIR_RIDES "SELECT ride.* FROM (SELECT ride_id AS id FROM found ORDER BY id DESC LIMIT 200) AS last,"
                     " LATERAL (" SELECT_RIDES "WHERE ride_id = id LIMIT 1) AS ride ORDER BY id DESC";
@@ -112,8 +127,9 @@ enum err handle_look_up_caller(struct rpc_call *call) {
     const Flagfall__V1__LookUpCallerRequest *request = call->request;
     Flagfall__V1__Caller *caller = call->reply;
     g_autoptr(Rows) rows = NULL;
+    char *customer_id = NULL;
     TRY(check_phone(request->phone));
-    TRY(reply_with_row(call, customer_sql, PARAMETERS(sql_text("phone", request->phone)), NULL));
+    TRY(find_customer(call, request->phone, caller, &customer_id));
     TRY(db_run(context->db, rides_sql, PARAMETERS(sql_text("phone", request->phone)), &rows));
 
     struct ride *rides = arena_array(call->arena, struct ride, (size_t)rows_count(rows));
@@ -125,7 +141,8 @@ enum err handle_look_up_caller(struct rpc_call *call) {
     add_habits(call->arena, rides, rows_count(rows), caller);
 
     struct bans bans;
-    const struct ride next = {.rider_id = caller->rider_id, .passenger_phone = request->phone};
+    const struct ride next = {.rider_id = customer_id != NULL ? customer_id : caller->rider_id,
+                              .passenger_phone = request->phone};
     TRY(bans_load(context->db, &next, call->arena, &bans));
     caller->banned = bans.refuse_booking;
     return ERR_OK;

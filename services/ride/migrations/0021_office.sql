@@ -1,5 +1,5 @@
--- Replicas that are still writing lock drivers before offers. The other order would deadlock.
-LOCK TABLE drivers, offers;
+-- Replicas that are still writing lock drivers, then rides, then offers. Another order would deadlock.
+LOCK TABLE drivers, rides, offers;
 
 ALTER TABLE drivers
     ADD COLUMN call_sign             text NOT NULL DEFAULT '',
@@ -51,3 +51,16 @@ CREATE TABLE cases (
     UNIQUE (ride_id, idempotency_key)
 );
 CREATE INDEX cases_open ON cases (case_id) WHERE close_time IS NULL;
+
+-- Two dispatchers can each find a driver free, and then both reserve them. A save holds the driver's row by now, so
+-- this sees whichever came first.
+CREATE FUNCTION check_reservation() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM refuse('reservations_keep_apart') FROM rides
+    WHERE reserved_driver_id = NEW.reserved_driver_id AND state = 'SCHEDULED' AND ride_id <> NEW.ride_id
+      AND pickup_time <= NEW.pickup_time + NEW.duration_ms * interval '1 ms'
+      AND NEW.pickup_time <= pickup_time + duration_ms * interval '1 ms';
+    RETURN NEW;
+END $$;
+CREATE TRIGGER rides_reserve_a_driver BEFORE UPDATE OF reserved_driver_id ON rides FOR EACH ROW
+    WHEN (OLD.reserved_driver_id IS NULL AND NEW.reserved_driver_id IS NOT NULL) EXECUTE FUNCTION check_reservation();

@@ -11,4 +11,6 @@ CREATE TABLE texts (
 ) WITH (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 5000);
 CREATE INDEX texts_by_due_time ON texts (due_time);
 
+-- An operator gave the number. A rider can give anyone's.
+ALTER TABLE riders ADD COLUMN phone_is_vouched boolean NOT NULL DEFAULT false;
 CREATE INDEX riders_by_phone ON riders (phone_key(phone));

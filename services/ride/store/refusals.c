@@ -7,6 +7,7 @@ static const struct {
 } rules[] = {
     {"rides_one_offer_per_driver", "the driver holds another offer"},
     {"offers_pkey", "the driver has just had another offer from the rank"},
+    {"reservations_keep_apart", "the driver has just been reserved for another ride at that time"},
     {"plans_within_max_rides", "the driver would hold more rides than their max_rides"},
     {"plans_within_seats", "the car would have more passengers than seats"},
     {"plans_suit_the_car", "the car lacks the ride's vehicle type, or one of its needs"},

@@ -59,7 +59,8 @@ def test_a_new_caller_and_then_a_regular_are_booked_by_keyboard_alone(open_conso
 def test_a_half_typed_booking_outlasts_another_call_and_another_page(open_console, world, here):
     console = open_console(world, role="dispatcher")
     page, keys, customer = console.page, Typist(console), world.rider()
-    customer.PutRider(display_name="Lee Chan", phone=(known := f"+1{new_number()}"))
+    known = f"+1{new_number()}"
+    world.operator().PutRider(rider_id=customer.id, display_name="Lee Chan", phone=known)
     keys.type(known)
     expect(console.field("Name")).to_have_value("Lee Chan")
     # A wrong digit must not leave the booking on this customer.
