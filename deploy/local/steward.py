@@ -20,9 +20,10 @@ from launcher.backup import afterwards, keeper
 from launcher.backup.database import Database
 from launcher.failure import Failure
 from launcher.health import doctor
-from launcher.health.alerts import URL_SETTING, Alerts
+from launcher.health.alerts import Alerts
 from launcher.layout import Build, Folder, is_locked
 from launcher.plan import Plan
+from launcher.user_settings import ALERT_URL
 
 ROUND_SETTING = "FLAGFALL_STEWARD_ROUND_MS"  # For tests. At 20 s, a restore loses under a minute.
 SLOW_RETRY_ROUNDS, MOST_RETRY_ROUNDS = 15, 180
@@ -85,16 +86,18 @@ class Steward:
         """News is told once two checks in a row have found it, so the second comes soon."""
         was_busy = is_locked(self.folder.root)
         findings, plan = doctor.examine(self.build, self.folder), Plan.load(self.folder)
-        if URL_SETTING not in plan.settings:
+        if ALERT_URL not in plan.settings:
             return 1.5
+        server = plan.domain or socket.gethostname()
+        self.alerts.greet(plan.settings[ALERT_URL], server, time.time())
         news = self.alerts.news(findings)
         if was_busy or is_locked(self.folder.root):
             news -= set(MOVED_BY_COMMANDS)
         for check in sorted(news & self.suspected):
-            self.alerts.add(check, findings, plan.domain or socket.gethostname(), time.time())
+            self.alerts.add(check, findings, server, time.time())
             log(self.alerts.waiting[-1]["text"])
         self.suspected = news - self.suspected
-        self.alerts.send(self.folder, plan.settings[URL_SETTING])
+        self.alerts.send(self.folder, plan.settings[ALERT_URL])
         return 0.5 if self.suspected else 1.5
 
     def repeat(self, job: Callable[[], float]) -> None:

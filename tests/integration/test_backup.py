@@ -14,8 +14,9 @@ import grpc
 import pytest
 
 from chaos.disk import SmallDisk
-from launcher import city, programs
+from launcher import city, programs, user_settings
 from launcher.backup.catalog import DAY_S, Base, Catalog, Mark, segment_of
+from launcher.backup.place import Access
 from launcher.failure import Failure
 from launcher.layout import Folder
 from support import SERVICES, Point, flagfall, pb, refused, shared, wait_until
@@ -126,6 +127,12 @@ def test_a_place_is_private_and_the_doctor_knows_of_it(old):
     assert old.place.stat().st_mode & 0o077 == 0
     assert {path.stat().st_mode & 0o077 for path in old.place.rglob("*")} == {0}
     assert str(old.place) in examine(old.folder)["backup_same_disk"]["summary"]
+
+
+def test_a_backups_password_goes_to_its_next_place_and_never_to_the_services(monkeypatch):
+    assert Access.given("/new", Access("/old", password="kept")).password == "kept"
+    monkeypatch.setenv("FLAGFALL_BACKUP_PASSWORD", "exported")
+    assert "exported" not in user_settings.given({}).values()
 
 
 def test_mistakes_are_refused_and_change_nothing(old, tmp_path):
@@ -364,7 +371,7 @@ def test_a_full_place_keeps_what_it_has_and_a_shorter_history_makes_room(start_s
         assert [inside(*backup).returncode for _ in range(3)] == [0, 0, 0]
         aged = catalog_in(place)
         disk.fill()
-        assert "no space left" in inside(*backup).stderr
+        assert "disk space" in inside(*backup).stderr
         assert catalog_in(place)["bases"] == aged["bases"] and len(os.listdir(place / "base")) == 3
         assert inside("restore", "--dir", top / "new", "--from", top / "disk/place").returncode == 0
 
@@ -392,7 +399,7 @@ def test_a_public_server_is_upgraded_lost_and_restored_twice_with_its_map(tmp_pa
             rides.append(server.rider().book(in_city(4, 4), in_city(8, 8), pickup_time=from_now(days=1)))
             flagfall("upgrade", "--dir", server.folder)
             server.refresh()
-            assert {"certificate_expiring", "processes_ok", "map_ok"} <= examine(server.folder).keys()
+            assert {"certificate_ok", "processes_ok", "map_ok"} <= examine(server.folder).keys()
             await_backup(server)
             server.down()
             shutil.rmtree(server.folder)

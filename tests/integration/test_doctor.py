@@ -84,6 +84,12 @@ def test_a_working_stack_has_only_warnings_and_the_api_gives_them(stack, hook):
     assert (health.stale, backup.severity) == (False, pb.SEVERITY_WARNING)
     assert backup.advice == findings["backup_none"]["advice"]
     wait_until(lambda: told(hook, "backup") == [["backup_none"]], "an alert")
+    assert [post.json["type"] for post in hook.posts].count("server.hello") == 1
+
+
+def test_an_address_for_alerts_must_be_a_url(tmp_path):
+    result = flagfall("up", "--dir", tmp_path, settings={"ALERT_URL": "chat.test/a-secret"}, check=False)
+    assert "must be a URL" in result.stderr and "a-secret" not in result.stderr
 
 
 def test_dead_servers_are_told_once_through_a_restart_of_the_steward_and_then_cleared(stack, hook):

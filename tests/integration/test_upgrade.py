@@ -13,7 +13,8 @@ stored/0c47d06 was written by that release's own programs, built from its own to
 | `database.sql` | pg_dump's copy of the folder's database.                                                |
 | `answers.json` | The ids of the rides, by name, and the release's answers to some calls, at the very end. |
 
-The tests share the folder, and run in order.
+The tests share the folder, and run in order. With RELEASE=/tmp/release/build, a long one upgrades the release
+itself while it runs.
 """
 
 import contextlib

@@ -115,7 +115,10 @@ def _check_change(folder: Folder, old: Plan, new: Plan) -> None:
         raise Failure(
             f"the stack is running, so {' and '.join(changes)} can change only after `flagfall down`"
         )
-    if changes := {name for name, _ in old.settings.items() ^ new.settings.items()}:
+    # The steward reads that one at each check.
+    if changes := {name for name, _ in old.settings.items() ^ new.settings.items()} - {
+        user_settings.ALERT_URL
+    }:
         names = ", ".join(sorted(changes))
         print(f"Processes that are running keep their old {names} until `flagfall down`.", file=sys.stderr)
 

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from launcher import programs, web
 from launcher.backup import afterwards, keeper
-from launcher.health.alerts import URL_SETTING
 from launcher.layout import Build, Folder
 from launcher.plan import Plan
 from launcher.programs import Program, Starter, bare_environment
+from launcher.user_settings import ALERT_URL
 
 LABEL = "steward"
 SCRIPT = Path(__file__).parent.parent / "steward.py"
@@ -17,7 +17,7 @@ SCRIPT = Path(__file__).parent.parent / "steward.py"
 
 def is_wanted(folder: Folder, plan: Plan) -> bool:
     has_work = afterwards.erasures_file(folder).exists() or keeper.State.load(keeper.home_of(folder))
-    return bool(plan.domain or URL_SETTING in plan.settings or has_work)
+    return bool(plan.domain or ALERT_URL in plan.settings or has_work)
 
 
 def program(build: Build, folder: Folder) -> Program:

@@ -12,17 +12,19 @@ NEEDS = {
     "FLAGFALL_TLS_CLIENT_CA_FILE": "FLAGFALL_RIDE_CERT_FILE",
 }
 TARIFF_FILE = "FLAGFALL_TARIFF_FILE"
+ALERT_URL = "FLAGFALL_ALERT_URL"
 FILES_THAT_MAY_BE_MISSING = {"FLAGFALL_CORRECTIONS_FILE"}
 MAY_HOLD_A_SECRET = re.compile("SECRET|PASSWORD|KEY|TOKEN|URL|_FILE")
 
 
 def given(by_flags: Mapping[str, str]) -> dict[str, str]:
-    """The environment's, and over them the flags'."""
+    """The environment's, and over them the flags'. A backup's keys are no business of the services."""
     in_environment = {name: value for name, value in os.environ.items() if name.startswith("FLAGFALL_")}
     # The services work in the stack's folder, where a relative path would lead somewhere else.
     return {
         name: os.path.abspath(value) if name.endswith("_FILE") and os.path.exists(value) else value
         for name, value in {**in_environment, **by_flags}.items()
+        if not name.startswith("FLAGFALL_BACKUP_")
     }
 
 
@@ -85,6 +87,8 @@ def check_files(old: Mapping[str, str], new: Mapping[str, str]) -> None:
 
 
 def check(settings: Mapping[str, str]) -> None:
+    if ALERT_URL in settings and not re.fullmatch(r"https?://\S+", settings[ALERT_URL]):
+        raise Failure(f"{ALERT_URL} must be a URL that starts with https:// or http://")
     for given, needed in NEEDS.items():
         if given in settings and needed not in settings:
             raise Failure(f"{given} needs {needed}, or the stack's services cannot call each other")

@@ -58,7 +58,9 @@ def rehome(plan: dict[str, Any], folder: Folder) -> None:
 
     def home(name: str, old: str) -> str:
         copy = folder.root / "files" / name / Path(old).name
-        if copy.is_file() and os.path.isfile(old) and filecmp.cmp(copy, old, shallow=False):
+        # What an earlier restore put there goes with its folder, and may be this very copy.
+        is_in_place = os.path.isfile(old) and Path(old).parts[-3:] != copy.parts[-3:]
+        if is_in_place and copy.is_file() and filecmp.cmp(copy, old, shallow=False):
             shutil.rmtree(copy.parent)
         return str(copy) if copy.is_file() else old
 

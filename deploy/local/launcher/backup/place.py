@@ -32,7 +32,9 @@ class Access:
 
     @classmethod
     def given(cls, address: str, remembered: "Access | None" = None) -> "Access":
-        """The command's settings, over those that are remembered for the same address."""
+        """The command's settings, over those that are remembered for the same address.
+
+        The password goes with the stack, so that a move to another place never bares its keys."""
         if "://" not in address:
             address = os.path.realpath(address)
             if not address.isprintable():
@@ -42,7 +44,8 @@ class Access:
         address = address.rstrip("/") or "/"
         names = [field.name for field in dataclasses.fields(cls)[1:]]
         settings = {name: os.environ.get(f"FLAGFALL_BACKUP_{name.upper()}", "") for name in names}
-        old = remembered if remembered and remembered.address == address else cls(address)
+        old = remembered or cls(address)
+        old = old if old.address == address else cls(address, password=old.password)
         access = dataclasses.replace(old, **{name: value for name, value in settings.items() if value})
         if access.folder is None and not (access.s3_access_key and access.s3_secret_key):
             raise Failure("S3 needs FLAGFALL_BACKUP_S3_ACCESS_KEY and FLAGFALL_BACKUP_S3_SECRET_KEY")

@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import hashlib
 import json
 import uuid
 from dataclasses import dataclass, field
@@ -10,10 +11,9 @@ from typing import Any
 
 from launcher import notes, web
 from launcher.failure import Failure
-from launcher.health.findings import OK, Finding
+from launcher.health.findings import OK, Finding, found
 from launcher.layout import Folder
 
-URL_SETTING = "FLAGFALL_ALERT_URL"
 MOST_WAITING = 100
 
 
@@ -26,6 +26,7 @@ class Alerts:
     told: dict[str, list[str]] = field(default_factory=dict)  # By check, since it was last well.
     waiting: list[dict[str, Any]] = field(default_factory=list)  # In order.
     error: str = ""
+    greeted: str = ""  # A hash of the address.
 
     @classmethod
     def load(cls, folder: Folder) -> "Alerts":
@@ -49,14 +50,23 @@ class Alerts:
             self.told[check] = sorted({*self.told.get(check, []), *(finding.key for finding in troubles)})
         else:
             del self.told[check]
-        described = [finding.described() for finding in troubles or its]
+        self._queue("alert" if troubles else "cleared", troubles or its, server, now)
+
+    def greet(self, url: str, server: str, now: float) -> None:
+        """A new address gets a message at once, so that a wrong one shows before it is needed."""
+        if self.greeted != (digest := hashlib.sha256(url.encode()).hexdigest()):
+            self.greeted = digest
+            self._queue("hello", [found("alerts_ok")], server, now)
+
+    def _queue(self, kind: str, findings: list[Finding], server: str, now: float) -> None:
+        described = [finding.described() for finding in findings]
         words = " ".join(f"{each['summary']} {each['advice']}".strip() for each in described)
         message = {
             "id": str(uuid.uuid4()),
-            "type": "server.alert" if troubles else "server.cleared",
+            "type": f"server.{kind}",
             "timestamp": notes.time_text(now),
-            "text": f"{server}: {words if troubles else f'Cleared. {words}'}",  # What a chat's webhook shows.
-            "data": {"server": server, "check": check, "findings": described},
+            "text": f"{server}: {'Cleared. ' if kind == 'cleared' else ''}{words}",  # What a chat shows.
+            "data": {"server": server, "check": findings[0].check, "findings": described},
         }
         self.waiting = [*self.waiting, message][-MOST_WAITING:]
 

@@ -15,7 +15,7 @@ from launcher import front, lifecycle, notes, probes, programs, steward, upgrade
 from launcher.backup import afterwards, keeper
 from launcher.failure import Failure
 from launcher.health import certificate, machine
-from launcher.health.alerts import URL_SETTING, Alerts
+from launcher.health.alerts import Alerts
 from launcher.health.findings import SEVERITIES, Finding, found
 from launcher.health.machine import DAY_S, History
 from launcher.layout import Build, Folder
@@ -141,7 +141,7 @@ def _settings(plan: Plan) -> list[Finding]:
 
 
 def _alerts(folder: Folder, plan: Plan) -> Finding:
-    if URL_SETTING not in plan.settings:
+    if user_settings.ALERT_URL not in plan.settings:
         return found("alerts_none")
     error = Alerts.load(folder).error
     return found("alerts_failing", reason=error) if error else found("alerts_ok")
