@@ -125,6 +125,7 @@ enum err command_doctor(int argc, char **argv) {
     return run(
         "Usage: flagfall doctor --dir FOLDER [--json]\n\n"
         "Says what is wrong with a stack and its machine, and what to do. It exits with 1 if anything\n"
-        "would stop the server from serving. A warning does not count.",
+        "would stop the server from serving. A warning does not count.\n"
+        "A running stack posts the same to FLAGFALL_ALERT_URL, if `flagfall up` has been given that.",
         NULL, argc, argv);
 }

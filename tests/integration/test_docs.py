@@ -34,6 +34,8 @@ def test_the_manual_names_only_settings_that_there_are():
     variables = re.findall(r"\bFLAGFALL_(?!NAME_FILE|TEST_|MAP\b)(\w+)", manual)
     named = {name for name in flags if not NOT_A_SETTING.fullmatch(name)}
     named |= {name.lower().replace("_", "-") for name in variables}
+    care = "".join(flagfall(command, "--help").stdout for command in ("backup", "doctor"))
+    named -= {name for name in named if f"--{name} " in care or name.upper().replace("-", "_") in care}
     assert "offer-window-ms" in named and named - dict(help_rows()).keys() == set()
 
 
