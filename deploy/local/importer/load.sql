@@ -32,9 +32,9 @@ ANALYZE folded (text);
 
 INSERT INTO places (latitude, longitude, kind, address) SELECT latitude, longitude, kind, address FROM given
     WHERE kind = 'kerb';
-INSERT INTO places (latitude, longitude, kind, address, words, context, keys)
+INSERT INTO places (latitude, longitude, kind, address, words, street, context, keys)
     SELECT latitude, longitude, kind, address, concat_ws(' ', number.words, name.words),
-           concat_ws(' ', street.words, town.words, postcode.words),
+           CASE kind WHEN 'house' THEN name.words END, concat_ws(' ', street.words, town.words, postcode.words),
            number.name_keys || name.name_keys || street.context_keys || town.context_keys || postcode.context_keys ||
            square_keys(latitude, longitude)
     FROM given JOIN folded AS number ON number.text = given.number JOIN folded AS name ON name.text = given.name

@@ -151,11 +151,9 @@ static enum err place_by_number(const struct search *search, struct hit *hit) {
         "SELECT latitude, longitude, address, number = place_words(@number) AS is_same FROM ("
         "  SELECT *, left(words, -length(@words) - 1) AS number, substring(words FROM '^[0-9]{1,9}')::integer"
         "    - substring(@number FROM '^[0-9]+')::integer AS gap"
-        "  FROM places WHERE kind = 'house' AND right(words, length(@words) + 1) = ' ' || @words AND keys @@ "
-        "("
-        "    (SELECT string_agg(format('''=%s''', word), '&') FROM string_to_table(@words, ' ') AS "
-        "word)::tsquery"
-        "    && squares_around(40, @latitude, @longitude))) AS houses "
+        "  FROM places WHERE kind = 'house' AND street = @words"
+        "    AND latitude BETWEEN @latitude::float8 - 0.04 AND @latitude + 0.04"
+        "    AND meters_apart(latitude, longitude, @latitude, @longitude) < 4000) AS houses "
         "WHERE number ~ '^[0-9]+( [^ ]{1,3})?$' ORDER BY abs(gap) + 10 * (gap & 1) +"
         "  meters_apart(latitude, longitude, @latitude, @longitude) / 100 LIMIT 1";
     g_autoptr(Rows) rows = NULL;

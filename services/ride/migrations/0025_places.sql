@@ -33,6 +33,7 @@ CREATE TABLE places (
     address text NOT NULL,
     words text COLLATE "C",    -- Of its name. A house's begin with its number.
     context text COLLATE "C",  -- The words of what it is in: its street, its town and its postcode.
+    street text COLLATE "C",   -- A house's words after its number.
     keys tsvector,
     place_id text,             -- The fleet's own places have these.
     own_name text,
@@ -46,6 +47,7 @@ CREATE INDEX places_by_point ON places USING spgist (point(longitude, latitude))
 CREATE INDEX places_foremost ON places USING gin (keys) WITH (fastupdate = off) WHERE kind IN ('own', 'major');
 CREATE INDEX places_named ON places USING gin (keys) WHERE kind IN ('named', 'street');
 CREATE INDEX places_houses ON places USING gin (keys) WHERE kind = 'house';
+CREATE INDEX places_along_street ON places (street, latitude) WHERE kind = 'house';
 CREATE INDEX places_junctions ON places USING gin (keys) WHERE kind = 'junction';
 
 -- Typos are looked for here, since a map has far fewer words than places.
@@ -160,16 +162,18 @@ CREATE FUNCTION places_matching(kinds text[], pattern tsquery, may_be_many boole
     LANGUAGE plpgsql STABLE SET enable_seqscan = off SET plan_cache_mode = force_custom_plan AS $$
 DECLARE
     per_degree integer;
-    wanted tsquery;
+    squares tsquery;
     taken integer;
 BEGIN
     FOREACH per_degree IN ARRAY CASE WHEN may_be_many THEN '{200, 40, 8, NULL}' ELSE '{NULL}' END::integer[] LOOP
-        wanted := coalesce(pattern && squares_around(per_degree, near_latitude, near_longitude), pattern);
-        RETURN QUERY SELECT * FROM (SELECT * FROM places WHERE kind = ANY (kinds) AND keys @@ wanted LIMIT 1500) AS some_
+        squares := squares_around(per_degree, near_latitude, near_longitude);
+        -- As two conditions, the index skips by whichever is rarer. As one tsquery it takes three times as long.
+        RETURN QUERY SELECT * FROM (SELECT * FROM places WHERE kind = ANY (kinds) AND keys @@ pattern
+                                        AND (squares IS NULL OR keys @@ squares) LIMIT 1500) AS some_
             ORDER BY ln(500 + meters_apart(latitude, longitude, near_latitude, near_longitude)) + length(words) / 6.0
             LIMIT 100;
         GET DIAGNOSTICS taken = ROW_COUNT;
-        EXIT WHEN taken >= 40;
+        EXIT WHEN taken >= 20;
     END LOOP;
 END $$;
 
