@@ -78,7 +78,7 @@ function receiptParts(receipt: Receipt): Child {
       [t("driver.receiptNumber"), receipt.number],
       [t("driver.date"), endTime && `${formatDay(endTime)}, ${formatClock(endTime)}`],
       [t("driver.pickup"), userText(pickup?.address)],
-      [t("driver.dropOff"), destination?.address && userText(placeName(destination))],
+      [t("driver.dropOff"), destination?.address && placeName(destination)],
       [t("driver.title"), driver && joined([userText(driver.displayName), userText(driver.plate)])],
       [t("driver.paidBy"), receipt.method && wordsFor(receipt.method)],
     ]),

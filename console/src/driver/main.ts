@@ -1,7 +1,10 @@
 // The driver's page. shift.ts talks to Flagfall, and page.ts draws.
+import "leaflet/dist/leaflet.css";
 import "./driver.css";
 
+import { apiOver } from "../api/api";
 import { signedIn } from "../api/session";
+import { resetDirectory } from "../ui/directory";
 import { el } from "../ui/dom";
 import { loadSite, site } from "../ui/site";
 import { button } from "../ui/widgets";
@@ -51,6 +54,7 @@ session.signal.addEventListener("abort", () => {
   remember(session.subject, { steps, fixes });
 });
 
+resetDirectory(apiOver(session.http));
 const page = new DriverPage(session, AbortSignal.any([session.signal, untilAnotherTabOpens()]));
 page.start();
 const { shift } = page;

@@ -49,7 +49,7 @@ function openSettings(shift: Shift, { name, signOut }: SignedIn) {
   ]);
 }
 
-export function openMenu(shift: Shift, session: SignedIn) {
+export function openMenu(shift: Shift, session: SignedIn, openEarnings?: () => void) {
   const isAvailable = shift.state?.availability === "AVAILABILITY_AVAILABLE";
   const switchOffers = () => {
     shift.setAvailability(isAvailable ? "AVAILABILITY_PAUSED" : "AVAILABILITY_AVAILABLE");
@@ -63,6 +63,8 @@ export function openMenu(shift: Shift, session: SignedIn) {
     });
   openSheet(t("driver.more"), [
     button(t("driver.settings"), () => openSettings(shift, session)),
+    // The header has them too, but out of a thumb's reach.
+    openEarnings && button(t("driver.earnings"), openEarnings),
     alarmRideId(shift) && button(t("driver.alarm"), confirmAlarm),
     site.phone && el("a", { class: "button", href: phoneAddress(site.phone) }, t("driver.callDesk")),
     Boolean(shift.state?.rides?.length) &&

@@ -1,7 +1,8 @@
 // Rides, places, steps and failures, as a driver reads them.
 import { ApiError } from "../api/http";
 import type { Place, Ride, RideAction, Visit } from "../api/types";
-import { formatPoint } from "../ui/format";
+import { addressNear } from "../ui/directory";
+import { userText } from "../ui/dom";
 import { t, type WordKey } from "../ui/words";
 import { isRefusal } from "./api";
 
@@ -36,7 +37,7 @@ export const passengerName = ({ passenger, hailed }: Ride) =>
   passenger?.name ?? t(hailed ? "driver.hail" : "driver.passenger");
 
 export const placeName = (place?: Place) =>
-  place ? (place.address ?? formatPoint(place.location)) : t("driver.noDestination");
+  place ? userText(place.address) || addressNear(place.location) : t("driver.noDestination");
 
 export function visitName({ kind, stopIndex = 0 }: Visit): string {
   if (kind === "VISIT_KIND_STOP") return t("driver.stop", { number: stopIndex + 1 });

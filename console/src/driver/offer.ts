@@ -13,12 +13,7 @@ const inMinutes = (duration: string) =>
   formatSeconds(Math.max(1, Math.round(parseFloat(duration) / 60)) * 60);
 
 function placeRow(name: string, place: Place | undefined, detail?: string) {
-  return el(
-    "li",
-    {},
-    el("small", {}, name, detail && ` · ${detail}`),
-    el("b", {}, userText(placeName(place))),
-  );
+  return el("li", {}, el("small", {}, name, detail && ` · ${detail}`), el("b", {}, placeName(place)));
 }
 
 export function offerScreen(shift: Shift): Screen | undefined {
@@ -49,9 +44,13 @@ export function offerScreen(shift: Shift): Screen | undefined {
         el("span", { role: "timer" }, t("common.seconds", { seconds: Math.ceil(secondsLeft) })),
       ),
       el("progress", { max: seconds, value: secondsLeft.toFixed(1), "aria-label": t("driver.timeLeft") }),
-      el("p", { class: "figure" }, formatMoney(offer.price)),
-      chips(
+      el(
+        "div",
+        { class: "heading" },
+        el("p", { class: "figure" }, formatMoney(offer.price)),
         wordsFor(offer.paymentMethod ?? "PAYMENT_METHOD_CASH"),
+      ),
+      chips(
         pickupTime && t("driver.bookedFor", { time: formatClock(pickupTime) }),
         hasPlan && offer.shared && addedDuration && t("driver.adds", { time: inMinutes(addedDuration) }),
         hasPlan && offer.shared && t("driver.visitsBefore", { count: visitsBeforePickup }),
@@ -65,6 +64,7 @@ export function offerScreen(shift: Shift): Screen | undefined {
         placeRow(t("driver.dropOff"), destination, apart && t("driver.fromPickup", { far: apart })),
       ),
     ),
+    outlook: { pickup: pickup.location, destination: destination?.location },
     tools: tool("cross", t("driver.decline"), () => void shift.answer("OFFER_ACTION_DECLINE")),
     next: {
       key: offer.offerId,

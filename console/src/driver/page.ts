@@ -8,10 +8,11 @@ import { alarmButton } from "./alarm";
 import { driverApi, isRefusal } from "./api";
 import { learnExtras } from "./extras";
 import { earnedIn, fareScreen, openEarnings, todaysEarnings } from "./fare";
+import { DriverMap } from "./map";
 import { openMenu } from "./menu";
 import { explain } from "./names";
 import { offerScreen } from "./offer";
-import { closeSheets, press, type Screen, tool } from "./parts";
+import { closeSheets, press, REST_MS, type Screen, tool } from "./parts";
 import { applyTheme, Bell, Wakefulness } from "./phone";
 import { Shift } from "./shift";
 import { type MeterReading, tripScreen, visitInHand } from "./trip";
@@ -19,8 +20,6 @@ import { reservationCard, waitingScreen } from "./waiting";
 
 const TICK_MS = 500;
 const RING_EVERY_MS = 2000;
-/** The big button rests when its meaning changes, so that a double tap takes one step, and accepts no offer. */
-const REST_MS = 600;
 const METER_EVERY_MS = 3000;
 const EARNINGS_EVERY_MS = 60_000;
 /** A ride counts among the earnings once it is paid, a moment after it ends. */
@@ -29,6 +28,7 @@ const PAID_WITHIN_MS = 3000;
 export class DriverPage {
   readonly shift: Shift;
   private readonly root = el("div", { class: "page" });
+  private readonly map = new DriverMap();
   private readonly bell: Bell;
   private readonly wakefulness = new Wakefulness();
   private earnings?: Earning[];
@@ -92,10 +92,14 @@ export class DriverPage {
     );
   }
 
+  private openEarnings() {
+    openEarnings(this.shift.api, this.earnings ?? []);
+  }
+
   private header(): Child {
     const { shift, earnings } = this;
     const availability = (shift.isWorking && shift.state?.availability) || "AVAILABILITY_OFF_DUTY";
-    const open = () => openEarnings(shift.api, this.earnings ?? []);
+    const open = () => this.openEarnings();
     return el(
       "header",
       {},
@@ -161,12 +165,14 @@ export class DriverPage {
     if (this.signal.aborted) return;
     const { shift } = this;
     const screen = this.screen();
-    const menu = !shift.offer && tool("menu", t("driver.more"), () => openMenu(shift, this.session));
+    const more = () => openMenu(shift, this.session, this.earnings && (() => this.openEarnings()));
+    const menu = !shift.offer && tool("menu", t("driver.more"), more);
     const tools = el("div", { class: "tools" }, screen.tools, menu, alarmButton(shift));
     show(
       this.root,
       this.header(),
       this.troubles(),
+      this.map.draw(screen.outlook, shift.location, shift.headingDegrees),
       el("main", { tabindex: 0 }, screen.body),
       this.notices(),
       el("footer", {}, tools, this.bigButton(screen)),

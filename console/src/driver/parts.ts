@@ -2,7 +2,11 @@
 import { type Child, el } from "../ui/dom";
 import { button, form, problemLine } from "../ui/widgets";
 import { t } from "../ui/words";
+import type { Outlook } from "./map";
 import { explain } from "./names";
+
+/** A button rests when it takes another's place, so that a double tap takes one step, and accepts no offer. */
+export const REST_MS = 600;
 
 /** Strokes in a square of 24. */
 const ICONS = {
@@ -22,6 +26,8 @@ const ICONS = {
  */
 export interface Screen {
   body: Child;
+  /** Without it, the screen has no map. */
+  outlook?: Outlook;
   /** The row above the big button. */
   tools?: Child;
   /** The one next step. */
@@ -74,6 +80,10 @@ export function closeSheets() {
 export function openSheet(title: string, body: Child, confirm?: { label: string; act: () => unknown }) {
   const problem = problemLine();
   const submit = confirm && el("button", { class: "primary" }, confirm.label);
+  if (submit) {
+    submit.ariaDisabled = "true";
+    setTimeout(() => (submit.ariaDisabled = null), REST_MS);
+  }
   const act = async () => {
     if (!submit || submit.ariaDisabled) return;
     submit.ariaDisabled = "true";

@@ -94,6 +94,10 @@ export class Shift {
     return this.locator.fix?.location ?? (isHeard ? byTracker.location : undefined);
   }
 
+  get headingDegrees() {
+    return this.locator.fix?.headingDegrees;
+  }
+
   get locationTrouble() {
     if (!this.isWorking || (this.location && !this.locator.fix)) return undefined;
     return positionSource.get() === "tracker" ? "tracker" : this.locator.trouble;

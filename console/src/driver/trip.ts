@@ -16,6 +16,7 @@ import { type Advance, advanceAt, rideOf } from "./steps";
 
 /** Flagfall bills less than the quote for a trip that ends further than this from its destination. */
 const NEAR_DESTINATION_M = 300;
+const THERE_M = 30;
 const METER_STALE_MS = 10_000;
 
 export type MeterReading = ReadMeterResponse & { rideId: string; at: number };
@@ -117,7 +118,7 @@ function laterVisits(shift: Shift, state: DriverState, inHand: Visit) {
         visitName(visit),
         ride.rideId !== inHand.rideId && [" · ", userText(passengerName(ride))],
       ),
-      el("b", {}, userText(placeName(visit.place))),
+      el("b", {}, placeName(visit.place)),
       isItsNext && isAmongShared && press("choose", "plain", choose, t("driver.doFirst")),
     );
   });
@@ -158,25 +159,35 @@ export function tripScreen(shift: Shift, reading: MeterReading | undefined): Scr
                 {},
                 t("driver.waitingFor", { time: formatSeconds((Date.now() - waitedSince) / 1000) }),
               )
-            : meters !== undefined && el("span", {}, t("driver.away", { far: formatDistance(meters) })),
+            : meters !== undefined &&
+                el(
+                  "span",
+                  {},
+                  meters < THERE_M ? t("driver.there") : t("driver.away", { far: formatDistance(meters) }),
+                ),
         ),
-        el("h1", {}, userText(placeName(visit.place))),
+        el("h1", {}, placeName(visit.place)),
         visit.place?.note && el("p", { class: "note" }, userText(visit.place.note)),
-        el("p", { class: "who" }, userText(passengerName(ride))),
-        chips(
-          wordsFor(ride.paymentMethod),
-          !isMeterRunning && (fare.metered ? t("driver.byMeter") : formatMoney(fare.price)),
-          !startTime && fare.pickupTime && t("driver.bookedFor", { time: formatClock(fare.pickupTime) }),
-          (fare.passengers ?? 1) > 1 && t("driver.passengers", { count: fare.passengers ?? 1 }),
-          fare.shared && t("driver.shared"),
-          !startTime && ride.needsPickupCode && t("driver.needsCode"),
-          ...(fare.needs ?? []).map(userText),
+        el(
+          "div",
+          { class: "party" },
+          el("p", { class: "who" }, userText(passengerName(ride))),
+          chips(
+            wordsFor(ride.paymentMethod),
+            !isMeterRunning && (fare.metered ? t("driver.byMeter") : formatMoney(fare.price)),
+            !startTime && fare.pickupTime && t("driver.bookedFor", { time: formatClock(fare.pickupTime) }),
+            (fare.passengers ?? 1) > 1 && t("driver.passengers", { count: fare.passengers ?? 1 }),
+            fare.shared && t("driver.shared"),
+            !startTime && ride.needsPickupCode && t("driver.needsCode"),
+            ...(fare.needs ?? []).map(userText),
+          ),
         ),
       ),
       isMeterRunning && meterCard(ride, reading),
       startTime && extrasButton(shift, ride),
       laterVisits(shift, state, visit),
     ],
+    outlook: { [visit.kind === "VISIT_KIND_PICKUP" ? "pickup" : "destination"]: visit.place?.location },
     tools: [
       visit.place && toolLink("navigate", t("driver.navigate"), navigationAddress(visit.place.location)),
       passenger?.phone && toolLink("call", t("driver.call"), phoneAddress(passenger.phone)),

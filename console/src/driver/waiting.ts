@@ -28,7 +28,7 @@ export function reservationCard({ nextReservation }: DriverState): Child {
       "",
       el("h2", {}, t("driver.reservation")),
       el("b", {}, formatDateAndMinute(nextReservation.pickupTime)),
-      el("p", {}, userText(placeName(nextReservation.pickup))),
+      el("p", {}, placeName(nextReservation.pickup)),
     )
   );
 }
@@ -101,6 +101,7 @@ export function waitingScreen(shift: Shift, state: DriverState, name: string): S
       placeCards(shift, state),
       reminders,
     ],
+    outlook: { destination: state.advice?.location },
     tools: [
       !hindrance && tool("meter", t("driver.hail"), hail),
       tool("power", t("driver.goOffDuty"), become("AVAILABILITY_OFF_DUTY")),

@@ -1,8 +1,8 @@
 // What both of the rider's screens have: the fleet's name, a map, and a sheet under it.
+import { TripMap } from "../map/trip-map";
 import { type Child, el, userText } from "../ui/dom";
 import { site } from "../ui/site";
 import { languagePicker, t } from "../ui/words";
-import { TripMap } from "./map";
 
 export function showFrame(...content: Child[]) {
   const name = site.name ?? "Flagfall";

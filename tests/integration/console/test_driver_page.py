@@ -8,9 +8,10 @@ import pytest
 
 from console.driver_steps import DriverPhone
 from console.steps import ZONE, assert_accessible, markup
-from support import pb, stays_true, wait_until
+from launcher import city
+from support import in_city, pb, stays_true, wait_until
 from support.browser import expect
-from support.by_hand import SLOW_TIMERS, offer
+from support.by_hand import SLOW_TIMERS, offer, snapshot
 from support.gateway import await_sighting, sighting
 from support.money import audited
 from support.rest import Rest
@@ -128,6 +129,14 @@ def test_a_cash_ride_from_going_on_duty_to_the_days_earnings(new_phone, here):
     phone.press("Save")
     phone.drive_to(stop)
     phone.press("I am at the stop")
+    # The sheet's button comes up under the same thumb.
+    expect(phone.button("Finish the trip")).to_be_enabled()
+    page.evaluate("""() => {
+        document.querySelector(".next").click();
+        document.querySelector("dialog .primary").click();
+    }""")
+    expect(page.get_by_role("dialog")).to_contain_text("Finishing here may lower the fare")
+    phone.press("Back")
     phone.finish(ride)
     total = ride.fare.price.minor_units + 250 + 2 * 150
     phone.expect_heading("Collect in cash")
@@ -146,6 +155,8 @@ def test_a_cash_ride_from_going_on_duty_to_the_days_earnings(new_phone, here):
     phone.press(f"Today {dollars(earning.earned.minor_units)}")
     expect(page.get_by_role("dialog")).to_contain_text(f"Cash taken{dollars(total)}")
     check(phone)
+    phone.press("Back", "More", "Today\u2019s earnings")
+    expect(page.get_by_role("dialog")).to_contain_text("1 ride.")
     phone.press("Back", "Take a break")
     await_sighting(phone.driver, lambda car: not car.available)
     phone.press("Go off duty")
@@ -224,6 +235,7 @@ def test_a_kept_step_that_is_refused_is_explained_and_an_alarm_is_discreet(new_p
     check(phone)
 
 
+@pytest.mark.long
 def test_a_next_job_a_no_show_and_a_street_hail(new_phone, stack, here):
     phone = new_phone({"max_rides": 2}).sign_in().go_on_duty()
     page = phone.page
@@ -326,3 +338,64 @@ def test_a_page_left_to_a_tracker_never_asks_for_its_position_and_rings_from_beh
 
     stack.operator().EndSessions(role="driver", subject=driver.id)
     phone.expect_heading("Sign in")
+
+
+@pytest.mark.long
+def test_a_shared_ride_on_the_map_in_french(browser, start_stack, tmp_path):
+    (tmp_path / "city.osm").write_text(city.osm_xml())
+    settings = SLOW_TIMERS | {"LOCALE": "fr-FR", "MAX_SPEED_KMH": 100_000}
+    stack = start_stack(map=tmp_path / "city.osm", without=["matching", "trail-writer"], **settings)
+    driver = stack.driver_app(in_city(2, 1), display_name="Ana Silva", max_rides=2)
+    phone = DriverPhone(browser, driver, viewport={"width": 390, "height": 844}).sign_in()
+    page = phone.page
+
+    def share(name, first, last, **fields):
+        rider = stack.rider()
+        fare = rider.quote(in_city(2, first), in_city(2, last), shared=True)
+        ride = rider.request(fare, passenger=pb.Passenger(name=name))
+        offer(stack, ride, driver, pickup_eta_ms=600_000, **fields)
+        phone.expect_heading("Course partagée")
+        expect(page.locator(".route b")).to_have_text([re.compile("^Près d")] * 2)
+        check(phone)
+        phone.press("Accepter")
+        expect(page.get_by_role("main")).to_contain_text(name)
+        return rider, ride
+
+    def visit(place, *steps):
+        phone.drive_to(place.location)
+        expect(page.get_by_role("main")).to_contain_text("Vous y êtes")
+        expect(car).to_be_in_viewport()
+        phone.press(*steps)
+
+    phone.press("Prendre mon service")
+    car = page.get_by_role("region", name="Carte").get_by_role("img", name="Votre")
+    expect(car).to_be_in_viewport()
+    expect(page.locator("canvas.leaflet-tile-loaded").first).to_be_visible()
+    check(phone)
+    rider, ride = share("Grace", 2, 8)
+    check(phone)
+    seen = snapshot(stack, driver)
+    start, end = (visit.turn for visit in seen.visits)
+    turns = {"pickup_turn": start + 0.3 * (end - start), "drop_off_turn": start + 0.6 * (end - start)}
+    other_rider, other = share("Alan", 3, 6, plan_version=seen.plan_version, added_ms=120_000, **turns)
+    later = page.get_by_role("region", name="Ensuite").locator("small")
+    expect(later).to_have_text(["Départ · Alan", "Arrivée · Alan", "Arrivée"])
+    check(phone)
+
+    phone.press("Faire en premier")
+    visit(other.pickup, "Je suis sur place", "Démarrer la course")
+    other_rider.await_state(other, pb.RIDE_STATE_IN_PROGRESS)
+    visit(ride.pickup, "Je suis sur place", "Démarrer la course")
+    visit(other.destination, "Terminer la course")
+    phone.expect_heading("À encaisser en espèces")
+    paid = other_rider.get(other).final_price.minor_units
+    expect(page.locator(".figure")).to_contain_text(f"{paid // 100},{paid % 100:02}")
+    check(phone)
+    phone.press("Terminé")
+    page.emulate_media(color_scheme="dark")
+    expect(page.locator("html")).to_have_class("night")
+    check(phone)
+    visit(ride.destination, "Terminer la course")
+    rider.await_state(ride, pb.RIDE_STATE_COMPLETED)
+    phone.close()
+    assert phone.faults == []

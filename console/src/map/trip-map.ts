@@ -1,11 +1,13 @@
-// A map of one trip and its car. It keeps them in view until the rider moves it.
+// A map of one trip and its car. It keeps them in view until the reader moves it.
+import "../styles/trip-map.css";
+
 import L from "leaflet";
-import type { DriverPosition, LatLng } from "../api/types";
-import { addBackground } from "../map/background";
-import { fromLeaflet, toLeaflet } from "../map/points";
+import type { DriverPosition, LatLng, StreetMap } from "../api/types";
 import { el } from "../ui/dom";
 import { button } from "../ui/widgets";
 import { t } from "../ui/words";
+import { addBackground } from "./background";
+import { fromLeaflet, toLeaflet } from "./points";
 
 const CLOSEST_FIT = 17;
 /** How far off a position can be that is marked coarse. */
@@ -17,6 +19,7 @@ function marker(at: LatLng, html: HTMLElement, className: string, size: number) 
 }
 
 export class TripMap {
+  readonly streets: Promise<StreetMap | undefined>;
   private readonly map: L.Map;
   private readonly pins = L.layerGroup();
   private readonly arrow = el("i", { role: "img", "aria-label": t("rider.car") });
@@ -26,6 +29,7 @@ export class TripMap {
   private wanted: L.LatLng[] = [];
 
   constructor(frame: HTMLElement) {
+    frame.classList.add("trip-map");
     this.map = L.map(frame, { attributionControl: false, zoomControl: false, maxZoom: 19, zoomSnap: 1 });
     this.map.fitWorld().addLayer(this.pins);
     this.map.on("dragstart", () => (this.recentre.hidden = false));
@@ -36,7 +40,8 @@ export class TripMap {
       this.map.invalidateSize();
       if (this.recentre.hidden) this.fit();
     }).observe(frame);
-    void addBackground(this.map).then((streets) => {
+    this.streets = addBackground(this.map);
+    void this.streets.then((streets) => {
       if (this.wanted.length === 0 && streets?.southWest && streets.northEast) {
         this.map.fitBounds(L.latLngBounds(toLeaflet(streets.southWest), toLeaflet(streets.northEast)));
       }
@@ -57,7 +62,7 @@ export class TripMap {
     if (destination) marker(destination, el("i"), "spot destination", 20).addTo(this.pins);
   }
 
-  showCar(position: DriverPosition | undefined) {
+  showCar(position: Omit<DriverPosition, "driverId" | "time"> | undefined) {
     const [shown, hidden] = position?.coarse ? [this.vicinity, this.car] : [this.car, this.vicinity];
     hidden.remove();
     if (position) shown.setLatLng(toLeaflet(position.roadLocation ?? position.location)).addTo(this.map);
@@ -78,5 +83,7 @@ export class TripMap {
     this.recentre.hidden = true;
     if (this.wanted.length === 0) return;
     this.map.fitBounds(L.latLngBounds(this.wanted).pad(0.2), { maxZoom: CLOSEST_FIT, animate: false });
+    // Or the car would glide across the streets, from where it was in the last view.
+    for (const glide of this.car.getElement()?.getAnimations() ?? []) glide.finish();
   }
 }
