@@ -2,6 +2,7 @@
 
 import json
 import re
+import time
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -9,7 +10,7 @@ import pytest
 from console.driver_steps import DriverPhone
 from console.steps import ZONE, assert_accessible, markup
 from launcher import city
-from support import in_city, pb, stays_true, wait_until
+from support import Point, in_city, pb, stays_true, wait_until
 from support.browser import expect
 from support.by_hand import SLOW_TIMERS, offer, snapshot
 from support.gateway import await_sighting, sighting
@@ -170,12 +171,15 @@ def test_a_whole_trip_without_a_network_is_kept_across_a_reload_and_billed_in_fu
     rider, ride = offered(phone, pickup, on_account=True)
     phone.accept()
     page.evaluate("navigator.serviceWorker.ready.then(() => true)")
+    # So that the silence has a beginning, the ride has a live fix.
+    phone.drive_to(here.moved(east_m=100))
     # The ride is older than the tunnel, however quickly the test goes.
     phone.driver.stack.sql(
         f"UPDATE rides SET accept_time = now() - interval '1 min' WHERE ride_id = '{ride.ride_id}'"
     )
     phone.context.set_offline(True)
     expect(page.get_by_role("status")).to_contain_text("No connection")
+    entered = time.monotonic()
 
     def pass_by(place):
         phone.move_to(place)
@@ -190,6 +194,8 @@ def test_a_whole_trip_without_a_network_is_kept_across_a_reload_and_billed_in_fu
     phone.context.route("**/v1/**", lambda route: route.abort())
     assert page.reload().from_service_worker
     phone.expect_heading("Central Station")
+    # A fix and a step are each dated to within their call's delay, so a car's last fix may not count.
+    pass_by(Point.of(ride.destination.location).moved(north_m=-40))
     pass_by(ride.destination.location)
     phone.press("Finish the trip")
     finished = datetime.now(UTC)
@@ -197,7 +203,9 @@ def test_a_whole_trip_without_a_network_is_kept_across_a_reload_and_billed_in_fu
     expect(page.get_by_role("status")).to_contain_text("3 steps are kept")
     check(phone)
     pass_by(here)
-    assert rider.get(ride).state == pb.RIDE_STATE_ACCEPTED
+    # A backlog fills only a silence of over 15 s.
+    left_s = max(entered + 17 - time.monotonic(), 0.1)
+    stays_true(lambda: rider.get(ride).state == pb.RIDE_STATE_ACCEPTED, left_s)
 
     phone.context.unroute("**/v1/**")
     phone.context.set_offline(False)
