@@ -1,4 +1,5 @@
 #include "cli/audit/audit.h"
+#include "cli/audit/kinds.h"
 #include "cli/stack/stack.h"
 #include "cli/stack/terminal.h"
 
@@ -27,7 +28,7 @@ static const struct setting deployment_rows[] = {
 static const char usage[] =
     "Usage: flagfall audit [--dir FOLDER] [FLAGS]\n\n"
     "Checks the stored history: no driver was double-booked, no ride was lost, and the ledger is right.\n"
-    "Exits with 0 if all is well, 1 on a violation, and 2 if it could not check.";
+    "Exits with 0 if all is well, 1 on a violation, and 2 if it could not check.\n\n" AUDIT_KINDS_HELP;
 
 static enum err audit(const struct flags *flags, json_t **out) {
     if (*flags->dir == '\0') {
