@@ -9,8 +9,11 @@
 #include <event2/buffer.h>
 #include <event2/bufferevent.h>
 #include <event2/http.h>
+#include <malloc.h>
 
 enum { MAX_REQUEST_BYTES = 16 << 10, IDLE_TIMEOUT_S = 120, MAX_CONNECTIONS = 128 };
+
+METRIC(GAUGE, heap_bytes, "What the process has allocated and not freed. malloc may keep more.");
 
 struct monitor {
     struct evhttp *http;
@@ -28,6 +31,8 @@ static void reply(struct evhttp_request *request, int status, const char *body) 
 
 static void on_metrics(struct evhttp_request *request, G_GNUC_UNUSED void *context) {
     g_autoptr(GString) body = g_string_new(NULL);
+    struct mallinfo2 heap = mallinfo2();
+    metric_set(&heap_bytes, (int64_t)(heap.uordblks + heap.hblkhd));
     metrics_render(body);
     reply(request, HTTP_OK, body->str);
 }

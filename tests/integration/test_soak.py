@@ -15,13 +15,13 @@ from support.money import at_rest, finished_ride
 from support.programs import ROOT, environment, run
 
 STEPS = 48
-# It runs each line that it is sent, and answers when it has.
+# It runs each line that it is sent, and answers with what it says that its heap is.
 PUPPET = """
 import os, sys, threading
-kept = []
+kept, heap_bytes = [], 0
 for line in sys.stdin:
     exec(line)
-    print(flush=True)
+    print(heap_bytes, flush=True)
 """
 
 
@@ -31,16 +31,16 @@ def figures_that_grow(statement_of_step):
         samples = []
         for step in range(STEPS):
             print(statement_of_step(step), file=puppet.stdin, flush=True)
-            assert puppet.stdout.readline()
-            samples.append(usage.measure(puppet.pid))
+            samples.append(usage.measure(puppet.pid, heap_bytes=puppet.stdout.readline()))
     return [name for name, figure in usage.judge(samples).items() if not figure["flat"]]
 
 
 @pytest.mark.parametrize(
     ("figure", "leak"),
     [
-        ("memory_kib", "kept.append(os.urandom(64 * 1024))"),
-        ("descriptors", "os.dup(0)"),
+        ("heap_kib", "heap_bytes += 200_000"),
+        ("memory_kib", "kept.append(b'x' * (2 << 20))"),
+        ("descriptors", "os.dup(0), os.dup(0)"),
         ("threads", "threading.Thread(target=threading.Event().wait, daemon=True).start()"),
     ],
 )
@@ -50,8 +50,8 @@ def test_a_process_that_leaks_is_not_flat(figure, leak):
 
 def test_a_cache_that_fills_in_the_warm_up_and_a_late_burst_are_flat():
     def statement_of_step(step):
-        if step < STEPS * usage.WARM_UP_SHARE or step == STEPS - 2:
-            return "kept.append(os.urandom(4 << 20))"
+        if step in {2, STEPS - 2}:
+            return "kept.append(b'x' * (32 << 20))"
         return "kept.pop()" if step == STEPS - 1 else "pass"
 
     assert figures_that_grow(statement_of_step) == []
@@ -134,6 +134,7 @@ def test_an_interrupted_part_loses_only_itself(tmp_path):
             soak.send_signal(signal.SIGINT)
     first_part = json.loads((tmp_path / "parts/1.json").read_text())
 
-    summary = json.loads(run(*command, "--parts", 1, env=variables).stdout.splitlines()[-1])
+    summary = json.loads(run(*command, "--parts", 1, "--audit", env=variables).stdout.splitlines()[-1])
     assert (summary["parts"], summary["violations"], summary["reached"]) == (2, 0, False)
+    assert all(0 < it["heap_kib"] < 1 << 20 for it in first_part["usage"].values())
     assert first_part["mix"]["rides"] < summary["rides"] < summary["rides_audited"]

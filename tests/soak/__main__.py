@@ -1,7 +1,8 @@
 """Plays seeded parts of rides and faults on one stack, and checks each. The last line of its output is JSON.
 
 Run it again with the same --state to go on. It stops at the first part that fails, and the summary keeps that
-part's violations. A run ends with an audit of every ride so far, and judges whether the services have grown.
+part's violations. A run of four parts or more ends by judging whether the services have grown. An audit
+reads every ride so far, so it follows only when the rides have doubled, or have reached --rides.
 """
 
 import argparse
@@ -63,8 +64,9 @@ def parse_arguments():
     add("--minutes", type=float, default=120, help="end the load by then; the checks follow")
     add("--parts", type=int, default=sys.maxsize, help="play at most this many")
     add("--first-seed", type=int, help="by default, the one after the state's last")
-    add("--part-s", type=float, default=120, help="how long a part's load lasts, without --failover")
-    add("--rate", type=int, default=300, help="rides a second, as far as the machine keeps up")
+    add("--part-s", type=float, default=180, help="how long a part's load lasts, without --failover")
+    add("--rate", type=int, default=400, help="rides a second, as far as the machine keeps up")
+    add("--audit", action="store_true", help="end with an audit, even if none is due")
     add("--failover", action="store_true", help="use the servers and the faults of chaos/region.py")
     arguments = parser.parse_args()
     if min(arguments.rate, arguments.parts, arguments.part_s) <= 0:
@@ -86,7 +88,7 @@ def show(title, violations):
 
 
 def play_part(state, seed, rig, stripe, rate, seconds):
-    """Returns whether it passed."""
+    """Returns its report."""
     folder = state.folder / "parts" / str(seed)
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir()
@@ -104,27 +106,34 @@ def play_part(state, seed, rig, stripe, rate, seconds):
         print(f"seed {seed}: its timeline and what was told are in {folder}")
     else:
         shutil.rmtree(folder)
-    return not report["violations"]
+    return report
 
 
-def judge_run(stack, samples):
+def audit(stack):
     database = {"POSTGRES_URL": stack.endpoints["postgres"]}
     result = flagfall("audit", "--json", settings=database, check=False, timeout=AUDIT_LIMIT_S)
     assert result.stdout, f"flagfall audit exited with {result.returncode}: {result.stderr}"
-    audit = json.loads(result.stdout)
+    found = json.loads(result.stdout)
     violations = [
-        Violation(f"audit_{it['kind']}", f"{it['ride_id']}: {it['message']}") for it in audit["violations"]
+        Violation(f"audit_{it['kind']}", f"{it['ride_id']}: {it['message']}") for it in found["violations"]
     ]
+    return {"rides_audited": found["rides"], "violations": violations}
+
+
+def judge_run(stack, parts, is_audited):
+    samples = [part["usage"] for part in parts if "usage" in part]
     services = {
-        name: usage.judge(series) for name, series in samples.items() if len(series) >= usage.LEAST_SAMPLES
+        name: usage.judge([usage.Usage(**sample[name]) for sample in samples])
+        for name in (SERVICES if len(samples) >= usage.LEAST_SAMPLES else ())
     }
-    violations += [
+    report = audit(stack) if is_audited else {"violations": []}
+    report["violations"] += [
         Violation("service_grows", f"{name}'s {what} grew by {figure['growth']}")
         for name, figures in services.items()
         for what, figure in figures.items()
         if not figure["flat"]
     ]
-    return {"rides_audited": audit["rides"], "services": services, "violations": violations}
+    return report | {"services": services}
 
 
 def soak(state, arguments):
@@ -136,14 +145,16 @@ def soak(state, arguments):
         rig = kind(state.folder / name, FLAGS, SETTINGS | stripe.settings)
         with rig.running():
             crowd.register(rig.stack, arguments.rate)
-            with usage.sampling({name: rig.stack.process(name)["pid"] for name in SERVICES}) as samples:
-                for seed in range(first_seed, first_seed + arguments.parts):
-                    seconds = min(arguments.part_s, max(stop_at - time.monotonic(), SHORTEST_PART_S))
-                    has_passed = play_part(state, seed, rig, stripe, arguments.rate, seconds)
-                    is_late = time.monotonic() + SHORTEST_PART_S > stop_at
-                    if not has_passed or is_late or state.summary()["rides"] >= arguments.rides:
-                        break
-            report = judge_run(rig.stack, samples)
+            parts = []
+            for seed in range(first_seed, first_seed + arguments.parts):
+                seconds = min(arguments.part_s, max(stop_at - time.monotonic(), SHORTEST_PART_S))
+                parts.append(play_part(state, seed, rig, stripe, arguments.rate, seconds))
+                is_late = time.monotonic() + SHORTEST_PART_S > stop_at
+                if parts[-1]["violations"] or is_late or state.summary()["rides"] >= arguments.rides:
+                    break
+            summary = state.summary()
+            is_due = summary["rides"] >= min(arguments.rides, 2 * summary["rides_audited"])
+            report = judge_run(rig.stack, parts, is_due or arguments.audit)
             state.save("runs", seed, report)
             show("the run", report["violations"])
 

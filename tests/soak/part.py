@@ -7,8 +7,9 @@ import time
 from chaos.checks import Violation
 from chaos.record import now_ms
 from chaos.waiting import await_flow, patiently
-from soak import checks
+from soak import checks, usage
 from soak.crowd import Crowd
+from support import SERVICES
 from support.outcomes import outcome
 
 QUEUES = "SELECT FROM outbox UNION ALL SELECT FROM payment_outbox UNION ALL SELECT FROM payment_timers"
@@ -82,6 +83,7 @@ class Part:
             "seconds": round(time.monotonic() - began, 1),
             "faults": faults,
             "tables": tables,
+            "usage": {name: self._usage_of(name)._asdict() for name in SERVICES},
             "violations": violations,
         }
 
@@ -106,6 +108,10 @@ class Part:
             return counts[-1] >= int(stored) and counts[-5:].count(counts[-1]) == 5
 
         patiently(has_read_all, f"{stored} events to come from Kafka")
+
+    def _usage_of(self, name):
+        heap_bytes = self._stack.metrics(name)["flagfall_heap_bytes"]
+        return usage.measure(self._stack.process(name)["pid"], heap_bytes)
 
     def _note(self, text):
         with (self._folder / "timeline.txt").open("a") as timeline:

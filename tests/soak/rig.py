@@ -13,7 +13,7 @@ from support import SERVICES, Stack
 SERVERS = ("postgres", "redis", "kafka")
 FAULTS = [f"{action} {name}" for action in ("kill", "freeze") for name in (*SERVICES, *SERVERS)]
 FAULTS += ["wipe redis"]
-FAULT_PERIOD_S = 25
+FAULT_PERIOD_S = 36
 LONGEST_FREEZE_S = 9  # Past the services' timeouts, and a consumer's session.
 
 

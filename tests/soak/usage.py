@@ -1,49 +1,33 @@
-"""What a process holds, and the rule that says whether that is flat."""
+"""What a process holds between parts, and the rule that says whether that is flat."""
 
-import contextlib
 import os
 import statistics
-import threading
 from pathlib import Path
 from typing import NamedTuple
 
 
 class Usage(NamedTuple):
+    heap_kib: int  # What it has allocated and not freed.
     memory_kib: int  # Resident or swapped, without mapped files: the kernel loads and drops those at will.
     descriptors: int
     threads: int
 
 
-# Room for the allocator's fragments, for connections caught half closed, and for gRPC's elastic pool.
-# It is not a share of the process's size, so a large process cannot hide a larger leak.
-ALLOWED_GROWTH = Usage(memory_kib=1024, descriptors=8, threads=2)
+# None is a share of the process's size, so a large process cannot hide a larger leak. The heap's catches 40
+# bytes a ride in 100,000. malloc keeps the pages of the worst backlog so far, so memory rises in steps.
+# Pools of connections empty at a fault, and fill only as far as they are needed.
+# The heap counts threads' caches of freed blocks, unless GLIBC_TUNABLES=glibc.malloc.tcache_count=0.
+ALLOWED_GROWTH = Usage(heap_kib=4 << 10, memory_kib=24 << 10, descriptors=24, threads=2)
 WARM_UP_SHARE = 1 / 4
-SAMPLE_PERIOD_S = 2
-LEAST_SAMPLES = 120  # The warm-up must outlast what the services keep for a minute.
+LEAST_SAMPLES = 4
 
 
-def measure(pid):
+def measure(pid, heap_bytes):
     status = dict(line.split(":", 1) for line in Path(f"/proc/{pid}/status").read_text().splitlines())
     memory_kib = sum(int(status[name].removesuffix("kB")) for name in ("RssAnon", "VmSwap"))
-    return Usage(memory_kib, len(os.listdir(f"/proc/{pid}/fd")), int(status["Threads"]))
-
-
-@contextlib.contextmanager
-def sampling(pids):
-    """Yields a list for each name, which grows until the block ends."""
-    samples, ending = {name: [] for name in pids}, threading.Event()
-
-    def sample():
-        while not ending.wait(SAMPLE_PERIOD_S):
-            for name, pid in pids.items():
-                samples[name].append(measure(pid))
-
-    (thread := threading.Thread(target=sample)).start()
-    try:
-        yield samples
-    finally:
-        ending.set()
-        thread.join()
+    return Usage(
+        int(heap_bytes) >> 10, memory_kib, len(os.listdir(f"/proc/{pid}/fd")), int(status["Threads"])
+    )
 
 
 def thirds(samples):
