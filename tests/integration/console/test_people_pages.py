@@ -222,6 +222,7 @@ def test_a_sheet_that_cannot_be_read_says_why(open_console, world):
         (b'Name,Plate\nAna,A\n"Bo,B\nCy,C\n', "Row 3 has a stray quotation mark"),
         (b"Name,Plate\nSmith, Ana,A\n", "more cells than there are headings"),
         (b"Name,Phone\nAna,4.47701E+11\n", "has lost digits"),
+        (b"Name,Seats\nTotal:,16\n", "“Total:” is not a driver"),
         (b"Name,Licence expiry\nAna,27-01-31\n", "is not a date"),
         (f"Name,Licence\n{mark},another\n".encode(), "not clear which driver"),
         (f"Id,Name,Licence\nnew,Ana,L{mark}\n".encode(), "has this licence number"),

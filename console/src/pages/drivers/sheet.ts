@@ -110,6 +110,9 @@ function readingsOf(text: string): Partial<Record<DateOrder, string>> {
   return { dayFirst: dateOf(c, b, a), monthFirst: dateOf(c, a, b) };
 }
 
+/** What a sheet often has under its last row. */
+const isRuleOrTotal = (text: string) => /^((grand|sub|sous)?tota(ls?|ux)(general)?)?$/.test(fold(text));
+
 class CellReader {
   ambiguousDate?: string;
 
@@ -123,6 +126,7 @@ class CellReader {
     if (/[\p{Cc}\u202a-\u202e\u2066-\u2069\ufffd]/u.test(text)) throw new Error(t("drivers.unreadable"));
     if (/^\d([.,]\d+)?E\+\d+$/i.test(text)) throw new Error(t("drivers.shortened"));
     if (/^#(REF!|N\/A|VALUE!|NAME\?|DIV\/0!|#+)$/.test(text)) throw new Error(t("drivers.formulaError"));
+    if (field === "displayName" && isRuleOrTotal(text)) throw new Error(t("drivers.notName"));
     switch (field) {
       case "licenceExpiryDate":
       case "insuranceExpiryDate":
