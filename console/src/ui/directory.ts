@@ -95,6 +95,15 @@ const staff = new Directory<string>(
 /** "Grand Hotel" for "Grand Hotel, 14 King Street". A house number alone would say nothing. */
 export const firstPartOf = (address = "") => /^[^,]*\p{L}{3}[^,]*(?=, )/u.exec(address)?.[0];
 
+/** Only operators may ask. Until the name comes, and for a customer who has none, it is their id. */
+const riders = new Directory<string | undefined>(
+  "data-rider",
+  { batchSize: 4, freshMs: 60_000 },
+  (api, riderIds) =>
+    Promise.all(riderIds.map(async (riderId) => (await api.getRider({ riderId })).displayName)),
+  (riderId, name) => userText(name ?? riderId),
+);
+
 /** Empty if the map has nothing near. */
 async function nearestAddress(api: Api, { latitude, longitude }: LatLng): Promise<string> {
   const { places } = await api.searchPlaces({ "near.latitude": latitude, "near.longitude": longitude });
@@ -115,6 +124,7 @@ const addresses = new Directory<string>(
 );
 
 export const nameOfDriver = (driverId: string) => drivers.element(driverId);
+export const nameOfRider = (riderId: string) => riders.element(riderId);
 export const nameOfStaff = (staffId = "") => staff.element(staffId);
 export const addressNear = (point: LatLng) => addresses.element(formatPoint(point));
 
@@ -123,5 +133,6 @@ export function resetDirectory(using: Api) {
   api = using;
   drivers.forget();
   staff.forget();
+  riders.forget();
   addresses.forget();
 }

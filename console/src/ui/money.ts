@@ -22,13 +22,17 @@ export function subtract(from: Money, taken: Money | undefined): Money {
 
 export const negate = (money: Money) => subtract({ currencyCode: money.currencyCode }, money);
 
-/** As an operator would type it: "12.50". */
-export function plainAmount(money: Money): string {
-  if (unitsOf(money) < 0n) return `-${plainAmount(negate(money))}`;
+function decimalOf(money: Money): string {
+  if (unitsOf(money) < 0n) return `-${decimalOf(negate(money))}`;
   const decimals = decimalsOf(money.currencyCode);
   const digits = String(unitsOf(money)).padStart(decimals + 1, "0");
   return decimals === 0 ? digits : `${digits.slice(0, -decimals)}.${digits.slice(-decimals)}`;
 }
+
+const hasDecimalComma = () => (0.5).toLocaleString(locale).includes(",");
+
+/** As an operator would type it: "12.50", or "12,50". */
+export const plainAmount = (money: Money) => decimalOf(money).replace(".", hasDecimalComma() ? "," : ".");
 
 export function formatMoney(money: Money): string {
   const decimals = decimalsOf(money.currencyCode);
@@ -37,13 +41,13 @@ export function formatMoney(money: Money): string {
     currency: money.currencyCode,
     minimumFractionDigits: decimals,
     maximumFractionDigits: decimals,
-  }).format(plainAmount(money) as Intl.StringNumericLiteral);
+  }).format(decimalOf(money) as Intl.StringNumericLiteral);
 }
 
 /** A comma marks decimals only where the locale has it so: "1,250" is a thousand to others. */
 export function parseMoney(text: string, currencyCode: string): Money {
   const decimals = decimalsOf(currencyCode);
-  const plain = (0.5).toLocaleString(locale).includes(",") ? text.replace(",", ".") : text;
+  const plain = hasDecimalComma() ? text.replace(",", ".") : text;
   const [, whole, fraction = ""] = /^(\d{1,12})(?:\.(\d+))?$/.exec(plain.trim()) ?? [];
   if (whole === undefined || fraction.length > decimals) {
     const example = plainAmount({ currencyCode, minorUnits: "1250" });

@@ -1,7 +1,7 @@
 // How rides, drivers and places are named and linked to, on every page.
 import { queryString } from "../api/http";
 import type { Alarm, DriverName, Place, Ride } from "../api/types";
-import { addressNear, driverName, firstPartOf, nameOfDriver } from "./directory";
+import { addressNear, driverName, firstPartOf, nameOfDriver, nameOfRider } from "./directory";
 import { type Child, el, joined, userText } from "./dom";
 import { formatPoint } from "./format";
 import { badge } from "./widgets";
@@ -26,8 +26,8 @@ export function driverLink(driverId: string, label: Child = nameOfDriver(driverI
   return el("a", { href: `#/drivers${queryString({ q: driverId })}` }, label);
 }
 
-export const riderLink = (riderId: string, name = riderId) =>
-  el("a", { href: riderAddress(riderId) }, userText(name));
+export const riderLink = (riderId: string, label: Child = nameOfRider(riderId)) =>
+  el("a", { href: riderAddress(riderId) }, label);
 
 export { driverName };
 

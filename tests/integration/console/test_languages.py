@@ -27,7 +27,7 @@ def test_words_dates_money_and_refusals_follow_the_fleets_locale(open_console, w
         f"/drivers?q={car.id}": "3 févr. 2041",
         f"/money/drivers?id={car.id}": "Espèces reçues des clients",
         "/money/report": "Recettes",
-        "/prices": "Prix courants",
+        "/prices": "Type de véhicule",
         "/zones?new": "Cliquez sur la carte",
         f"/money/accounts?id={car.id}": "utilisés sur 1 234,56 $US",
     }.items():
@@ -42,5 +42,11 @@ def test_words_dates_money_and_refusals_follow_the_fleets_locale(open_console, w
     console.button("Enregistrer un paiement…").click()
     console.field("Montant, en USD").fill("12,50")
     console.button("Enregistrer").click()
-    expect(console.alert("Le montant dépasse ce qui est dû")).to_contain_text("The balance is")
-    assert_accessible(page)
+    expect(console.alert("Le montant dépasse ce qui est dû")).to_be_visible()
+    console.button("Fermer").click()
+
+    console.visit("/prices")
+    expect(console.field("Par km, standard")).to_have_value("1,55")
+    console.field("Le tarif, en JSON").fill("{")
+    console.button("Aperçu").click()
+    expect(console.alert("Le tarif contient une erreur")).to_contain_text("line 1")

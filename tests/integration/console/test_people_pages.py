@@ -271,6 +271,8 @@ def test_an_operator_keeps_a_customer_who_books_for_a_company(open_console, worl
     expect(console.region("Account")).to_contain_text(f"Books forHotel {mark}")
     assert [each.account_id for each in world.rider(rider_id).ListAccounts().accounts] == [mark]
     assert_accessible(page)
+    console.link(f"Hotel {mark}").click()
+    console.link(f"Ana {mark}").click()
     console.button("Remove from a company…").click()
     console.button("Save").click()
     expect(console.region("Account")).not_to_contain_text("Books for")

@@ -14,7 +14,7 @@ const HEADINGS = ["who", "kind", "owesFleet", "isOwed", "settling"] as const;
 const KINDS = ["", "COMPANY", "DRIVER", "RIDER"];
 
 function linkTo({ account, holderId, name }: HolderBalance) {
-  if (account === "LEDGER_ACCOUNT_RIDER") return riderLink(holderId, name);
+  if (account === "LEDGER_ACCOUNT_RIDER") return riderLink(holderId);
   return (account === "LEDGER_ACCOUNT_DRIVER" ? statementLink : accountLink)(holderId, name);
 }
 

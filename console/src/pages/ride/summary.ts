@@ -78,7 +78,9 @@ export function summaryOf(ride: Ride, events: RideHistoryEvent[], fleet: Fleet, 
   const origin = fare.agreedBy
     ? rich("rides.agreedBy", { who: nameOfStaff(fare.agreedBy) })
     : fare.tariffVersion && t("rides.tariffVersion", { version: fare.tariffVersion });
-  const riderId = isOperator(fleet) ? riderLink(ride.riderId) : userText(ride.riderId);
+  const riderId = isOperator(fleet)
+    ? riderLink(ride.riderId, userText(ride.riderId))
+    : userText(ride.riderId);
   const isNamed = Boolean(passenger?.name ?? ride.riderName);
   const rider = [
     joined([isGuest(ride) || isNamed ? riderName(ride) : riderId, phoneLink(passenger?.phone)]),
