@@ -191,7 +191,8 @@ def test_a_map_that_is_old_gone_or_not_taken_up(tmp_path):
     assert code() == "map_gone"
     file.touch()
     assert (code(179), code(182)) == ("map_ok", "map_old")
-    assert code(metrics="flagfall_travel_times_file_failing 1") == "map_unreadable"
+    failing = "flagfall_travel_times_file_failing 1\nflagfall_travel_times_loaded_unix_seconds"
+    assert [code(metrics=f"{failing} {loaded}") for loaded in (0, 9)] == ["map_unreadable", "map_ok"]
     folder.import_failure.write_text('"PostgreSQL did not take the map"')
     assert code() == "map_unimported"
 

@@ -98,7 +98,9 @@ def lag(pages: list[str]) -> list[Finding]:
 
 
 def examine_map(folder: Folder, plan: Plan, pages: list[str], now: float) -> Finding:
-    if any(_values(pages, "travel_times_file_failing")):
+    # A file that has loaded is still in use, and some real maps only seem to differ from OSRM's.
+    unloaded = [page for page in pages if not any(_values([page], "travel_times_loaded_unix_seconds"))]
+    if any(_values(unloaded, "travel_times_file_failing")):
         return found("map_unreadable")
     if plan.router == "none" or not plan.map_file:
         return found("map_none")
