@@ -1,19 +1,26 @@
 """The archive of `make package`, as a user gets it: read-only, with no checkout and no toolchain."""
 
+import contextlib
 import http.client
 import json
 import os
 import re
+import shutil
 import signal
 import subprocess
+import time
 from pathlib import Path
 from types import SimpleNamespace
+from urllib.parse import urljoin
 
 import pytest
 
-from support import BUILD, in_city, wait_until
+from launcher import city
+from support import BUILD, SERVICES, in_city, wait_until
 from support.browser import Console, chromium, expect
 from support.programs import COMMAND_LIMIT_S, ROOT, run
+from support.server import Pebble, Server
+from support.server_steps import as_systemd, assert_kept, await_rides, children_of, kill, take_a_ride
 
 # Each command gets a mount namespace, where these folders are empty, and runs there as an ordinary user.
 HIDDEN = sorted({ROOT, BUILD.resolve(), (BUILD / "deps").resolve()}, reverse=True)
@@ -45,11 +52,15 @@ def package(tmp_path_factory):
     return unpacked
 
 
-def confined(package, home, program="bin/flagfall"):
-    """The start of a command line that runs one of the package's programs."""
+def confinement(package, home):
     variables = [f"PATH={os.defpath}", f"HOME={home}", f"TMPDIR={home}", f"PACKAGE={package}"]
     namespace = ["unshare", "--map-root-user", "--mount", "sh", "-c", CONFINE, "sh", *HIDDEN, "--"]
-    return ["env", "--ignore-environment", f"--chdir={home}", *variables, *namespace, package / program]
+    return ["env", "--ignore-environment", f"--chdir={home}", *variables, *namespace]
+
+
+def confined(package, home, program="bin/flagfall"):
+    """The start of a command line that runs one of the package's programs."""
+    return [*confinement(package, home), package / program]
 
 
 @pytest.fixture
@@ -90,7 +101,8 @@ def test_what_it_bundles_has_its_licence(package):
     rows = re.findall(r"^(\S+) +(conda-forge|PyPI|Go) +\S", (package / "licences/README").read_text(), re.M)
     for wanted in ("postgresql", "redis", "openjdk", "python", "libgrpc", "s2geometry", "osrm", "go1."):
         assert any(name.startswith(wanted) for name, _ in rows), wanted
-    assert [name for name, _ in rows if not files_of(package / "licences" / name)] == []
+    without_text = [name for name, _ in rows if not files_of(package / "licences" / name)]
+    assert [name for name in without_text if "sqlite-" not in name] == [], "SQLite is in the public domain"
 
 
 @pytest.mark.parametrize("library", ["libcurl.so.4", "libcrypto.so.3"])
@@ -165,3 +177,65 @@ def test_a_replay_runs_and_keeps_its_map_in_the_users_cache(packaged, tmp_path):
     )
     assert json.loads(packaged("replay", "--trips=trips.csv", "--drivers=3", "--json"))["served"] == 1
     assert list(tmp_path.glob(".cache/flagfall/maps/*/places.json"))
+
+
+class PackagedServer(Server):
+    def __init__(self, package, home, name, **options):
+        super().__init__(home / name, home, **options)
+        self.entry, self._program = confinement(package, home), package / "bin/flagfall"
+        self._killed = set(SERVICES)
+
+    def flagfall(self, command, *flags, **options):
+        return run(*self.entry, self._program, command, "--dir", self.folder, *flags, **options)
+
+    def _command(self, command, *flags, settings=None):
+        """It keeps every default."""
+        return json.loads(self.flagfall(command, "--json", *flags).stdout)
+
+
+@pytest.fixture(scope="module")
+def server(package, tmp_path_factory):
+    home = tmp_path_factory.mktemp("home")
+    (home / "city.osm").write_text(city.osm_xml())
+    with contextlib.closing(Pebble(home, lifetime_s=86_400)) as pebble:
+        server = PackagedServer(package, home, "fleet", flags=["--map", "city.osm"], pebble=pebble)
+        try:
+            server.up()
+            yield server
+        finally:
+            server.down()
+
+
+def test_a_server_has_its_certificate_its_pages_and_its_maps_addresses(server):
+    for page in ("/console/", "/driver/", "/ride/"):
+        status, html = server.https("GET", page)
+        (script, *_) = re.findall(r'<script[^>]* src="([^"]+)"', html.decode())
+        assert (status, server.https("GET", urljoin(page, script))[0]) == (200, 200)
+    assert server.rider().SearchPlaces(query="centrl station").places[0].address.startswith("Central Station")
+    link = server.flagfall("invite", "--role=operator", "--subject=owner").stdout
+    assert server.status["public_url"] in link
+
+
+def test_a_server_recovers_by_its_supervisor_and_by_its_unit(server):
+    rides = [take_a_ride(server, in_city(2, 2))]
+    rides.append(await_rides(server, kill(*server.status["pids"]["postgres"]), in_city(12, 2)))
+
+    as_systemd(server, "ExecStartPre", "ExecStart", entry=server.entry)
+    main = server.refresh()["supervisor"]
+    since = kill(main, *children_of(main), *children_of(server.process("postgres")["pid"]))
+    as_systemd(server, "ExecStop", "ExecStartPre", "ExecStart", entry=server.entry)
+    assert_kept(server, [*rides, await_rides(server, since, in_city(2, 12))])
+
+
+def test_a_server_is_backed_up_upgraded_examined_lost_and_restored(server, tmp_path):
+    server.flagfall("backup", "--to", tmp_path / "backup")
+    server.flagfall("upgrade")
+    ride = await_rides(server, time.monotonic(), in_city(12, 12))
+    findings = json.loads(server.flagfall("doctor", "--json", check=False).stdout)["findings"]
+    assert {"processes_ok", "map_ok", "lag_ok", "backup_same_disk"} <= {each["code"] for each in findings}
+
+    server.down()
+    shutil.rmtree(server.folder)
+    server.flagfall("restore", "--from", tmp_path / "backup")
+    server.flagfall("up", "--owner-pid", os.getpid())
+    assert_kept(server, [ride, await_rides(server, time.monotonic(), in_city(7, 7))])

@@ -95,6 +95,8 @@ class Tree:
 
     def _strip(self, path: Path) -> None:
         """Symbols stay, so that a crash still names its functions."""
+        if path.is_relative_to("deps/rclone"):  # conda has moved its sections in a way that strip refuses.
+            return
         if b".debug_info\0" in (self.root / path).read_bytes():
             strip = self.build / "deps/main/bin/x86_64-conda-linux-gnu-strip"
             subprocess.run([strip, "--strip-debug", self.root / path], check=True)
