@@ -1,6 +1,7 @@
 #include "common/base/worker.h"
 
 #include "common/base/clock.h"
+#include "common/base/doze.h"
 #include "common/base/lock.h"
 #include "common/base/thread.h"
 
@@ -10,6 +11,7 @@
 struct worker {
     int64_t (*step)(void *context);
     void *context;
+    int64_t dozing_ms;
     pthread_t thread;
 
     pthread_mutex_t mutex;
@@ -19,6 +21,9 @@ struct worker {
 
 /* False when it is time to stop. */
 static bool rest(struct worker *worker, int64_t rest_ms) {
+    if (rest_ms > 0 && is_dozing()) {
+        rest_ms = MAX(rest_ms, worker->dozing_ms);
+    }
     int64_t until_ms = clock_steady_ms() + rest_ms;
     struct timespec until = {.tv_sec = until_ms / 1000, .tv_nsec = until_ms % 1000 * 1000000};
 
@@ -38,14 +43,27 @@ static void *repeat_step(void *context) {
     return NULL;
 }
 
+static void wake(void *worker) {
+    worker_wake(worker);
+}
+
 struct worker *worker_start(const char *name, int64_t (*step)(void *context), void *context) {
+    return worker_start_dozing(name, step, context, 0);
+}
+
+struct worker *worker_start_dozing(const char *name, int64_t (*step)(void *context), void *context,
+                                   int64_t dozing_ms) {
     struct worker *worker = g_new(struct worker, 1);
     *worker = (struct worker){
         .step = step,
         .context = context,
+        .dozing_ms = dozing_ms,
         .mutex = PTHREAD_MUTEX_INITIALIZER,
         .changed = PTHREAD_COND_INITIALIZER,
     };
+    if (dozing_ms > 0) {
+        doze_subscribe(wake, worker);
+    }
     worker->thread = thread_start(name, repeat_step, worker);
     return worker;
 }
@@ -60,6 +78,7 @@ void worker_stop(struct worker *worker) {
     if (worker == NULL) {
         return;
     }
+    doze_unsubscribe(worker);
     {
         LOCKED(&worker->mutex);
         worker->stopping = true;

@@ -1,6 +1,7 @@
 #include "common/rpc/loop.h"
 
 #include "common/base/clock.h"
+#include "common/base/doze.h"
 #include "common/base/lock.h"
 #include "common/base/thread.h"
 #include "common/rpc/poller.h"
@@ -20,7 +21,7 @@ struct task {
 struct timer {
     struct loop *loop;
     struct task task;
-    int64_t period_ms, due_ms;
+    int64_t period_ms, ran_ms;
 };
 
 struct loop {
@@ -109,7 +110,7 @@ static void add_timer(void *context) {
 
 void loop_every(struct loop *loop, int64_t period_ms, loop_task_fn *task, void *context) {
     struct timer *timer = g_new(struct timer, 1);
-    *timer = (struct timer){loop, {task, context}, period_ms, clock_steady_ms() + period_ms};
+    *timer = (struct timer){loop, {task, context}, period_ms, clock_steady_ms()};
     loop_post(loop, add_timer, timer);
 }
 
@@ -117,17 +118,25 @@ void loop_gather(struct loop *loop, int64_t gather_ms) {
     loop->poller.gather_ms = gather_ms;
 }
 
+/* While dozing, timers come due together. */
+static int64_t due_ms(const struct timer *timer, bool dozes) {
+    int64_t at_ms = timer->ran_ms + timer->period_ms;
+    return dozes && timer->period_ms <= DOZE_LIGHT_MS ? (timer->ran_ms / DOZE_LIGHT_MS + 1) * DOZE_LIGHT_MS
+                                                      : at_ms;
+}
+
 /* Returns how long it is until the next one is due. A loop has only a handful. */
 static int64_t run_timers(struct loop *loop) {
     int64_t now_ms = clock_steady_ms();
     int64_t wait_ms = LONGEST_WAIT_MS;
+    bool dozes = is_dozing();
     for (size_t i = 0; i < loop->timers->len && !loop->stopping; i++) {
         struct timer *timer = loop->timers->pdata[i];
-        if (timer->due_ms <= now_ms) {
-            timer->due_ms = now_ms + timer->period_ms;
+        if (due_ms(timer, dozes) <= now_ms) {
+            timer->ran_ms = now_ms;
             timer->task.run(timer->task.context);
         }
-        wait_ms = MIN(wait_ms, timer->due_ms - now_ms);
+        wait_ms = MIN(wait_ms, due_ms(timer, dozes) - now_ms);
     }
     return wait_ms;
 }

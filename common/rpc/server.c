@@ -4,6 +4,7 @@
  * reading the API: no C++ version has been measured. */
 #include "common/rpc/server.h"
 
+#include "common/base/doze.h"
 #include "common/rpc/accept_hook.h"
 #include "common/rpc/blocking.h"
 #include "common/rpc/call_log.h"
@@ -113,6 +114,12 @@ static enum err authorize(const struct acceptor *acceptor, const struct rpc_meth
     return ERR_OK;
 }
 
+/* These are called even when there is nothing to do. */
+static bool is_routine(const char *path) {
+    return g_str_has_prefix(path, "/grpc.") || g_str_has_suffix(path, "/Greet") ||
+           g_str_has_suffix(path, "/ListEndedSignIns");
+}
+
 static enum err admit(const struct acceptor *acceptor, struct rpc_stream *stream) {
     if (acceptor->server->stopping) {
         return drain_refusal();
@@ -136,6 +143,9 @@ static enum err admit(const struct acceptor *acceptor, struct rpc_stream *stream
         if (ousted != NULL) {
             rpc_stream_finish(ousted, tokenless_refusal());
         }
+    }
+    if (!is_routine(path)) {
+        doze_stir();
     }
     const grpc_slice *key = header_find(&acceptor->headers, "idempotency-key");
     stream->idempotency_key = key == NULL ? NULL : g_strdup(slice_text(&arena, *key));
@@ -255,6 +265,7 @@ static void begin_stopping(void *context) {
                                     loop_expect(server->open.loop, &server->shutdown));
     server->drain = drain_begin(&server->open, server->drain_ms);
     drain_continue(&server->drain);
+    doze_after(0); /* A stir would begin checks, and the stop would have to wait for them. */
     loop_every(server->open.loop, DRAIN_PERIOD_MS, continue_draining, &server->drain);
     continue_stopping(server, true);
 }

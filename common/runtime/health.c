@@ -1,6 +1,7 @@
 #include "common/runtime/health.h"
 
 #include "common/base/clock.h"
+#include "common/base/doze.h"
 #include "common/base/lock.h"
 #include "common/runtime/log.h"
 #include "common/runtime/metrics.h"
@@ -79,6 +80,9 @@ static enum news record(const char *name, bool up) {
 }
 
 enum err health_report(const char *dependency, enum err err) {
+    if (err == ERR_UNAVAILABLE) {
+        doze_stir(); /* So that its return is seen at once. */
+    }
     switch (record(dependency, err != ERR_UNAVAILABLE)) {
     case CAME_BACK: log_info("dependency is up", LOG_TEXT("dependency", dependency)); break;
     case WENT_AWAY:

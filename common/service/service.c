@@ -1,5 +1,6 @@
 #include "common/service/service.h"
 
+#include "common/base/doze.h"
 #include "common/rpc/grpc_log.h"
 #include "common/rpc/standard.h"
 #include "common/runtime/health.h"
@@ -19,7 +20,7 @@ struct shared_settings {
     struct server_tls_settings tls;
     struct verifier_settings users;
     struct quota_settings quotas;
-    int64_t drain_ms;
+    int64_t drain_ms, doze_after_ms;
 };
 
 #define FIELD(name) .offset = offsetof(struct shared_settings, name)
@@ -39,6 +40,9 @@ static struct shared_settings read_settings(const struct service_definition *def
          .help = "Where to serve /metrics, /healthz and /readyz."},
         {"log-level", SETTING_CHOICE, FIELD(log_level), .fallback = "info", .choices = log_level_names,
          .help = "The least that is logged."},
+        {"doze-after-ms", SETTING_INTEGER, FIELD(doze_after_ms), .fallback = "0", .max = 3600000,
+         .help = "After this long with no work, it polls only every few seconds until work comes. For a "
+                 "service that has no other replica. 0 is never."},
         {0},
     };
     struct shared_settings shared = {0};
@@ -114,6 +118,7 @@ struct service *service_new(const struct service_definition *definition, int arg
     struct auth_settings auth = {0};
     struct shared_settings shared = read_settings(definition, &auth, argc, argv);
     log_configure(definition->name, shared.log_level);
+    doze_after(shared.doze_after_ms);
     prepare_process();
 
     struct service *service = g_new(struct service, 1);

@@ -1,6 +1,7 @@
 #include "services/location-gateway/live_feed.h"
 
 #include "common/base/clock.h"
+#include "common/base/doze.h"
 #include "common/base/lock.h"
 #include "common/base/worker.h"
 #include "common/flagfall/geoindex/writer.h"
@@ -85,7 +86,7 @@ struct live_feed *live_feed_new(struct redis *redis) {
         .trips = trips_new(),
         .tracks = redis_batch_new(),
     };
-    feed->worker = worker_start("live-feed", flush, feed);
+    feed->worker = worker_start_dozing("live-feed", flush, feed, DOZE_LIGHT_MS);
     return feed;
 }
 

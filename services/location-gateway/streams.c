@@ -2,6 +2,7 @@
 
 #include "common/base/agenda.h"
 #include "common/base/clock.h"
+#include "common/base/doze.h"
 #include "common/runtime/metrics.h"
 #include "services/location-gateway/intake.h"
 #include "services/location-gateway/session.h"
@@ -189,6 +190,9 @@ static void tick(void *owner, int64_t now_ms) {
 }
 
 void streams_tick(struct streams *streams, int64_t now_ms) {
+    if (g_hash_table_size(streams->connections) > 0) {
+        doze_stir();
+    }
     agenda_visit(&streams->agenda, now_ms, tick);
     metric_set(&driver_streams, g_hash_table_size(streams->connections));
 }

@@ -5,6 +5,7 @@
 #include "services/matching/matcher.h"
 
 #include "common/base/clock.h"
+#include "common/base/doze.h"
 #include "common/base/worker.h"
 #include "common/flagfall/dispatch/roads.h"
 #include "common/flagfall/geoindex/feeding.h"
@@ -224,6 +225,9 @@ static int64_t step(void *context) {
     const GPtrArray *rides = waiting_rides(matcher->waiting);
     bool was_idle = rides->len == 0;
     bool is_behind = inbox_receive(matcher->inbox, was_idle ? IDLE_WAIT_MS : 0);
+    if (rides->len > 0) {
+        doze_stir();
+    }
     waiting_sweep(matcher->waiting, clock_unix_ms());
 
     if (was_idle) {

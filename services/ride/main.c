@@ -29,6 +29,7 @@ enum { MAX_RANK_CALLS = 256 }; /* Any more rides wait for their matchers. */
 
 struct settings {
     const char *postgres_url, *tariff_file, *health_file, *time_zone;
+    int64_t postgres_connections;
     bool migrate_only;
     double max_speed_kmh;
     double travel_scale;
@@ -56,6 +57,9 @@ static const struct setting rows[] = {
      .help = "Bring the database up to this release, and exit. A ride service that starts does that too."},
     {"pool-threads", SETTING_INTEGER, FIELD(lanes.threads), .fallback = "4", .min = 1, .max = 64,
      .help = "Threads in each of the seven pools of handlers. Each thread can hold a PostgreSQL connection."},
+    {"postgres-connections", SETTING_INTEGER, FIELD(postgres_connections), .fallback = "0", .max = 1000,
+     .help = "The most that the threads share, since each takes megabytes of PostgreSQL's memory. Checks and "
+             "outboxes add three. 0 is no limit."},
     {"shed-after-ms", SETTING_INTEGER, FIELD(lanes.shed_after_ms), .fallback = "250", .min = 1, .max = 60000,
      .help = "Quotes and bookings are refused while drivers' answers wait this long for a thread."},
     {"disk-dir", SETTING_TEXT, FIELD(lanes.disk_dir), .fallback = "",
@@ -203,6 +207,7 @@ static enum err prepare(const struct settings *settings, struct context *context
     }
     TRY(stripe_new(&settings->stripe, tariff.currency, &context->stripe));
     TRY(db_new(settings->postgres_url, migrate, &context->db));
+    db_limit(context->db, settings->postgres_connections);
     context->tariffs = tariffs_start(context->db, tariff_text);
     return kafka_new(&settings->kafka, flagfall_topics, TOPIC_COUNT, kafka);
 }

@@ -3,6 +3,7 @@
 #include "services/trail-writer/consumer.h"
 
 #include "common/base/clock.h"
+#include "common/base/doze.h"
 #include "common/base/worker.h"
 #include "common/clients/kafka/lag.h"
 #include "common/runtime/health.h"
@@ -101,6 +102,7 @@ static bool receive(struct consumer *consumer, int wait_ms) {
     if (record == NULL) {
         return false;
     }
+    doze_stir();
     enum err err = ERR_OK;
     if (record->err != RD_KAFKA_RESP_ERR_NO_ERROR) {
         log_warn("cannot read location.pings", LOG_TEXT("error", rd_kafka_message_errstr(record)));

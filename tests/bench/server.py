@@ -136,6 +136,14 @@ async def at_work(server, seconds):
     return peak, fleet.counts.copy()
 
 
+def database_kb(server):
+    """Without the explanations and the outbox, which do not last."""
+    lasting = "relkind = 'r' AND relname NOT IN ('dispatch_rounds', 'outbox')"
+    return (
+        int(server.sql(f"SELECT sum(pg_total_relation_size(oid)) FROM pg_class WHERE {lasting}")[0][0]) / 1e3
+    )
+
+
 def run(idle_s, work_s):
     with tempfile.TemporaryDirectory(prefix="flagfall-bench-") as folder:
         server = Server(Path(folder, "server"), Path(folder), ["--map", manhattan()] if manhattan() else [])
@@ -148,7 +156,9 @@ def run(idle_s, work_s):
             server.close()
             time.sleep(SETTLE_S)
             shares, idle_mb = idle_core_shares(server, idle_s), sum(resident_mb(processes(server)).values())
+            before_kb = database_kb(server)
             parts, counts = asyncio.run(at_work(server, work_s))
+            kb_per_ride = (database_kb(server) - before_kb) / (counts["completed"] + counts["on_trips"])
         finally:
             server.down()
     figures = {
@@ -160,6 +170,7 @@ def run(idle_s, work_s):
         "cars_on_trips": counts["on_trips"],
         "rides": counts["completed"],
         "failed_calls": counts["failed"],
+        "database_kb_per_ride": kb_per_ride,
     }
     figures |= {f"{name}_mb": size for name, size in parts.items()}
     return figures | {f"{name}_idle_share": share for name, share in shares.items()}
@@ -169,7 +180,7 @@ def main():
     parser = arguments(__doc__)
     parser.set_defaults(runs=1)
     parser.add_argument("--idle-s", type=int, default=60, help="how long it idles (default: %(default)s)")
-    parser.add_argument("--work-s", type=int, default=180, help="how long cars work (default: %(default)s)")
+    parser.add_argument("--work-s", type=int, default=300, help="how long cars work (default: %(default)s)")
     given = parser.parse_args()
     report([run(given.idle_s, given.work_s) for _ in range(given.runs)], TARGETS, faults=["failed_calls"])
 

@@ -10,8 +10,8 @@
 
 CURLMcode begin(CURLM *connections, CURL *curl) ORIGINAL_OF(curl_multi_add_handle);
 CURLMcode read_answer(CURLM *connections, CURL *curl) STANDS_IN_FOR(curl_multi_add_handle);
-struct worker *start_no_prober(const char *name, int64_t (*step)(void *), void *context)
-    STANDS_IN_FOR(worker_start);
+struct worker *start_no_prober(const char *name, int64_t (*step)(void *), void *context, int64_t dozing_ms)
+    STANDS_IN_FOR(worker_start_dozing);
 void stop_no_prober(struct worker *worker) STANDS_IN_FOR(worker_stop);
 
 static const struct point drivers[] = {{48.85, 2.35}, {48.86, 2.35}, {48.87, 2.35}}, pickup = {48.84, 2.35};
@@ -25,7 +25,7 @@ CURLMcode read_answer(CURLM *connections, CURL *curl) {
 }
 
 struct worker *start_no_prober(G_GNUC_UNUSED const char *name, G_GNUC_UNUSED int64_t (*step)(void *),
-                               G_GNUC_UNUSED void *context) {
+                               G_GNUC_UNUSED void *context, G_GNUC_UNUSED int64_t dozing_ms) {
     return NULL;
 }
 

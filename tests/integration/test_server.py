@@ -3,13 +3,12 @@
 import contextlib
 import json
 import os
-import re
-import shlex
 import shutil
 import signal
 import socket
 import subprocess
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import grpc
@@ -21,15 +20,25 @@ from launcher.layout import Folder
 from launcher.programs import read_records
 from launcher.records import Identity
 from support import SERVICES, flagfall, pb, reason_of, refused, shared, tool, wait_until
+from support.by_hand import holding
 from support.keys import Certificate
-from support.places import Point
 from support.programs import BUILD, FLAGFALL, environment, run
 from support.rest import GRPC_WEB, framed, trip
 from support.server import DOMAIN, Pebble, Server
+from support.server_steps import (
+    HERE,
+    as_systemd,
+    assert_kept,
+    await_rides,
+    children_of,
+    grpcurl,
+    kill,
+    take_a_ride,
+    unit_of,
+)
 
-RECOVERY_LIMIT_S = 60
 LOG_BYTES, OLD_LOGS = 10_000_000, 3
-HERE = Point(48.85, 2.35)
+CONNECTIONS = 4
 EVERY_PROCESS = [*SERVICES, "envoy", "redis", "kafka", "postgres"]
 
 
@@ -47,61 +56,10 @@ def running(folder, **options):
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
-    with running(tmp_path_factory.mktemp("server")) as started:
+    """Its services doze between one step of a test and the next, so that each has to wake them."""
+    settings = {"DOZE_AFTER_MS": 500, "POSTGRES_CONNECTIONS": CONNECTIONS}
+    with running(tmp_path_factory.mktemp("server"), settings=settings) as started:
         yield started
-
-
-def take_a_ride(server, where=HERE):
-    """Returns the completed ride."""
-    driver, rider = server.driver(where), server.rider()
-    try:
-        ride = rider.book(where)
-        watch = rider.watch(ride)
-        driver.accept(driver.await_offer())
-        wait_until(lambda: watch.all("driver_position"), "the car's position")
-        return driver.advance(ride, "ARRIVE", "START", "COMPLETE")
-    finally:
-        driver.disconnect()
-
-
-def grpcurl(server, *arguments, flags=(), **options):
-    flags = ["-cacert", server.authority.file, "-servername", DOMAIN, *flags]
-    return tool("grpcurl", *flags, f"{ports.HOST}:{server.port}", *arguments, **options)
-
-
-def await_rides(server, since, where):
-    """A whole ride, within the limit, with no `up`."""
-
-    def is_ready():
-        status = server.refresh()
-        with contextlib.suppress(OSError):
-            return status["running"] and all(server.http_get(name, "/readyz")[0] == 200 for name in SERVICES)
-
-    wait_until(is_ready, "the server to recover", RECOVERY_LIMIT_S)
-    server.close()
-    wait_until(lambda: '"SERVING"' in grpcurl(server, "grpc.health.v1.Health/Check", check=False).stdout)
-    ride = take_a_ride(server, where)
-    print(f"A ride was completed after {time.monotonic() - since:.1f} s")
-    assert time.monotonic() - since < RECOVERY_LIMIT_S
-    return ride
-
-
-def kill(*pids):
-    """Returns when they died."""
-    victims = [Identity.of(pid) for pid in pids]
-    for victim in victims:
-        victim.send(signal.SIGKILL)
-    wait_until(lambda: not any(victim.is_alive() for victim in victims), "them to die")
-    return time.monotonic()
-
-
-def children_of(pid):
-    return [int(child) for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
-
-
-def assert_kept(server, rides):
-    assert {server.operator().get(ride).state for ride in rides} == {pb.RIDE_STATE_COMPLETED}
-    server.audit()
 
 
 def test_one_port_serves_grpc_grpc_web_rest_and_the_pages(server):
@@ -211,6 +169,19 @@ def test_rides_flow_again_after_any_one_process_is_killed(server):
     assert_kept(server, rides)
 
 
+def test_a_burst_waits_for_the_connections_that_there_are(server):
+    def count(condition):
+        return int(server.sql(f"SELECT count(*) FROM pg_stat_activity WHERE {condition}")[0][0])
+
+    operator = server.operator()
+    with ThreadPoolExecutor(8) as threads, holding(server, "LOCK rides, drivers"):
+        for call in [operator.ListRides, operator.ListDrivers] * 4:
+            threads.submit(call)
+        wait_until(lambda: count("wait_event_type = 'Lock'") >= CONNECTIONS, "a burst")
+    assert take_a_ride(server, HERE.moved(east_m=-40_000)).state == pb.RIDE_STATE_COMPLETED
+    assert count("backend_type = 'client backend' AND application_name <> 'psql'") <= CONNECTIONS + 3
+
+
 def test_the_unit_is_one_that_systemd_accepts(server, tmp_path):
     if not shutil.which("systemd-analyze"):
         pytest.skip("needs systemd-analyze")
@@ -220,25 +191,16 @@ def test_the_unit_is_one_that_systemd_accepts(server, tmp_path):
 
 @pytest.mark.long
 def test_the_units_commands_bring_rides_back_after_everything_is_killed_at_once(server):
-    unit = dict(re.findall(r"^(\w+)=(.*)$", (server.folder / "flagfall.service").read_text(), re.MULTILINE))
-    unit = {name: value.replace("%%", "%").replace("$$", "$") for name, value in unit.items()}
-
-    def as_systemd(*steps):
-        for step in steps:
-            environment = {"PATH": "/usr/sbin:/usr/bin:/sbin:/bin", "PIDFILE": unit["PIDFile"]}
-            options = {"stdin": subprocess.DEVNULL, "start_new_session": True, "umask": 0o077}
-            run(*shlex.split(unit[step]), env=environment, cwd="/", **options)
-
-    as_systemd("ExecStartPre", "ExecStart")
+    as_systemd(server, "ExecStartPre", "ExecStart")
     before = await_rides(server, time.monotonic(), HERE.moved(north_m=-20_000))
     booked = (rider := server.rider()).book(HERE.moved(north_m=-60_000))
-    main = int(Path(unit["PIDFile"]).read_text())
+    main = int(Path(unit_of(server)["PIDFile"]).read_text())
     assert main == server.refresh()["supervisor"]
     assert "watchdog" not in read_records(Folder(server.folder)), "that is systemd's part"
     backends = children_of(server.process("postgres")["pid"])
     since = kill(main, *children_of(main), *backends)
 
-    as_systemd("ExecStop", "ExecStartPre", "ExecStart")
+    as_systemd(server, "ExecStop", "ExecStartPre", "ExecStart")
     assert_kept(server, [before, await_rides(server, since, HERE.moved(north_m=-40_000))])
     assert rider.get(booked).create_time == booked.create_time
 

@@ -10,7 +10,7 @@
 #define DEPENDENCY "Kafka"
 
 enum { ADMIN_TIMEOUT_MS = 3000, CHECK_PERIOD_MS = 2000, RECHECK_PERIOD_MS = 200, USUAL_REPLICAS = 3 };
-enum { FAILURES_PER_ADMIN = 3, MAX_PREFIX_BYTES = 100 };
+enum { DOZING_PERIOD_MS = 15000, FAILURES_PER_ADMIN = 3, MAX_PREFIX_BYTES = 100 };
 
 /* In the order of the enum, and as librdkafka spells them. */
 static const char *const sasl_names[] = {"none", "PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512", NULL};
@@ -26,6 +26,8 @@ const struct setting kafka_setting_rows[] = {
     {"kafka-replicas", SETTING_INTEGER, FIELD(replicas), .fallback = "0", .min = 0, .max = 9,
      .help = "How many copies such a topic gets. 0 is one for each broker that is up then, to at most 3. "
              "With 3 or more, a record counts as written once two have it."},
+    {"kafka-long-polls", SETTING_SWITCH, FIELD(long_polls),
+     .help = "Consumers fetch each record as it comes, and otherwise ask seldom. It suits a small fleet."},
     {"kafka-sasl", SETTING_CHOICE, FIELD(sasl), .fallback = "none", .choices = sasl_names,
      .needs = {"kafka-user"}, .help = "How to log in to Kafka."},
     {"kafka-user", SETTING_TEXT, FIELD(user), .fallback = "", .needs = {"kafka-password"},
@@ -59,6 +61,13 @@ static const char *const shared_properties[][2] = {
     {"partitioner", "murmur2_random"}, /* As Java's clients do. */
     {"session.timeout.ms", "6000"},    /* The least that a broker allows by default. */
     {"heartbeat.interval.ms", "1000"},
+};
+
+/* Over a consumer group's own. */
+static const char *const long_poll_properties[][2] = {
+    {"fetch.min.bytes", "1"},
+    {"fetch.wait.max.ms", "900"}, /* Any other request waits behind a fetch, and so then does a stop. */
+    {"heartbeat.interval.ms", "2000"},
 };
 
 struct kafka {
@@ -131,10 +140,18 @@ rd_kafka_conf_t *kafka_conf(const struct kafka *kafka, const char *const *proper
     for (size_t i = 0; i < G_N_ELEMENTS(shared_properties); i++) {
         set_property(conf, shared_properties[i][0], shared_properties[i][1]);
     }
+    bool is_in_group = false;
     for (; *properties != NULL; properties += 2) {
         g_autofree char *group =
             strcmp(properties[0], "group.id") == 0 ? kafka_prefixed(kafka, properties[1]) : NULL;
         set_property(conf, properties[0], group != NULL ? group : properties[1]);
+        is_in_group |= group != NULL;
+    }
+    if (kafka->settings.long_polls) {
+        set_property(conf, "topic.metadata.refresh.interval.ms", "60000");
+        for (size_t i = 0; is_in_group && i < G_N_ELEMENTS(long_poll_properties); i++) {
+            set_property(conf, long_poll_properties[i][0], long_poll_properties[i][1]);
+        }
     }
     return conf;
 }
@@ -286,7 +303,7 @@ enum err kafka_new(const struct kafka_settings *settings, const struct kafka_top
         kafka->names[i] = kafka_prefixed(kafka, topics[i].name);
     }
     health_expect(DEPENDENCY);
-    kafka->checker = worker_start("kafka-check", check, kafka);
+    kafka->checker = worker_start_dozing("kafka-check", check, kafka, DOZING_PERIOD_MS);
     *out = g_steal_pointer(&kafka);
     return ERR_OK;
 }

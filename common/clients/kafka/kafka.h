@@ -21,7 +21,7 @@ struct kafka_settings {
     int64_t partitions, replicas;
     enum kafka_sasl sasl;
     const char *user, *password;
-    bool tls;
+    bool tls, long_polls;
     const char *ca_file, *cert_file, *key_file;
 };
 extern const struct setting kafka_setting_rows[];

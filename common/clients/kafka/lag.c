@@ -8,7 +8,8 @@
 METRIC(GAUGE, kafka_consumer_lag,
        "Records in this replica's partitions that it has yet to read, by consumer group.");
 
-enum { PERIOD_MS = 5000, ASK_TIMEOUT_MS = 1000 };
+/* The question can wait behind a long poll. */
+enum { PERIOD_MS = 5000, DOZING_PERIOD_MS = 60000, ASK_TIMEOUT_MS = 1500 };
 
 typedef rd_kafka_topic_partition_list_t Offsets;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Offsets, rd_kafka_topic_partition_list_destroy)
@@ -60,7 +61,7 @@ static int64_t measure(void *context) {
 struct kafka_lag *kafka_lag_watch(rd_kafka_t *consumer, const char *group) {
     struct kafka_lag *lag = g_new(struct kafka_lag, 1);
     *lag = (struct kafka_lag){consumer, metric_with(&kafka_consumer_lag, "group", group), NULL};
-    lag->worker = worker_start("kafka-lag", measure, lag);
+    lag->worker = worker_start_dozing("kafka-lag", measure, lag, DOZING_PERIOD_MS);
     return lag;
 }
 

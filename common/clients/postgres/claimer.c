@@ -1,6 +1,7 @@
 #include "common/clients/postgres/claimer.h"
 
 #include "common/base/clock.h"
+#include "common/base/doze.h"
 #include "common/base/worker.h"
 #include "common/runtime/log.h"
 
@@ -81,7 +82,8 @@ struct claimer *claimer_start(struct db *db, struct claim_rules rules) {
     for (int64_t i = 0; i < rules.threads; i++) {
         struct hand *hand = &claimer->hands[i];
         hand->claimer = claimer;
-        hand->worker = worker_start(rules.name, step, hand);
+        hand->worker =
+            worker_start_dozing(rules.name, step, hand, rules.is_punctual ? DOZE_LIGHT_MS : DOZE_DEEP_MS);
     }
     return claimer;
 }

@@ -30,6 +30,7 @@ struct claim_rules {
     int64_t limit;     /* Of rows in a claim. One that reaches it is followed by the next at once. */
     int64_t claim_ms, poll_ms;
     int64_t grace_ms; /* Rows are left to others until they have been due for this long. */
+    bool is_punctual; /* It looks every second even while the process dozes. */
 
     /* May be NULL. It runs before each claim, and can lower that claim's limit, even to 0. */
     enum err (*make_room)(void *context, int64_t *limit);

@@ -2,17 +2,20 @@
 
 #include "common/base/clock.h"
 #include "common/base/cohort.h"
+#include "common/base/doze.h"
 #include "common/base/lock.h"
 #include "common/base/worker.h"
 #include "common/clients/postgres/needs.h"
 #include "common/clients/postgres/postgres.h"
 #include "common/runtime/health.h"
 
+#include <errno.h>
+#include <semaphore.h>
 #include <stdatomic.h>
 
 #define DEPENDENCY "PostgreSQL"
 
-enum { CHECK_PERIOD_MS = 1000, RECHECK_PERIOD_MS = 200 };
+enum { CHECK_PERIOD_MS = 1000, RECHECK_PERIOD_MS = 200, TURN_TIMEOUT_MS = 5000 };
 
 struct db {
     const char *url;
@@ -21,6 +24,8 @@ struct db {
     bool migrated;        /* The checker's. */
     atomic_bool is_known; /* Until a connection is lost, after which another server may have the address. */
     _Atomic int64_t failed_ms; /* When a check last failed, by the steady clock. */
+    bool is_limited;
+    sem_t turns; /* If it is limited, how many more statements can run now. */
 
     pthread_mutex_t mutex;
     GQueue idle; /* At most one for each thread that has run a statement. */
@@ -63,14 +68,39 @@ static enum err current_outage(struct db *db) {
     return db->outage.err == ERR_OK ? ERR_OK : failure_raise(&db->outage);
 }
 
-enum err db_run_encoded(struct db *db, const char *sql, const struct encoded_parameters *parameters,
-                        Rows **out) {
-    TRY(cohort_require_alone());
-    TRY(current_outage(db));
+void db_limit(struct db *db, int64_t statements) {
+    db->is_limited = statements > 0;
+    sem_init(&db->turns, 0, (unsigned)statements);
+}
+
+static enum err await_turn(struct db *db) {
+    int64_t until_ms = clock_steady_ms() + TURN_TIMEOUT_MS;
+    struct timespec until = {.tv_sec = until_ms / 1000, .tv_nsec = until_ms % 1000 * 1000000};
+    if (db->is_limited && TEMP_FAILURE_RETRY(sem_clockwait(&db->turns, CLOCK_MONOTONIC, &until)) != 0) {
+        return FAIL(ERR_UNAVAILABLE, "POSTGRES_UNAVAILABLE",
+                    "all of postgres-connections were busy for %d ms", TURN_TIMEOUT_MS);
+    }
+    return ERR_OK;
+}
+
+static enum err run_in_turn(struct db *db, const char *sql, const struct encoded_parameters *parameters,
+                            Rows **out) {
     struct connection *connection = NULL;
     TRY(take_connection(db, &connection));
     enum err err = connection_run_encoded(connection, sql, parameters, out);
     give_back(db, connection);
+    return err;
+}
+
+enum err db_run_encoded(struct db *db, const char *sql, const struct encoded_parameters *parameters,
+                        Rows **out) {
+    TRY(cohort_require_alone());
+    TRY(current_outage(db));
+    TRY(await_turn(db));
+    enum err err = run_in_turn(db, sql, parameters, out);
+    if (db->is_limited) {
+        sem_post(&db->turns);
+    }
     return err;
 }
 
@@ -132,7 +162,7 @@ enum err db_new(const char *url, enum err (*migrate)(struct connection *connecti
         .outage = {ERR_UNAVAILABLE, "POSTGRES_UNAVAILABLE", "PostgreSQL has not been reached yet"},
     };
     health_require(DEPENDENCY);
-    db->checker = worker_start("postgres-check", check, db);
+    db->checker = worker_start_dozing("postgres-check", check, db, DOZE_DEEP_MS);
     *out = db;
     return ERR_OK;
 }

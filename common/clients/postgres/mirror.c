@@ -1,6 +1,7 @@
 #include "common/clients/postgres/mirror.h"
 
 #include "common/base/cohort.h"
+#include "common/base/doze.h"
 #include "common/base/lock.h"
 #include "common/base/worker.h"
 #include "common/runtime/log.h"
@@ -84,7 +85,7 @@ struct mirror *mirror_start(struct db *db, struct mirror_rules rules) {
     struct mirror *mirror = g_new(struct mirror, 1);
     *mirror =
         (struct mirror){db, rules, .loading = PTHREAD_MUTEX_INITIALIZER, .mutex = PTHREAD_MUTEX_INITIALIZER};
-    mirror->poller = worker_start(rules.name, poll_version, mirror);
+    mirror->poller = worker_start_dozing(rules.name, poll_version, mirror, DOZE_DEEP_MS);
     return mirror;
 }
 

@@ -1,5 +1,6 @@
 #include "common/clients/redis/cluster.h"
 
+#include "common/base/doze.h"
 #include "common/base/lock.h"
 #include "common/base/worker.h"
 
@@ -173,7 +174,7 @@ void cluster_watch(struct cluster *cluster, void *context, void (*on_checked)(vo
     LOCKED(&cluster->mutex);
     cluster->context = context;
     cluster->on_checked = on_checked;
-    cluster->checker = worker_start("redis-check", check, cluster);
+    cluster->checker = worker_start_dozing("redis-check", check, cluster, DOZE_DEEP_MS);
 }
 
 static struct worker *take_checker(struct cluster *cluster) {

@@ -1,6 +1,7 @@
 #include "common/flagfall/live/sign_outs.h"
 
 #include "common/base/backoff.h"
+#include "common/base/doze.h"
 #include "common/base/lock.h"
 #include "common/base/worker.h"
 #include "common/flagfall/live/channels.h"
@@ -73,7 +74,8 @@ struct sign_outs *sign_outs_start(struct rpc_server *server, struct loop *loop, 
     struct sign_outs *sign_outs = g_new(struct sign_outs, 1);
     *sign_outs = (struct sign_outs){
         server, loop, listener, source, .reading = PTHREAD_MUTEX_INITIALIZER, .digest = g_strdup("")};
-    sign_outs->reader = worker_start("sign-outs", read_again, sign_outs);
+    /* Redis wakes it, and a process does not doze while Redis is away. */
+    sign_outs->reader = worker_start_dozing("sign-outs", read_again, sign_outs, DOZE_DEEP_MS);
     loop_run(loop, subscribe, sign_outs);
     return sign_outs;
 }

@@ -1,5 +1,6 @@
 #include "common/flagfall/peer/peer.h"
 
+#include "common/base/doze.h"
 #include "common/base/lock.h"
 #include "common/base/worker.h"
 #include "common/runtime/health.h"
@@ -128,7 +129,7 @@ enum err peer_new(const struct peer_settings *settings, const struct auth_settin
     };
     renew_token(peer);
     health_require(DEPENDENCY); /* Until the first check, it may be refused. */
-    peer->checker = worker_start("peer-check", check, peer);
+    peer->checker = worker_start_dozing("peer-check", check, peer, DOZE_DEEP_MS);
     *out = peer;
     return ERR_OK;
 }
@@ -166,7 +167,7 @@ struct refusal_watch *refusal_watch_start(const char *dependency, struct rpc_cli
                                           const struct auth_settings *auth, enum role role) {
     struct refusal_watch *watch = g_new(struct refusal_watch, 1);
     *watch = (struct refusal_watch){dependency, client, auth, .role = role};
-    watch->checker = worker_start("refusal-check", check_refusal, watch);
+    watch->checker = worker_start_dozing("refusal-check", check_refusal, watch, DOZE_DEEP_MS);
     return watch;
 }
 

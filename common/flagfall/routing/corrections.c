@@ -1,6 +1,7 @@
 #include "common/flagfall/routing/corrections.h"
 
 #include "common/base/clock.h"
+#include "common/base/doze.h"
 #include "common/base/lock.h"
 #include "common/base/worker.h"
 #include "common/flagfall/geo/cell.h"
@@ -53,7 +54,7 @@ struct corrections *corrections_watch(const char *path) {
                   .later_warning = "travel-time corrections not loaded; the last good ones stay in use"},
     };
     poll_file(corrections); /* So that a restart's first quotes are priced as its last ones were. */
-    corrections->poller = worker_start("corrections", poll_file, corrections);
+    corrections->poller = worker_start_dozing("corrections", poll_file, corrections, DOZE_DEEP_MS);
     return corrections;
 }
 

@@ -1,6 +1,7 @@
 #include "common/flagfall/routing/osrm.h"
 
 #include "common/base/clock.h"
+#include "common/base/doze.h"
 #include "common/base/worker.h"
 #include "common/clients/http/http.h"
 #include "common/runtime/health.h"
@@ -72,7 +73,7 @@ struct osrm *osrm_new(const char *url, int64_t timeout_ms) {
         .http = http_client_new((struct http_settings){timeout_ms, MAX_REPLY_BYTES, .ignores_proxy = true}),
     };
     health_expect(DEPENDENCY);
-    osrm->prober = worker_start("osrm-probe", probe, osrm);
+    osrm->prober = worker_start_dozing("osrm-probe", probe, osrm, DOZE_DEEP_MS);
     return osrm;
 }
 

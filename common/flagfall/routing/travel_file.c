@@ -1,6 +1,7 @@
 #include "common/flagfall/routing/travel_file.h"
 
 #include "common/base/clock.h"
+#include "common/base/doze.h"
 #include "common/base/lock.h"
 #include "common/base/worker.h"
 #include "common/flagfall/routing/file_watch.h"
@@ -111,7 +112,7 @@ struct travel_file *travel_file_watch(const char *path, struct osrm *osrm, doubl
         .osrm = osrm,
     };
     file_watch_poll(&file->watch);
-    file->poller = worker_start("travel-times", poll_file, file);
+    file->poller = worker_start_dozing("travel-times", poll_file, file, DOZE_DEEP_MS);
     return file;
 }
 

@@ -100,6 +100,8 @@ def program(build: Build, plan: Plan) -> Program:
         flags["--ca-file"] = plan.settings["FLAGFALL_RIDE_CA_FILE"]
         flags["--server-name"] = plan.settings.get("FLAGFALL_RIDE_SERVER_NAME", "")
     own = {name: plan.settings[name] for name in OWN_SETTINGS if name in plan.settings}
+    if plan.domain:  # Go would let its heap double between collections.
+        own["GOGC"] = "50"
     port = plan.ports[LABEL]
     return Program(
         label=LABEL,

@@ -28,6 +28,9 @@ JAVA_OPTIONS = [
 ]
 # Java would start with a sixty-fourth of the machine's memory, and in time touch it all.
 JAVA_SERVER_OPTIONS = ["-Xms32m", "-Xmn12m", "-XX:TrimNativeHeapInterval=60000"]
+# These would wake it five times a second.
+JAVA_SERVER_OPTIONS += ["-XX:+UnlockDiagnosticVMOptions", "-XX:GuaranteedSafepointInterval=0"]
+JAVA_SERVER_OPTIONS += ["-XX:AsyncDeflationInterval=0"]
 KAFKA_PROPERTIES = """\
 # Written afresh each time that Kafka starts.
 process.roles=broker,controller
@@ -56,6 +59,13 @@ broker.session.timeout.ms=4000
 KAFKA_SERVER_PROPERTIES = """\
 # With no second broker, only the disk can keep what was acknowledged through a power cut.
 log.flush.interval.messages=1
+# Every thread and timer costs, even with nothing to do. Where a name is above too, the last one counts.
+num.network.threads=1
+background.threads=2
+group.coordinator.threads=1
+metadata.max.idle.interval.ms=0
+broker.heartbeat.interval.ms=2000
+broker.session.timeout.ms=6000
 listener.security.protocol.map=PLAINTEXT:SASL_PLAINTEXT,CONTROLLER:SASL_PLAINTEXT
 inter.broker.listener.name=PLAINTEXT
 sasl.enabled.mechanisms=PLAIN
@@ -103,7 +113,7 @@ def postgres(build: Build, port: int, password: str, is_server: bool = False) ->
     settings = [f"--listen_addresses={HOST}", f"--port={port}", "--unix_socket_directories="]
     settings += ["--max_connections=400", "--jit=off"]
     if is_server:  # The system caches the rest of the database, and gives that memory up when it is needed.
-        settings += ["--shared_buffers=64MB", "--max_wal_size=256MB"]
+        settings += ["--shared_buffers=32MB", "--max_wal_size=256MB"]
     return Program(
         label="postgres",
         command=not_as_root([build.tool("postgres"), "-D", "postgres/data", *settings]),
@@ -119,7 +129,7 @@ def redis(build: Build, port: int, password: str | None = None) -> Program:
     """Without persistence: all that Flagfall keeps in Redis can be lost."""
 
     async def prepare(starter: Starter) -> None:
-        _write_private(starter.folder.records / "redis.conf", f"requirepass {password}\n")
+        _write_private(starter.folder.records / "redis.conf", f"requirepass {password}\nhz 2\n")
 
     settings = ["run/redis.conf"] if password else []
     return Program(

@@ -9,6 +9,11 @@ from launcher.ports import HOST
 from launcher.programs import Program
 
 CALLING_BY_TLS = ("CA_FILE", "SERVER_NAME", "CERT_FILE", "KEY_FILE")
+SERVER_SETTINGS = {
+    "FLAGFALL_DISK_DIR": "postgres",
+    "FLAGFALL_KAFKA_LONG_POLLS": "true",
+    "FLAGFALL_POSTGRES_CONNECTIONS": "12",
+}
 
 
 def endpoints(plan: Plan) -> dict[str, str | None]:
@@ -54,7 +59,8 @@ def _environment(folder: Folder, plan: Plan, member: Member) -> dict[str, str]:
         "FLAGFALL_TRAVEL_TIMES_FILE": str(folder.travel_times) if plan.router == "osrm" else None,
         "FLAGFALL_HEALTH_FILE": str(folder.health),
         "FLAGFALL_PUBLIC_URL": plan.public_url,
-        "FLAGFALL_DISK_DIR": "postgres" if plan.domain else None,
+        **(SERVER_SETTINGS if plan.domain else {}),
+        "FLAGFALL_DOZE_AFTER_MS": "10000" if plan.domain and plan.replicas == 1 else None,
         "FLAGFALL_RIDE_ADDRESS": f"file:{folder.root / front.REPLICA_LISTS['--ride']}",
         "FLAGFALL_TRAIL_WRITER": _replicas(plan, "trail-writer", member),
         **_logins(plan),

@@ -1,5 +1,6 @@
 #include "services/ride/booking/areas.h"
 
+#include "common/base/doze.h"
 #include "common/base/lock.h"
 #include "common/base/worker.h"
 #include "common/flagfall/geo/cell.h"
@@ -65,6 +66,9 @@ static int64_t recount(void *context) {
         log_debug("cannot count waiting rides", LOG_ERROR);
         return COUNT_PERIOD_MS;
     }
+    if (rows_count(rows) > 0) {
+        doze_stir(); /* Their offers and deadlines must end on time. */
+    }
     LOCKED(&areas->mutex);
     g_hash_table_remove_all(areas->waiting);
     int64_t most = 0;
@@ -85,7 +89,7 @@ struct areas *areas_start(struct db *db, int64_t max_waiting_rides) {
         .mutex = PTHREAD_MUTEX_INITIALIZER,
         .waiting = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL),
     };
-    areas->counter = worker_start("area-count", recount, areas);
+    areas->counter = worker_start_dozing("area-count", recount, areas, DOZE_DEEP_MS);
     return areas;
 }
 

@@ -158,6 +158,7 @@ struct timers *timers_start(struct context *context) {
         .limit = BATCH_SIZE,
         .claim_ms = CLAIM_MS,
         .poll_ms = TICK_MS,
+        .is_punctual = true,
         .work = fire_all,
         .context = timers,
     };

@@ -1,6 +1,7 @@
 #include "services/ride/notifying/webhooks.h"
 
 #include "common/base/clock.h"
+#include "common/base/doze.h"
 #include "common/base/worker.h"
 #include "common/clients/http/http.h"
 #include "common/clients/postgres/batch.h"
@@ -183,7 +184,7 @@ enum err webhooks_start(const struct notify_settings *settings, struct db *db, s
     for (size_t i = 0; i < webhooks->endpoints.count; i++) {
         open_line(webhooks, &webhooks->endpoints.items[i], &webhooks->lines[i]);
     }
-    webhooks->keeper = worker_start("webhook-keeper", keep_tables, webhooks);
+    webhooks->keeper = worker_start_dozing("webhook-keeper", keep_tables, webhooks, DOZE_DEEP_MS);
     struct event_reader reader = {"flagfall-webhooks", .wants_payments = true, queue_events, webhooks};
     return event_feed_start(kafka, reader, &webhooks->feed);
 }

@@ -3,6 +3,7 @@
 #include "services/ride/store/relay.h"
 
 #include "common/base/clock.h"
+#include "common/base/doze.h"
 #include "common/base/worker.h"
 #include "common/runtime/log.h"
 #include "common/runtime/metrics.h"
@@ -188,11 +189,13 @@ static int64_t step(void *context) {
 struct relay *relay_start(const struct outbox *outbox, struct db *db, struct kafka *kafka) {
     struct relay *relay = g_new(struct relay, 1);
     *relay = (struct relay){.outbox = outbox, .db = db, .kafka = kafka};
-    relay->worker = worker_start("outbox-relay", step, relay);
+    /* A doze is short of the idle_session_timeout which would cost it the lock. */
+    relay->worker = worker_start_dozing("outbox-relay", step, relay, DOZE_DEEP_MS);
     return relay;
 }
 
 void relay_wake(struct relay *relay) {
+    doze_stir();
     if (clock_steady_ms() >= relay->next_ms) {
         worker_wake(relay->worker);
     }

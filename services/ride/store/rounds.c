@@ -1,6 +1,7 @@
 #include "services/ride/store/rounds.h"
 
 #include "common/base/clock.h"
+#include "common/base/doze.h"
 #include "common/base/id.h"
 #include "common/base/lock.h"
 #include "common/base/worker.h"
@@ -102,7 +103,7 @@ static int64_t step(void *context) {
 struct round_mover *round_mover_start(struct db *db, struct redis *redis, int64_t settle_ms) {
     struct round_mover *mover = g_new(struct round_mover, 1);
     *mover = (struct round_mover){db, redis, settle_ms, .mutex = PTHREAD_MUTEX_INITIALIZER};
-    mover->worker = worker_start("round-mover", step, mover);
+    mover->worker = worker_start_dozing("round-mover", step, mover, DOZE_DEEP_MS);
     return mover;
 }
 

@@ -35,7 +35,8 @@ class Server(Stack):
             self.certificate = self.authority.issue(f"DNS:{DOMAIN}")
             flags += ["--public-cert-file", self.certificate.file]
             flags += ["--public-key-file", self.certificate.key_file]
-        super().__init__(folder, flags, settings)
+        # A ride that is booked just as Kafka dies has to outlast its restart.
+        super().__init__(folder, flags, {"DISPATCH_DEADLINE_MS": 60_000} | (settings or {}))
 
     def channel(self, endpoint=None, replica=0):
         if "public" not in self._channels:
