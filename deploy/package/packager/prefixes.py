@@ -14,7 +14,10 @@ SYSTEM_PATHS = {
 # The rest is optional, or found from the program's own path. It moves to where only root can put things.
 HOME = b"/opt/flagfall/deps/main"
 # PostgreSQL finds its files from its own path only if the prefix has the length that it was compiled with.
-POSTGRES_PROGRAMS = ("postgres", "initdb", "psql", "pg_dump", "pg_restore")
+POSTGRES_PROGRAMS = (
+    *("postgres", "initdb", "psql", "pg_dump", "pg_restore"),
+    *("pg_basebackup", "pg_receivewal", "pg_verifybackup"),
+)
 FULL_LENGTH_HOME = HOME.ljust(255, b"/")
 
 

@@ -35,6 +35,8 @@ class Server(Stack):
             self.certificate = self.authority.issue(f"DNS:{DOMAIN}")
             flags += ["--public-cert-file", self.certificate.file]
             flags += ["--public-key-file", self.certificate.key_file]
+        self.roots_file = keys / "roots.pem"
+        self.roots_file.write_text(self.roots)
         # A ride that is booked just as Kafka dies has to outlast its restart.
         super().__init__(folder, flags, {"DISPATCH_DEADLINE_MS": 60_000} | (settings or {}))
 

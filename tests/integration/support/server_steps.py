@@ -35,7 +35,7 @@ def take_a_ride(server, where=HERE):
 
 
 def grpcurl(server, *arguments, flags=(), **options):
-    flags = ["-cacert", server.authority.file, "-servername", DOMAIN, *flags]
+    flags = ["-cacert", server.roots_file, "-servername", DOMAIN, *flags]
     return tool("grpcurl", *flags, f"{ports.HOST}:{server.port}", *arguments, **options)
 
 
