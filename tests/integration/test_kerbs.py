@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from launcher import city, osrm
-from support import Point, in_city, wait_until
+from support import Point, in_city, stays_true, wait_until
 from support.programs import BUILD, flagfall, shared_file
 
 # A tunnel runs east from MOUTH, under the city and out beyond it. It has no other way in or out.
@@ -153,3 +153,5 @@ def test_a_shop_above_a_tunnel_in_monaco(start_stack):
     stack = start_stack(map=shared_file("roads/monaco.osm.pbf"), without=["matching", "trail-writer"])
     fare = stack.rider().quote(Point(43.7347, 7.4206), Point(43.7342605, 7.4179639))
     assert fare.distance_meters == pytest.approx(1065, abs=15)
+    # Some of the points at which the travel times are compared with OSRM's map are in tunnels.
+    stays_true(lambda: "another map" not in stack.log("ride"), 2)

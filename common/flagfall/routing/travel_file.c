@@ -65,9 +65,11 @@ static enum err count_strays(const struct travel_file *file, int *out) {
     int64_t deadline_ms = clock_steady_ms() + COMPARE_TIMEOUT_MS;
     for (size_t i = 0; i < SAMPLES; i++) {
         struct vertex at = g_array_index(segments, struct segment, i * segments->len / SAMPLES).ends[0];
+        struct point point = {at.lat / 1e6, at.lng / 1e6};
         json_auto_t *reply = NULL;
-        TRY(osrm_ask_until(file->osrm, "nearest", &(struct point){at.lat / 1e6, at.lng / 1e6}, 1,
-                           "number=1" ON_ANY_ROAD, deadline_ms, &reply));
+        /* A route that goes nowhere, because `nearest` never answers with a tunnel or a motorway. */
+        TRY(osrm_ask_until(file->osrm, "route", (struct point[]){point, point}, 2,
+                           "overview=false" ON_ANY_ROAD, deadline_ms, &reply));
         const json_t *road = json_array_get(json_object_get(reply, "waypoints"), 0);
         *out += osrm_number(json_object_get(road, "distance"), INFINITY) > SAME_ROAD_M;
     }
