@@ -382,3 +382,25 @@ def test_rides_and_payments_in_trouble_are_listed_until_they_are_resolved(open_c
     for ride in (standing, silent, late):
         console.operator.CancelRide(ride_id=ride.ride_id)
     expect(console.region("Needs attention")).to_contain_text("Nothing needs attention")
+
+
+def test_the_desk_is_reminded_of_a_low_rating_and_of_a_licence_that_runs_out(open_console, office, here):
+    stack, operator = office.stack, office.stack.operator()
+    last_day = (datetime.now(UTC) + timedelta(days=10)).date().isoformat()
+    driver = stack.driver(here, display_name="Ana Costa", licence_expiry_date=last_day)
+    rider, _, ride = finished_ride(stack, here, driver=driver)
+    driver.SetAvailability(availability=pb.AVAILABILITY_OFF_DUTY)
+    rider.RateRide(ride_id=ride.ride_id, stars=1, comment=markup("rude"))
+    console = open_console(stack, role="dispatcher")
+    reminder = console.page.get_by_role("link", name="1 case is open")
+    expect(reminder).to_contain_text(markup("rude"))
+    expect(reminder).to_be_in_viewport()
+    expect(console.page.get_by_role("link", name="licence")).to_contain_text("Ana Costa")
+    assert_accessible(console.page)
+
+    reminder.click()
+    expect(console.page.locator("tbody tr")).to_contain_text(markup("rude"))
+    operator.CloseCase(case_id=operator.ListCases().cases[0].case_id, outcome="Rang both")
+    with console.page.expect_response(re.compile("/cases.*pageSize=1")):
+        console.link("Desk").click()
+    expect(reminder).to_have_count(0)

@@ -8,8 +8,10 @@ import { describeProblem } from "../../ui/problems";
 import { button, problemLine } from "../../ui/widgets";
 import { t } from "../../ui/words";
 import { type Booked, NewBooking } from "../book/booking";
+import { expiryWarning } from "../drivers/expiry";
 import type { Page, PageContext } from "../page";
 import { board } from "./board";
+import { casesReminder } from "./cases";
 import { showMarket } from "./market";
 import { LiveRides } from "./rows";
 
@@ -60,7 +62,14 @@ export class Desk {
     const title = t("desk.title");
     const heading = el("h1", { class: "unseen" }, title);
     const panel = el("div", { class: "desk-form" }, heading, this.calls, this.problem, this.slot);
-    const dock = el("div", { class: "desk-rides" }, this.confirmation, rides.element);
+    const dock = el(
+      "div",
+      { class: "desk-rides" },
+      this.confirmation,
+      rides.element,
+      casesReminder(context),
+      expiryWarning(context),
+    );
     return { title, layout: "desk", panel, dock, onQuery: (query) => this.obey(query) };
   }
 
