@@ -119,8 +119,9 @@ def _port_problems(container: Container, everyone: Mapping[str, Container]) -> I
         ):
             yield f"its health check asks for {path} on port {port}, which does not serve that"
 
-    values = [value for name, value in container.environment.items() if name.startswith("FLAGFALL_")]
-    for value in {*values, *(behaviour.peers if behaviour else ())}:
+    settings = {name: value for name, value in container.environment.items() if name.startswith("FLAGFALL_")}
+    settings.pop("FLAGFALL_PUBLIC_URL", None)  # Only browsers call it.
+    for value in {*settings.values(), *(behaviour.peers if behaviour else ())}:
         if address := re.fullmatch(r"(?:http://)?([\w.-]+):(\d+)", value):
             host, port = address[1], int(address[2])
             if host not in everyone or not everyone[host].listens_on(port):
