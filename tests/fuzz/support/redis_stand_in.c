@@ -6,6 +6,7 @@
 
 enum err run_nothing(struct redis *redis, struct redis_batch *batch) STANDS_IN_FOR(redis_run);
 const redisReply *same_reply(const struct redis_batch *batch, size_t index) STANDS_IN_FOR(redis_batch_reply);
+bool is_a_cluster(const struct redis *redis) STANDS_IN_FOR(redis_is_sharded);
 
 static redisReply answer;
 
@@ -31,6 +32,10 @@ const redisReply *redis_will_answer(struct arena *arena, const uint8_t *bytes, s
 
 enum err run_nothing(G_GNUC_UNUSED struct redis *redis, G_GNUC_UNUSED struct redis_batch *batch) {
     return ERR_OK;
+}
+
+bool is_a_cluster(G_GNUC_UNUSED const struct redis *redis) {
+    return true;
 }
 
 const redisReply *same_reply(G_GNUC_UNUSED const struct redis_batch *batch, G_GNUC_UNUSED size_t index) {
