@@ -229,6 +229,7 @@ def test_a_server_recovers_by_its_supervisor_and_by_its_unit(server):
 
 def test_a_server_is_backed_up_upgraded_examined_lost_and_restored(server, tmp_path):
     server.flagfall("backup", "--to", tmp_path / "backup")
+    server.down()  # Each command has a user namespace of its own, and cannot look into another's processes.
     server.flagfall("upgrade")
     ride = await_rides(server, time.monotonic(), in_city(12, 12))
     findings = json.loads(server.flagfall("doctor", "--json", check=False).stdout)["findings"]

@@ -205,6 +205,17 @@ def test_the_units_commands_bring_rides_back_after_everything_is_killed_at_once(
     assert rider.get(booked).create_time == booked.create_time
 
 
+@pytest.mark.long
+def test_only_the_front_door_keeps_the_units_capability(server):
+    def is_capable(pid):
+        return "CapPrm:\t0000000000000000" not in Path(f"/proc/{pid}/status").read_text()
+
+    entry = ["unshare", "--map-user=65534", "--map-group=65534", "--keep-caps"]
+    as_systemd(server, "ExecStartPre", "ExecStart", entry=entry)
+    pids = server.refresh()["pids"]
+    assert [name for name in EVERY_PROCESS if is_capable(pids[name][0])] == ["envoy"]
+
+
 @pytest.mark.parametrize(
     ("flags", "cause"),
     [

@@ -5,6 +5,7 @@ over its socket in place of a file, and keeps their records.
 """
 
 import contextlib
+import ctypes
 import json
 import os
 import shlex
@@ -27,6 +28,9 @@ from launcher.records import STOP_LIMIT_S, Identity, Orders, Record
 LOG_BYTES, OLD_LOGS = 10_000_000, 3
 # One that ends sooner than this restarts after a pause, which grows by a second each time, to a limit.
 STEADY_S, LONGEST_PAUSE_S = 10, 5
+PR_CAP_AMBIENT, PR_CAP_AMBIENT_CLEAR_ALL = 47, 4
+# The front door has the public port, and the watchdog may have to start another.
+BINDS_LOW_PORTS = ("envoy", "watchdog")
 
 
 def _clear_after_postgres(data: Path) -> None:
@@ -50,6 +54,13 @@ class Process(Subprocess):  # type: ignore[misc]
         pid = super().spawn()
         self.record = Record(Identity.of(pid or 0), Identity.of(os.getpid()), self.config.stopsignal)
         self._note(exit_status=None if pid else 127)
+
+    def _spawn_as_child(self, filename: str, arguments: list[str]) -> None:
+        """The unit's capability would hide a process's /proc from the same user's commands."""
+        if self.config.name not in BINDS_LOW_PORTS:
+            words = (PR_CAP_AMBIENT, PR_CAP_AMBIENT_CLEAR_ALL, 0, 0, 0)
+            ctypes.CDLL(None).prctl(*map(ctypes.c_ulong, words))
+        super()._spawn_as_child(filename, arguments)
 
     def finish(self, pid: int, status: int) -> None:
         self.backoff: int = min(self.backoff, LONGEST_PAUSE_S - 1)
