@@ -107,7 +107,8 @@ export class TokenKeeper implements Credentials {
       return;
     }
     // When new tokens are refused too, the settings are at fault, and asking at every call would not help.
-    if (performance.now() - this.replacedAt < RENEWAL_RETRY_MS) throw error;
+    const isRenewedInVain = performance.now() - this.replacedAt < RENEWAL_RETRY_MS;
+    if (isRenewedInVain && error.reason !== "SESSION_ENDED") throw error;
     await this.renew();
     this.replacedAt = performance.now();
   }
