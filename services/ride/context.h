@@ -8,7 +8,7 @@
 #include "domain/ride/ride.h"
 #include "domain/zones/rank.h"
 #include "services/ride/administering/map_settings.h"
-#include "services/ride/administering/site.h"
+#include "services/ride/administering/site_settings.h"
 
 struct context {
     struct db *db;

@@ -108,8 +108,7 @@ enum err handle_list_candidates(struct rpc_call *call) {
         driver_ids[i] = arena_text(call->arena, hits[i].car->driver_id);
     }
 
-    /* Drivers are never deleted, so each of the snapshots has a row among the names that are read after it.
-     */
+    /* Drivers are never deleted, so each snapshot has a row among the names that are read after it. */
     Flagfall__Internal__V1__DriverSnapshots snapshots = FLAGFALL__INTERNAL__V1__DRIVER_SNAPSHOTS__INIT;
     g_autoptr(Rows) names = NULL;
     TRY(snapshots_read(context->db, driver_ids, count, call->arena, &snapshots));
@@ -127,6 +126,7 @@ enum err handle_list_candidates(struct rpc_call *call) {
     reply->candidates = arena_array(call->arena, Flagfall__V1__DeskCandidate *, MAX_CANDIDATES);
     for (size_t i = 0; i < snapshots.n_drivers; i++) {
         size_t at = index_of(driver_ids, snapshots.drivers[i]->driver_id);
+        g_assert(named[at] != NULL);
         TRY(weigh(call, &job, hits[at].car, snapshots.drivers[i], named[at]));
         reply->candidates[reply->n_candidates++] = named[at];
     }
