@@ -50,6 +50,9 @@ def test_it_has_every_public_method_but_the_drivers_stream(operations):
     assert [(it["name"], it["in"]) for it in booking["parameters"]] == [("Idempotency-Key", "header")]
 
 
+FROM_PUBLIC_METHODS = "LINK_NOT_FOUND|TRACKER_KEY_INVALID|secret is required"
+
+
 def sample(schema, description):
     if "$ref" in schema:
         return description["components"]["schemas"][schema["$ref"].rpartition("/")[2]]["enum"][1]
@@ -67,7 +70,11 @@ def test_each_operation_reaches_its_own_method_with_all_its_parameters(world, de
         query = "&".join(f"{it['name']}={sample(it['schema'], description)}" for it in in_query)
         body = {} if "requestBody" in operation else None
         answer = matcher.call(verb, f"{re.sub(r'{\w+}', '1', path)}?{query}", body)
-        assert answer.json["message"] == f"the role matcher may not call {name}"
+        if path.startswith("/v1/public/"):
+            # These look at no token, so it is the method itself that answers.
+            assert answer.status == 200 or re.search(FROM_PUBLIC_METHODS, answer.body.decode()), name
+        else:
+            assert answer.json["message"] == f"the role matcher may not call {name}"
 
 
 def test_real_requests_and_answers_fit_their_schemas(world, here, description, operations):

@@ -260,9 +260,8 @@ def open_streams(stack, here):
 def assert_streams_end(streams):
     for user, inbox in streams.items():
         assert (inbox.await_end(), reason_of(inbox.call)) == ENDED
-        wait_until(lambda u=user: refusal_of(u.GetIdentity) == "SESSION_ENDED", "the replica to refuse")
-        with refused(*ENDED):
-            user.ReportLocation()
+        for call in (user.GetIdentity, user.ReportLocation):
+            wait_until(lambda c=call: refusal_of(c) == "SESSION_ENDED", "each server to refuse")
 
 
 def test_ending_a_session_closes_its_streams_on_every_server_and_no_others(pair, here):

@@ -187,7 +187,7 @@ def pooler(database, port, folder, *settings):
     lines += [f"listen_addr = {ports.HOST}", f"listen_port = {port}", "unix_socket_dir =", *settings]
     lines += ["auth_type = scram-sha-256", "auth_file = users"]
     (folder / "pgbouncer.ini").write_text("\n".join(lines))
-    command = [*servers._not_as_root([PGBOUNCER]), "pgbouncer.ini"]
+    command = [*servers.not_as_root([PGBOUNCER]), "pgbouncer.ini"]
     with running(
         command, folder / "pgbouncer.log", cwd=folder, env={"LD_LIBRARY_PATH": PGBOUNCER.parent}
     ) as process:

@@ -85,7 +85,7 @@ def test_an_operator_sets_a_held_bill(open_console, world, here, ending):
     expect(console.region("Timeline")).to_contain_text("Bill set")
     expect(console.button("Set the bill…")).to_be_hidden()
     console.link(rider.id).click()
-    expect(console.region("Rider")).to_contain_text("Owes $2.50")
+    expect(console.region("Account")).to_contain_text("Owes $2.50")
 
 
 def test_a_redispatch_in_mid_trip_sends_a_car_to_the_passenger_and_splits_the_fare(open_console, world, here):

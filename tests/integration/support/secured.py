@@ -116,7 +116,7 @@ class SecuredStack(Stack):
 
     def _service(self, name):
         """Each has its secrets in files, and logs in to Kafka in a way of its own."""
-        settings = self.settings | self.right_settings()
+        settings = {"RIDE_ADDRESS": self._plan.address("ride-1")} | self.settings | self.right_settings()
         settings |= {
             "location-gateway": {"KAFKA_SASL": "PLAIN"},
             "matching": {"KAFKA_SASL": "SCRAM-SHA-256"},
