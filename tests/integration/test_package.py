@@ -136,6 +136,7 @@ def test_a_ride_is_booked_in_the_demos_console_and_explained_and_traced(package,
             console.field("Name").fill("By phone")
             console.field("Name").press("Enter")
             console.button("Book").click()
+            console.open_booked()
             expect(console.region("Explanation")).to_contain_text("Accepted")
             expect(console.region("Timeline")).to_contain_text("Completed", timeout=COMMAND_LIMIT_S * 1000)
             expect(console.region("Trail")).to_contain_text(re.compile(r"\d+ points\."))
@@ -156,7 +157,7 @@ def test_a_demo_runs_and_its_rides_can_be_audited_and_traced(packaged, package):
     try:
         for path in ("/console/", "/openapi.json"):
             assert fetch(status["endpoints"]["http"], path).status == 200
-        assert b"version" in fetch(status["endpoints"]["http"], "/v1/public/map").body  # It was imported.
+        assert b"version" in fetch(status["endpoints"]["http"], "/v1/public/map").read()  # Imported.
         loaded = {path for process in status["processes"] for path in libraries_loaded_by(process["pid"])}
         from_system = {path.name for path in loaded if not path.is_relative_to(package)}
         assert "libc.so.6" in from_system and all(map(GLIBC.match, from_system)), from_system
@@ -233,7 +234,9 @@ def test_a_server_is_backed_up_upgraded_examined_lost_and_restored(server, tmp_p
     server.flagfall("upgrade")
     ride = await_rides(server, time.monotonic(), in_city(12, 12))
     findings = json.loads(server.flagfall("doctor", "--json", check=False).stdout)["findings"]
-    assert {"processes_ok", "map_ok", "lag_ok", "backup_same_disk"} <= {each["code"] for each in findings}
+    codes = {each["code"] for each in findings}
+    assert {"map_ok", "lag_ok", "backup_same_disk"} <= codes, findings
+    assert codes & {"processes_ok", "processes_restarting"}, findings  # The last test killed them all.
 
     server.down()
     shutil.rmtree(server.folder)

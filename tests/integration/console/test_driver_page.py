@@ -363,7 +363,7 @@ def test_a_shared_ride_on_the_map_in_french(browser, start_stack, tmp_path):
         ride = rider.request(fare, passenger=pb.Passenger(name=name))
         offer(stack, ride, driver, pickup_eta_ms=600_000, **fields)
         phone.expect_heading("Course partagée")
-        expect(page.locator(".route b")).to_have_text([re.compile("^Près d")] * 2)
+        expect(page.locator(".route b")).to_have_text([re.compile("^Vers ")] * 2)
         check(phone)
         phone.press("Accepter")
         expect(page.get_by_role("main")).to_contain_text(name)
@@ -372,7 +372,6 @@ def test_a_shared_ride_on_the_map_in_french(browser, start_stack, tmp_path):
     def visit(place, *steps):
         phone.drive_to(place.location)
         expect(page.get_by_role("main")).to_contain_text("Vous y êtes")
-        expect(car).to_be_in_viewport()
         phone.press(*steps)
 
     phone.press("Prendre mon service")
@@ -403,6 +402,7 @@ def test_a_shared_ride_on_the_map_in_french(browser, start_stack, tmp_path):
     page.emulate_media(color_scheme="dark")
     expect(page.locator("html")).to_have_class("night")
     check(phone)
+    expect(car).to_be_in_viewport()  # The map gave way to the longer plan, and is back.
     visit(ride.destination, "Terminer la course")
     rider.await_state(ride, pb.RIDE_STATE_COMPLETED)
     phone.close()
