@@ -101,7 +101,7 @@ COMPOSE_MISTAKES = {
     "wrong target": ("target: flagfall-http", "target: http", "http is not a target"),
     "unknown secret": ("secrets/postgres-url", "secrets/pg-url", "pg-url, which is not mounted"),
     "wrong health check": ('"9402", /readyz', '"9402", /ready', "matching: .* asks for /ready on"),
-    "public plaintext": ("127.0.0.1:${HTTP", "${HTTP", "8080 is published beyond loopback, in plaintext"),
+    "public plaintext": ('"127.0.0.1:${HTTP', '"${HTTP', "8080 is published beyond loopback, in plaintext"),
     "wrong port": ("ADDRESS: ride:7400", "ADDRESS: ride:7401", "calls ride:7401, where nothing listens"),
 }
 DOCKERFILE_MISTAKES = {
