@@ -7,12 +7,14 @@
 #include "common/runtime/libraries.h"
 #include "common/service/monitor.h"
 
+#include <malloc.h>
 #include <signal.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
 
 enum { STOP_POLL_US = 20000, USUAL_MAX_STRANGERS = 2000 };
+enum { TRIM_PERIOD_S = 10, HEAP_SLACK_BYTES = 512 << 10 };
 
 struct shared_settings {
     const char *listen, *metrics_listen;
@@ -107,6 +109,10 @@ static void prepare_process(void) {
         descriptors.rlim_cur = descriptors.rlim_max;
         setrlimit(RLIMIT_NOFILE, &descriptors);
     }
+
+    /* Left alone, both rise with the largest block ever freed, and trimming spares the ends of the heaps. */
+    mallopt(M_TRIM_THRESHOLD, HEAP_SLACK_BYTES);
+    mallopt(M_MMAP_THRESHOLD, HEAP_SLACK_BYTES);
 }
 
 static enum err load_keys(struct service *service, const struct shared_settings *shared, bool serves_users) {
@@ -166,6 +172,12 @@ static void drain(struct service *service, struct event_base *events) {
     }
 }
 
+/* malloc has many heaps, and each would keep the pages of the worst backlog that it ever held. */
+static void trim_heaps(G_GNUC_UNUSED evutil_socket_t fd, G_GNUC_UNUSED short what,
+                       G_GNUC_UNUSED void *context) {
+    malloc_trim(0);
+}
+
 static enum err serve(struct service *service, struct event_base *events) {
     struct monitor *monitor = NULL;
     TRY(rpc_server_start(service->server, service->listen));
@@ -181,7 +193,10 @@ static enum err serve(struct service *service, struct event_base *events) {
 
 enum err service_run(struct service *service) {
     struct event_base *events = event_base_new();
+    struct event *trimming = event_new(events, -1, EV_PERSIST, trim_heaps, NULL);
+    event_add(trimming, &(struct timeval){.tv_sec = TRIM_PERIOD_S});
     enum err err = serve(service, events);
+    event_free(trimming);
     event_base_free(events);
     rpc_server_stop(service->server);
     return err;

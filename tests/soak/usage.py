@@ -14,7 +14,7 @@ class Usage(NamedTuple):
 
 
 # None is a share of the process's size, so a large process cannot hide a larger leak. The heap's catches 40
-# bytes a ride in 100,000. malloc keeps the pages of the worst backlog so far, so memory rises in steps.
+# bytes a ride in 100,000. Memory also has the stacks of threads and fibers, which fill as they are used.
 # Pools of connections empty at a fault, and fill only as far as they are needed.
 # The heap counts threads' caches of freed blocks, unless GLIBC_TUNABLES=glibc.malloc.tcache_count=0.
 ALLOWED_GROWTH = Usage(heap_kib=4 << 10, memory_kib=24 << 10, descriptors=24, threads=2)
