@@ -77,13 +77,13 @@ static void stop_watching(struct rpc_stream *stream) {
 static const struct rpc_stream_handlers check_handlers = {.on_message = check};
 static const struct rpc_stream_handlers watch_handlers = {.on_message = watch, .on_close = stop_watching};
 static const struct rpc_method methods[] = {
-    {"Check", .stream = &check_handlers, .answers_once = true},
-    {"Watch", .stream = &watch_handlers},
+    {"Check", .stream = &check_handlers, .answers_once = true, .is_routine = true},
+    {"Watch", .stream = &watch_handlers, .is_routine = true},
     {0},
 };
 static const struct rpc_stream_handlers greet_handlers = {.on_message = greet};
 static const struct rpc_method peer_methods[] = {
-    {"Greet", SERVICE_ROLES, .stream = &greet_handlers, .answers_once = true},
+    {"Greet", SERVICE_ROLES, .stream = &greet_handlers, .answers_once = true, .is_routine = true},
     {0},
 };
 

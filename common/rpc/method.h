@@ -54,6 +54,7 @@ struct rpc_method {
     const struct rpc_stream_handlers *stream;
     bool streams_requests; /* Otherwise exactly one request is read. */
     bool answers_once;     /* A unary method in a stream's form. A server that stops lets it answer. */
+    bool is_routine;       /* It is called even when there is no work, so it does not end a doze. */
     struct wire_cut cut;   /* A list of the request whose length the handler judges for itself, if any. */
 };
 

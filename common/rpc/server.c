@@ -114,12 +114,6 @@ static enum err authorize(const struct acceptor *acceptor, const struct rpc_meth
     return ERR_OK;
 }
 
-/* These are called even when there is nothing to do. */
-static bool is_routine(const char *path) {
-    return g_str_has_prefix(path, "/grpc.") || g_str_has_suffix(path, "/Greet") ||
-           g_str_has_suffix(path, "/ListEndedSignIns");
-}
-
 static enum err admit(const struct acceptor *acceptor, struct rpc_stream *stream) {
     if (acceptor->server->stopping) {
         return drain_refusal();
@@ -144,7 +138,7 @@ static enum err admit(const struct acceptor *acceptor, struct rpc_stream *stream
             rpc_stream_finish(ousted, tokenless_refusal());
         }
     }
-    if (!is_routine(path)) {
+    if (!route->method->is_routine) {
         doze_stir();
     }
     const grpc_slice *key = header_find(&acceptor->headers, "idempotency-key");

@@ -3,7 +3,7 @@
  * context.
  *
  * SHARED calls run as a cohort, and again if they lose a race. ONLY keeps fields of the request for some
- * roles. */
+ * roles. A ROUTINE call does not end a doze. */
 #pragma once
 
 #include "common/rpc/server.h"
@@ -164,7 +164,7 @@
     METHOD(SESSIONS, OpenSessions,      open_sessions,      SESSIONS, GATEWAY) \
     METHOD(SESSIONS, ReadDrivers,       read_drivers,       SESSIONS, GATEWAY) \
     METHOD(SESSIONS, FindTracker,       find_tracker,       RECORDS,  GATEWAY) \
-    METHOD(SESSIONS, ListEndedSignIns,  list_ended_sign_ins, SESSIONS, GATEWAY) \
+    METHOD(SESSIONS, ListEndedSignIns,  list_ended_sign_ins, SESSIONS, GATEWAY, ROUTINE) \
     METHOD(SESSIONS, ConfirmReceipts,   confirm_receipts,   TRIPS,    GATEWAY)
 /* clang-format on */
 

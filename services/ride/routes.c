@@ -52,6 +52,7 @@
 
 /* clang-format off */
 #define SHARED .is_shared = true
+#define ROUTINE .is_routine = true
 #define ONLY(roles, ...) .reserved = {roles, {__VA_ARGS__}}
 #define AS_ROW(service, name, handler, lane, ...) \
     {service, LANE_##lane, {{#name, .blocking = handle_##handler, .roles = __VA_ARGS__}}},
