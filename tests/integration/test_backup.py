@@ -16,15 +16,18 @@ import pytest
 from chaos.disk import SmallDisk
 from launcher import city, programs, user_settings
 from launcher.backup.catalog import DAY_S, Base, Catalog, Mark, segment_of
+from launcher.backup.database import Database
+from launcher.backup.keeper import Keeper
 from launcher.backup.place import Access
 from launcher.failure import Failure
-from launcher.layout import Folder
+from launcher.layout import Build, Folder
+from launcher.plan import Plan
 from support import SERVICES, Point, flagfall, pb, refused, shared, wait_until
 from support.by_hand import SLOW_TIMERS, from_now, offer, snapshot
 from support.doctor import QUICK_STEWARD, examine
 from support.money import at_rest, audited, await_payment, steps_of
 from support.places import in_city
-from support.programs import FLAGFALL, environment, run
+from support.programs import BUILD, FLAGFALL, environment, run
 from support.seaweed import ACCESS_KEY, BUCKET, REGION, SECRET_KEY, seaweed
 from support.server import Server
 from support.sign_ins import invite, redeem, sign_in, stranger
@@ -294,7 +297,14 @@ def test_a_place_that_is_away_is_reported_and_a_gap_begins_the_backup_again(old,
         return old.sql("SELECT wal_status FROM pg_replication_slots") == [["lost"]]
 
     wait_until(is_lost, "PostgreSQL to let go of the WAL")
-    away.rename(old.place)
+    keeper = Keeper(
+        Folder(old.folder), Database.of(Build(BUILD), Plan.load(Folder(old.folder))), old.folder / "backup"
+    )
+    with keeper._state() as state, pytest.raises(Failure, match="never sent"):
+        # As a round does that looked at the slot just before it was lost.
+        away.rename(old.place)
+        place = keeper._place(state)
+        keeper._send_wal(state, place, Catalog.read(place))
     wait_until(lambda: len(catalog_in(old.place)["bases"]) == 2, "a new base")
     wait_until(lambda: not state_of(old)["errors"], "the backup to be well")
     restore = ("restore", "--dir", tmp_path, "--from", old.place, "--at", in_gap.isoformat())

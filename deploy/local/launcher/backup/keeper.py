@@ -194,6 +194,8 @@ class Keeper:
         boundary = (mark.segment + 1) * SEGMENT_BYTES
         options = [f"--slot={state.slot}", f"--endpos={catalog.lsn_text(boundary - 1)}", "--no-loop"]
         self.database.run("pg_receivewal", f"--directory={spool}", "--compress=gzip:1", *options)
+        if not self._look(state):  # From a lost slot, pg_receivewal takes what is left and says nothing.
+            raise Failure("PostgreSQL has let go of changes that were never sent, so the backup begins again")
         self._empty_spool(spool, place)
         state.received, contents.receipts = boundary, int(receipts or 0)
         contents.extend(state.slot, mark)
