@@ -7,6 +7,7 @@ from datetime import UTC, datetime, timedelta
 
 from support.api import pb
 from support.programs import BUILD
+from support.waiting import wait_until
 
 # No timer fires during a test unless the test moves it.
 SLOW_TIMERS = {"OFFER_WINDOW_MS": 300_000, "DISPATCH_DEADLINE_MS": 600_000, "DRIVER_SILENCE_MS": 600_000}
@@ -67,5 +68,11 @@ def from_now(**span):
 
 def bring_forward(stack, ride, minutes):
     """As if so much time had passed that a booking ahead were this near, with its timer due."""
-    pickup = f"date_trunc('second', now()) + interval '{minutes} min'"
-    stack.sql(f"UPDATE rides SET pickup_time = {pickup}, due_time = now() WHERE ride_id = '{ride.ride_id}'")
+    its = f"ride_id = '{ride.ride_id}' AND state = 'SCHEDULED'"
+    times = f"'{from_now(minutes=minutes)}', '{datetime.now(UTC)}'"
+    write = f"UPDATE rides SET (pickup_time, due_time) = ({times}) WHERE {its}"
+    is_unseen = f"SELECT 1 FROM rides WHERE {its} AND (pickup_time, due_time) = ({times})"
+    # This leaves the version alone, so a look that is under way can undo it. Looks come one after another.
+    stack.sql(write)
+    wait_until(lambda: not stack.sql(is_unseen), "the timer to look")
+    stack.sql(write)
