@@ -29,7 +29,7 @@ class Car:
     def __init__(self, phone, record, chance, max_rides):
         self.max_rides = max_rides
         self._phone, self._record, self._chance = phone, record, chance
-        self._center = somewhere(chance)
+        self.center = somewhere(chance)
         self._clock_error_ms = chance.choice([0, 0, 0, -3_600_000, 90_000])
         self._offer_chance = random.Random(chance.random())
         self._sequence = itertools.count(1)
@@ -53,7 +53,7 @@ class Car:
             return
         self._last_fix_ms = time_ms
         angle = time_ms / 1000 * SPEED_M_PER_S / CIRCUIT_RADIUS_M
-        position = self._center.moved(CIRCUIT_RADIUS_M * math.sin(angle), CIRCUIT_RADIUS_M * math.cos(angle))
+        position = self.center.moved(CIRCUIT_RADIUS_M * math.sin(angle), CIRCUIT_RADIUS_M * math.cos(angle))
         self._record.fixes.append(Fix(self._phone.user_id, time_ms, position))
         ping = pb.Ping(sequence=next(self._sequence), location=position.lat_lng)
         ping.fix_time.FromMilliseconds(time_ms + self._clock_error_ms)

@@ -73,8 +73,10 @@ class Rider:
 
     async def _reserve(self, chance):
         wish = Wish(chance)
+        driver_id, pickup = self._desk.choose_reservation()
+        wish.trip["pickup"] = wish.other_trip["pickup"] = pickup
         request = await self._quote(self._desk.phone, wish, pickup_time=wish.soon())
-        await self._take(self._desk.phone, request | {"driver_id": self._desk.choose_driver()}, wish)
+        await self._take(self._desk.phone, request | {"driver_id": driver_id}, wish)
 
     async def _send_three_cars(self, chance):
         wish = Wish(chance)
