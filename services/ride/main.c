@@ -29,7 +29,7 @@ enum { MAX_RANK_CALLS = 256 }; /* Any more rides wait for their matchers. */
 
 struct settings {
     const char *postgres_url, *tariff_file, *health_file, *time_zone;
-    int64_t postgres_connections;
+    int64_t postgres_connections, postgres_lifetime_s;
     bool migrate_only;
     double max_speed_kmh;
     double travel_scale;
@@ -60,6 +60,8 @@ static const struct setting rows[] = {
     {"postgres-connections", SETTING_INTEGER, FIELD(postgres_connections), .fallback = "0", .max = 1000,
      .help = "The most that the threads share, since each takes megabytes of PostgreSQL's memory. Checks and "
              "outboxes add three. 0 is no limit."},
+    {"postgres-lifetime-s", SETTING_INTEGER, FIELD(postgres_lifetime_s), .fallback = "300", .max = 86400,
+     .help = "A shared connection is closed at about this age, which frees what it holds. 0 is never."},
     {"shed-after-ms", SETTING_INTEGER, FIELD(lanes.shed_after_ms), .fallback = "250", .min = 1, .max = 60000,
      .help = "Quotes and bookings are refused while drivers' answers wait this long for a thread."},
     {"disk-dir", SETTING_TEXT, FIELD(lanes.disk_dir), .fallback = "",
@@ -207,7 +209,7 @@ static enum err prepare(const struct settings *settings, struct context *context
     }
     TRY(stripe_new(&settings->stripe, tariff.currency, &context->stripe));
     TRY(db_new(settings->postgres_url, migrate, &context->db));
-    db_limit(context->db, settings->postgres_connections);
+    db_limit(context->db, settings->postgres_connections, settings->postgres_lifetime_s * 1000);
     context->tariffs = tariffs_start(context->db, tariff_text);
     return kafka_new(&settings->kafka, flagfall_topics, TOPIC_COUNT, kafka);
 }

@@ -40,7 +40,8 @@ SETTINGS = {
     "STRIPE_TIMEOUT_MS": 5000,
     "STRIPE_RETRY_MS": 200,
     "LOG_LEVEL": "warn",
-    # What is meant to be kept for hours is kept for a minute, so that the warm-up fills it.
+    # What is meant to be kept for longer is kept for a minute, so that the warm-up fills it.
+    "POSTGRES_LIFETIME_S": 60,
     "TRAIL_BACKLOG_MS": 60_000,
     "TRAIL_FLUSH_MS": 20_000,
     "EXPLAIN_TTL_S": 60,

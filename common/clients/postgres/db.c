@@ -24,6 +24,7 @@ struct db {
     bool migrated;        /* The checker's. */
     atomic_bool is_known; /* Until a connection is lost, after which another server may have the address. */
     _Atomic int64_t failed_ms; /* When a check last failed, by the steady clock. */
+    _Atomic int64_t lifetime_ms;
     bool is_limited;
     sem_t turns; /* If it is limited, how many more statements can run now. */
 
@@ -63,12 +64,26 @@ static void close_idle(struct db *db) {
     }
 }
 
+static struct connection *pop_aged(struct db *db) {
+    int64_t latest_ms = clock_steady_ms() - db->lifetime_ms;
+    LOCKED(&db->mutex);
+    for (GList *link = db->idle.tail; link != NULL && db->lifetime_ms > 0; link = link->prev) {
+        struct connection *connection = link->data;
+        if (connection_opened_ms(connection) <= latest_ms) {
+            g_queue_delete_link(&db->idle, link);
+            return connection;
+        }
+    }
+    return NULL;
+}
+
 static enum err current_outage(struct db *db) {
     LOCKED(&db->mutex);
     return db->outage.err == ERR_OK ? ERR_OK : failure_raise(&db->outage);
 }
 
-void db_limit(struct db *db, int64_t statements) {
+void db_limit(struct db *db, int64_t statements, int64_t lifetime_ms) {
+    db->lifetime_ms = lifetime_ms;
     db->is_limited = statements > 0;
     sem_init(&db->turns, 0, (unsigned)statements);
 }
@@ -138,6 +153,7 @@ static enum err reach(struct db *db) {
 
 static int64_t check(void *context) {
     struct db *db = context;
+    connection_close(pop_aged(db)); /* One at a time, so that those which opened together drift apart. */
     enum err err = reach(db);
     {
         LOCKED(&db->mutex);

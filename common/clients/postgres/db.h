@@ -11,8 +11,9 @@ struct db;
 /* Borrows `url`. It fails only if that is not a connection string. */
 MUST_USE enum err db_new(const char *url, enum err (*migrate)(struct connection *connection),
                          struct db **out);
-/* Before any statement. At most this many then run at once, on as many connections. 0 is no limit. */
-void db_limit(struct db *db, int64_t statements);
+/* Before any statement. At most this many then run at once, on as many connections. Each is closed between
+ * statements once it is that old, because both of its ends keep the memory of its largest. 0 is no limit. */
+void db_limit(struct db *db, int64_t statements, int64_t lifetime_ms);
 void db_free(struct db *db);
 
 /* As connection_run. In a cohort it fails, so that the member is run again alone: batch.h has a way to share.
