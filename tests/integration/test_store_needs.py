@@ -258,3 +258,16 @@ def test_a_database_that_turns_read_only_is_named_until_it_takes_writes(world, s
     service.await_lack("PostgreSQL", "is read-only")
     world.sql(f"ALTER DATABASE {name} RESET default_transaction_read_only")
     service.await_up("PostgreSQL")
+
+
+def test_shared_connections_are_replaced_as_they_age(world, start, database):
+    start("ride", POSTGRES_URL=database.geturl(), POSTGRES_LIFETIME_S=1).await_up("PostgreSQL")
+
+    def claimers():
+        """The outboxes keep theirs, for their locks."""
+        is_claim = f"datname = '{database.path[1:]}' AND query LIKE '%SKIP LOCKED%'"
+        return wait_until(lambda: world.sql(f"SELECT pid FROM pg_stat_activity WHERE {is_claim}"))
+
+    first = ", ".join(pid for (pid,) in claimers())
+    wait_until(lambda: not world.sql(f"SELECT 1 FROM pg_stat_activity WHERE pid IN ({first})"), "them to go")
+    assert claimers()
