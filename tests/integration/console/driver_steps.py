@@ -17,6 +17,9 @@ navigator.wakeLock.request = async () => {
 navigator.vibrate = (pattern) => hardware.vibrations.push(pattern);
 const start = OscillatorNode.prototype.start;
 OscillatorNode.prototype.start = function (at) { hardware.notes++; start.call(this, at); };
+// Chromium's offline mode lapses for a moment as a page loads, and Playwright's routes do not hold either.
+const send = fetch;
+window.fetch = (...call) => (localStorage.tunnel ? Promise.reject(new TypeError("offline")) : send(...call));
 """
 
 
@@ -59,6 +62,10 @@ class DriverPhone:
         self.page.locator(".signing-in button.primary").tap()
         expect(self.page.locator(".duty")).to_be_visible()
         return self
+
+    def set_offline(self, is_offline):
+        self.page.evaluate("(value) => (localStorage.tunnel = value)", "yes" if is_offline else "")
+        self.context.set_offline(is_offline)
 
     def button(self, name):
         return self.page.get_by_role("button", name=name, exact=True)

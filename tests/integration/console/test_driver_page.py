@@ -177,7 +177,7 @@ def test_a_whole_trip_without_a_network_is_kept_across_a_reload_and_billed_in_fu
     phone.driver.stack.sql(
         f"UPDATE rides SET accept_time = now() - interval '1 min' WHERE ride_id = '{ride.ride_id}'"
     )
-    phone.context.set_offline(True)
+    phone.set_offline(True)
     expect(page.get_by_role("status")).to_contain_text("No connection")
     entered = time.monotonic()
 
@@ -190,8 +190,6 @@ def test_a_whole_trip_without_a_network_is_kept_across_a_reload_and_billed_in_fu
 
     pass_by(pickup)
     phone.press("I have arrived", "Start the trip")
-    # Chromium's offline mode lapses for a moment as a page loads.
-    phone.context.route("**/v1/**", lambda route: route.abort())
     assert page.reload().from_service_worker
     phone.expect_heading("Central Station")
     # A fix and a step are each dated to within their call's delay, so a car's last fix may not count.
@@ -207,8 +205,7 @@ def test_a_whole_trip_without_a_network_is_kept_across_a_reload_and_billed_in_fu
     left_s = max(entered + 17 - time.monotonic(), 0.1)
     stays_true(lambda: rider.get(ride).state == pb.RIDE_STATE_ACCEPTED, left_s)
 
-    phone.context.unroute("**/v1/**")
-    phone.context.set_offline(False)
+    phone.set_offline(False)
     phone.expect_heading("Fare")
     ended = rider.get(ride)
     assert (ended.final_price, ended.bill_held) == (ride.fare.price, False)
@@ -233,11 +230,11 @@ def test_a_kept_step_that_is_refused_is_explained_and_an_alarm_is_discreet(new_p
     assert stack.operator().get(ride).alarm.by_driver
     assert (page.locator("body").inner_text(), hardware(phone, "notes")) == before
 
-    phone.context.set_offline(True)
+    phone.set_offline(True)
     phone.press("I have arrived", "Start the trip")
     phone.expect_heading("Central Station")
     rider.CancelRide(ride_id=ride.ride_id)
-    phone.context.set_offline(False)
+    phone.set_offline(False)
     phone.expect_notice("“I have arrived” was sent late, and did not count")
     phone.expect_heading("Waiting for an offer")
     check(phone)
