@@ -32,7 +32,8 @@ def stack(start_module_stack):
 
 @pytest.fixture(scope="module")
 def drivers(stack):
-    return stack.drivers(*TOWNS)
+    """Their ids decide their shards, and a test needs some on each side of an outage."""
+    return [stack.driver(town, f"cluster-driver-{number}") for number, town in enumerate(TOWNS)]
 
 
 @pytest.fixture
