@@ -42,7 +42,8 @@ PATRONI_RULES = {
     "synchronous_mode_strict": True,
     "postgresql": {"use_pg_rewind": True, "parameters": {"max_connections": 400, "wal_keep_size": "1GB"}},
 }
-# Kafka's timeouts are its defaults.
+# Kafka's timeouts are its defaults, but for one. A broker asks the controller for ids to give to new producers,
+# and would wait 30 s for a frozen one: seed 2 finds that, when neither survivor has any in hand.
 KAFKA_PROPERTIES = """\
 process.roles=broker,controller
 node.id={number}
@@ -50,6 +51,7 @@ listeners=PLAINTEXT://{address},CONTROLLER://{controller}
 advertised.listeners=PLAINTEXT://{address},CONTROLLER://{controller}
 controller.listener.names=CONTROLLER
 controller.quorum.voters={voters}
+controller.socket.timeout.ms=5000
 log.dirs=data
 auto.create.topics.enable=false
 offsets.topic.num.partitions=3

@@ -17,6 +17,8 @@ spec:
       auto.create.topics.enable: false
       offsets.topic.replication.factor: 3
       min.insync.replicas: 2
+      # By default a broker waits 30 s for a frozen controller, and meanwhile may take no new producer.
+      controller.socket.timeout.ms: 5000
   entityOperator:
     userOperator: {}
 ---
