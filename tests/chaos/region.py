@@ -42,8 +42,8 @@ PATRONI_RULES = {
     "synchronous_mode_strict": True,
     "postgresql": {"use_pg_rewind": True, "parameters": {"max_connections": 400, "wal_keep_size": "1GB"}},
 }
-# Kafka's timeouts are its defaults, but for one. A broker asks the controller for ids to give to new producers,
-# and would wait 30 s for a frozen one: seed 2 finds that, when neither survivor has any in hand.
+# Kafka's timeouts are its defaults, but for one. A broker gets its ids for new producers from the controller,
+# and would wait 30 s for a frozen one. Seed 2 finds that, when neither survivor has any in hand.
 KAFKA_PROPERTIES = """\
 process.roles=broker,controller
 node.id={number}
