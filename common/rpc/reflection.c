@@ -128,7 +128,7 @@ static void on_half_close(struct rpc_stream *stream) {
 
 static const struct rpc_stream_handlers handlers = {.on_message = on_request, .on_half_close = on_half_close};
 static const struct rpc_method methods[] = {
-    {"ServerReflectionInfo", .stream = &handlers, .streams_requests = true},
+    {"ServerReflectionInfo", .stream = &handlers, .streams_requests = true, .is_routine = true},
     {0},
 };
 
