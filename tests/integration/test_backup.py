@@ -17,7 +17,7 @@ from chaos.disk import SmallDisk
 from launcher import city, programs, user_settings
 from launcher.backup.catalog import DAY_S, Base, Catalog, Mark, segment_of
 from launcher.backup.database import Database
-from launcher.backup.keeper import Keeper
+from launcher.backup.keeper import Keeper, home_of
 from launcher.backup.place import Access
 from launcher.failure import Failure
 from launcher.layout import Build, Folder
@@ -297,9 +297,8 @@ def test_a_place_that_is_away_is_reported_and_a_gap_begins_the_backup_again(old,
         return old.sql("SELECT wal_status FROM pg_replication_slots") == [["lost"]]
 
     wait_until(is_lost, "PostgreSQL to let go of the WAL")
-    keeper = Keeper(
-        Folder(old.folder), Database.of(Build(BUILD), Plan.load(Folder(old.folder))), old.folder / "backup"
-    )
+    folder = Folder(old.folder)
+    keeper = Keeper(folder, Database.of(Build(BUILD), Plan.load(folder)), home_of(folder))
     with keeper._state() as state, pytest.raises(Failure, match="never sent"):
         # As a round does that looked at the slot just before it was lost.
         away.rename(old.place)
